@@ -1,0 +1,67 @@
+import type { Migration } from "./migrations/migration.js";
+
+/** A list in one parameter is passed through `Dialect.list` or `encodeRows` first. */
+export type Value = string | number | bigint | null;
+
+/** Rows are arrays. An integer comes back as a bigint if its column is 64 bits wide, and else as either. */
+export type Row = Value[];
+
+/** Parameters are written `$1`, `$2`. An outage rejects with `unavailable`. */
+export interface Session {
+  query<Result extends Row = Row>(sql: string, parameters?: readonly Value[]): Promise<Result[]>;
+  /** Adds new rows, by the fastest way that the database has. `table` is not qualified. */
+  insert(table: string, columns: readonly string[], rows: readonly Row[]): Promise<void>;
+}
+
+/** The few things that the databases spell differently. Everything else is written once. */
+export interface Dialect {
+  readonly name: "sqlite" | "postgres";
+  /** A table's name as a query must spell it. */
+  table(name: string): string;
+  /** A condition: the integer or text `column` is in the list held by `parameter`. */
+  inList(column: string, parameter: string, type: "bigint" | "text"): string;
+  list(values: readonly (string | number | bigint)[]): string;
+  /** A table with one column, `value`: each element of the JSON array in `parameter`. */
+  each(parameter: string): string;
+  /** Ends a select, and keeps other writers from its rows until commit. */
+  readonly forUpdate: string;
+  /** The database's clock. */
+  readonly nowMs: string;
+  /** Text, selected from the log table, that changes if the database may have lost commits. */
+  readonly incarnation: string;
+  /** Selects `post_id`: the `$3` highest below `$2` among the entries of the sources listed in `$1`. */
+  readonly newestEntries: string;
+  /** Selects `post_id, arrival`: the `$4` earliest with an arrival in (`$2`, `$3`] for the sources in `$1`. */
+  readonly arrivingEntries: string;
+}
+
+/** Outside a transaction, `query` is for reads alone. */
+export interface Driver extends Pick<Session, "query"> {
+  readonly dialect: Dialect;
+  /** Resolves once the commit is on disk. */
+  transaction<Result>(work: (session: Session) => Promise<Result>): Promise<Result>;
+  /** A read-only view of one moment, which holds up no writer. It must be closed. */
+  snapshot(): Promise<Pick<Session, "query"> & { close(): Promise<void> }>;
+  /** Brings the schema up to date, safely when several processes start at once. See `pendingMigrations`. */
+  migrate(migrations: readonly Migration[]): Promise<{ from: number; to: number }>;
+  close(): Promise<void>;
+}
+
+/** Rows for `Dialect.each`. Bigints travel as strings, which a cast turns back without loss. */
+export function encodeRows(rows: readonly (readonly Value[])[]): string {
+  return JSON.stringify(
+    rows.map((row) => row.map((value) => (typeof value === "bigint" ? String(value) : value))),
+  );
+}
+
+/** A subquery over rows from `encodeRows`, with these columns. */
+export function rowsOf(
+  dialect: Dialect,
+  parameter: string,
+  columns: Record<string, "bigint" | "text">,
+): string {
+  const selected = Object.entries(columns).map(
+    ([name, type], at) => `cast(value ->> ${at} as ${type}) as ${name}`,
+  );
+  return `(select ${selected.join(", ")} from ${dialect.each(parameter)})`;
+}

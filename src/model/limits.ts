@@ -1,0 +1,18 @@
+export const LIMITS = {
+  /** An account, an `externalId` or a `type`. */
+  nameBytes: 256,
+  textBytes: 65_536,
+  dataBytes: 65_536,
+  dataDepth: 32,
+  feedsPerPost: 20,
+  writesPerBatch: 1_000,
+  defaultPageItems: 20,
+  pageItems: 200,
+  typesPerFilter: 50,
+  /** Posts that one read looks at before it returns a short page. */
+  scannedPosts: 10_000,
+  /** How far ahead a `createdAt` may be, and be taken as now. */
+  clockSkewMs: 60_000,
+  /** An HTTP request body, or one row of an import. */
+  requestBytes: 4 * 1024 * 1024,
+} as const;

@@ -1,0 +1,71 @@
+import type { AccountKey } from "../model/change.js";
+import type { SortedIds } from "../model/id-window.js";
+import type { PostId } from "../model/post-id.js";
+
+/** All that is cached for one reader. It is present or absent as a whole. */
+export interface ReaderState {
+  /** The log position at which `sources` was read; the inbox holds every post that had arrived by then. */
+  readonly builtAt: number;
+  /** The reader and the accounts it follows, ascending. */
+  readonly sources: Uint32Array;
+  readonly inbox: SortedIds;
+}
+
+/** These posts go to each of these readers that has an inbox. */
+export interface Delivery {
+  readers: Uint32Array;
+  ids: readonly PostId[];
+}
+
+/** A rebuild's hold on the empty inbox that it opened. */
+export interface Lease {
+  /** Joins the state with what was pushed since. Does nothing if the inbox is no longer the one opened. */
+  fill(state: ReaderState): Promise<void>;
+}
+
+/**
+ * The inboxes of one epoch. The cache may lose any reader's state at any time, but never part of one.
+ * While it is down or hung, calls reject quickly with `unavailable`.
+ */
+export interface Inboxes {
+  /** True only when it is known, at no cost, that no reader has an inbox. */
+  readonly empty: boolean;
+  /**
+   * The reader's filled state, whose idle time starts again. `depth` is how many of the newest ids are wanted:
+   * the rest may be left out, under a floor raised to match.
+   */
+  read(reader: AccountKey, depth: number): Promise<ReaderState | undefined>;
+  /** Replaces any state with an empty inbox that takes pushes and cannot be read yet. */
+  open(reader: AccountKey): Promise<Lease>;
+  /** Ids may come out of order and twice. Resolves to the number of inboxes written, once all are. */
+  push(deliveries: readonly Delivery[]): Promise<number>;
+  /** Removes these readers' states, filled or not. May spare those built at `position` or later. */
+  drop(readers: readonly AccountKey[], position: number): Promise<void>;
+}
+
+/** A stretch of time in which neither the store nor the cache has gone back on anything. */
+export interface Epoch {
+  /** Names the database, so that several can share one cache. 16 hex digits. */
+  database: string;
+  /** State from another epoch is a miss. 16 hex digits. */
+  id: string;
+  /** What `InboxCache.identity` gave when the epoch began. */
+  cacheIdentity: string;
+}
+
+export interface InboxCache {
+  /** Whether other processes see the same inboxes. If not, each process fans out for itself. */
+  readonly shared: boolean;
+  /** Changes whenever the cache may hold older state than it once did: a restart, a failover. Asks afresh. */
+  identity(): Promise<string>;
+  /** Calls on the result reject with `unavailable` if they reach a node that is not part of `cacheIdentity`. */
+  inboxes(epoch: Epoch): Inboxes;
+  close(): Promise<void>;
+}
+
+export interface InboxLimits {
+  /** The most ids that a read returns. */
+  size: number;
+  /** How long an inbox outlives its last read. Pushes do not prolong it. */
+  ttlMs: number;
+}
