@@ -1,0 +1,68 @@
+import { once } from "node:events";
+import { type AddressInfo, connect, createServer, type Socket } from "node:net";
+
+/** A network between a client and a loopback server, which a test can break. */
+export interface TcpProxy {
+  port: number;
+  /** Resets every open connection. New ones work. */
+  cut(): void;
+  /** Silently drops all traffic, and even the news that a side has closed, on open and new connections. */
+  blackHole(): void;
+  /** Passes on the next chunk from a client that holds this text, then resets that client before the reply. */
+  cutAfter(text: string): void;
+  /** New connections work again, and go to `port` if given. Those that were black-holed stay so. */
+  restore(port?: number): void;
+  close(): Promise<void>;
+}
+
+export async function startProxy(targetPort: number): Promise<TcpProxy> {
+  const sockets = new Set<Socket>();
+  const silenced = new WeakSet<Socket>();
+  let target = targetPort;
+  let dropping = false;
+  let lastWords: string | undefined;
+
+  const forward = (from: Socket, to: Socket): void => {
+    sockets.add(from);
+    if (dropping) silenced.add(from);
+    from.on("data", (chunk) => silenced.has(from) || to.write(chunk));
+    from.on("error", () => {});
+    from.on("close", () => {
+      sockets.delete(from);
+      if (!silenced.has(from)) to.end();
+    });
+  };
+  const server = createServer({ noDelay: true }, (client) => {
+    const upstream = connect({ port: target, host: "127.0.0.1", noDelay: true });
+    forward(client, upstream);
+    forward(upstream, client);
+    client.on("data", (chunk) => {
+      if (lastWords === undefined || !chunk.includes(lastWords)) return;
+      lastWords = undefined;
+      client.resetAndDestroy();
+    });
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+
+  return {
+    port: (server.address() as AddressInfo).port,
+    cut() {
+      for (const socket of sockets) socket.resetAndDestroy();
+    },
+    blackHole() {
+      dropping = true;
+      for (const socket of sockets) silenced.add(socket);
+    },
+    cutAfter(text) {
+      lastWords = text;
+    },
+    restore(port = target) {
+      dropping = false;
+      target = port;
+    },
+    async close() {
+      for (const socket of sockets) socket.destroy();
+      await once(server.close(), "close");
+    },
+  };
+}
