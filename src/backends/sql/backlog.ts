@@ -1,0 +1,162 @@
+import { randomBytes } from "node:crypto";
+import type { ChangeBody, Job, Settlement } from "../../model/change.js";
+import type { Backlog, BacklogSnapshot } from "../../ports/coordination.js";
+import { type Driver, encodeRows, rowsOf, type Session } from "./driver.js";
+import { appendCommit, lockHead, readMark } from "./log.js";
+
+type Reader = Pick<Session, "query">;
+
+const toJob = ([body]: [string]): Job => JSON.parse(body) as Job;
+
+export function sqlBacklog(driver: Driver): Backlog {
+  const { dialect } = driver;
+  const [head, jobs, pulled, letters] = ["head", "jobs", "pulled", "dead_letters"].map(dialect.table);
+  const notParked = `not exists (select 1 from ${letters} as letter where letter.position = job.position)`;
+
+  async function readEpoch(
+    session: Reader,
+  ): Promise<Omit<BacklogSnapshot, "unsettled"> & { incarnation: string }> {
+    const { incarnation, ...mark } = await readMark(session, dialect);
+    const [row] = await session.query<string[]>(
+      `select database_id, epoch, epoch_cache, epoch_store from ${head}`,
+    );
+    const [database, id, cacheIdentity, begunIn] = row as [string, string, string, string];
+    const epoch = id && begunIn === incarnation ? { database, id, cacheIdentity } : undefined;
+    return { mark, database, epoch, incarnation };
+  }
+
+  /** Runs under the writers' lock, and logs the change that `work` returns. */
+  function logged(
+    work: (
+      session: Session,
+      epoch: string | undefined,
+      incarnation: string,
+    ) => Promise<ChangeBody | undefined>,
+  ): Promise<void> {
+    return driver.transaction(async (session) => {
+      const locked = await lockHead(session, dialect);
+      const { epoch, incarnation } = await readEpoch(session);
+      const change = await work(session, epoch?.id, incarnation);
+      const position = locked.position + 1;
+      if (change) await appendCommit(session, dialect, { ...locked, position }, [{ ...change, position }]);
+    });
+  }
+
+  async function readUnsettled(session: Reader, limit: number): Promise<BacklogSnapshot["unsettled"]> {
+    const waiting = await session.query<[string]>(`select body from ${jobs} order by position limit $1`, [
+      limit + 1,
+    ]);
+    const heads = await session.query(`select source, head, position from ${pulled} limit $1`, [limit + 1]);
+    if (waiting.length > limit || heads.length > limit) return undefined;
+    return {
+      jobs: waiting.map(toJob),
+      pulled: heads.map(([source, id, position]) => [Number(source), String(id), Number(position)]),
+    };
+  }
+
+  async function raisePulled(session: Session, heads: Settlement["pulled"]): Promise<void> {
+    const higher = (column: string): string =>
+      `${column} = case when excluded.${column} > known.${column} then excluded.${column} else known.${column} end`;
+    await session.query(
+      `insert into ${pulled} as known (source, head, position)
+       select source, max(head), max(position)
+       from ${rowsOf(dialect, "$1", { source: "bigint", head: "bigint", position: "bigint" })} as raised
+       where true group by source
+       on conflict (source) do update set ${higher("head")}, ${higher("position")}`,
+      [encodeRows(heads)],
+    );
+  }
+
+  return {
+    async snapshot(limit) {
+      const session = await driver.snapshot();
+      try {
+        const { mark, database, epoch } = await readEpoch(session);
+        const unsettled = epoch ? await readUnsettled(session, limit) : { jobs: [], pulled: [] };
+        return { mark, database, epoch, unsettled };
+      } finally {
+        await session.close();
+      }
+    },
+
+    renew: (replaces, cacheIdentity) =>
+      logged(async (session, current, incarnation) => {
+        if (current !== undefined && current !== replaces) return undefined;
+        await session.query(`update ${head} set epoch = $1, epoch_cache = $2, epoch_store = $3`, [
+          cacheIdentity === undefined ? null : randomBytes(8).toString("hex"),
+          cacheIdentity ?? null,
+          incarnation,
+        ]);
+        await session.query(`delete from ${jobs}`);
+        await session.query(`delete from ${pulled}`);
+        return { kind: "epoch" };
+      }),
+
+    async due(lane, { index, of }, dueMs, limit) {
+      const rows = await driver.query<[string]>(
+        `select body from ${jobs} as job
+         where lane = $1 and owner % cast($2 as integer) = $3 and time_ms <= $4 and ${notParked}
+         order by position limit $5`,
+        [lane, of, index, dueMs, limit],
+      );
+      return rows.map(toJob);
+    },
+
+    async waiting(positions) {
+      const rows = await driver.query<[string]>(
+        `select body from ${jobs} as job
+         where ${dialect.inList("position", "$1", "bigint")} and ${notParked} order by position`,
+        [dialect.list(positions)],
+      );
+      return rows.map(toJob);
+    },
+
+    settle: (epoch, settlement) =>
+      logged(async (session, current) => {
+        if (current !== epoch) return undefined;
+        await session.query(`delete from ${jobs} where ${dialect.inList("position", "$1", "bigint")}`, [
+          dialect.list(settlement.positions),
+        ]);
+        if (settlement.pulled.length > 0) await raisePulled(session, settlement.pulled);
+        return { kind: "settled", ...settlement };
+      }),
+
+    async depth() {
+      const counts = [jobs, pulled, letters].map((table) => `(select count(*) from ${table})`);
+      const [row = []] = await driver.query(`select ${counts.join(", ")}`);
+      return { jobs: Number(row[0]), pulled: Number(row[1]), deadLetters: Number(row[2]) };
+    },
+
+    async park({ position, body, error, timeMs }) {
+      await driver.transaction((session) =>
+        session.query(
+          `insert into ${letters} (position, body, error, time_ms) values ($1, $2, $3, $4) on conflict do nothing`,
+          // Postgres text cannot hold NUL, and a foreign message may.
+          [position, body.replaceAll("\0", "\ufffd"), error.replaceAll("\0", "\ufffd"), timeMs],
+        ),
+      );
+    },
+
+    async deadLetters(afterId, limit) {
+      const rows = await driver.query<[bigint, bigint | null, string, string, bigint]>(
+        `select id, position, body, error, time_ms from ${letters} where id > $1 order by id limit $2`,
+        [afterId, limit],
+      );
+      return rows.map(([id, position, body, error, timeMs]) => ({
+        id: Number(id),
+        position: position === null ? null : Number(position),
+        body,
+        error,
+        timeMs: Number(timeMs),
+      }));
+    },
+
+    async unpark(ids) {
+      await driver.transaction((session) =>
+        session.query(`delete from ${letters} where ${dialect.inList("id", "$1", "bigint")}`, [
+          dialect.list(ids),
+        ]),
+      );
+    },
+  };
+}

@@ -1,0 +1,99 @@
+import { randomUUID } from "node:crypto";
+import type { Change } from "../../model/change.js";
+import type { ChangeLog, Commit, Head, LogMark } from "../../ports/store.js";
+import type { Dialect, Driver, Session } from "./driver.js";
+
+type LogRow = [position: bigint, stamp: string, timeMs: bigint, changes: string];
+
+const TRIM_BATCH = 2_000;
+
+function toCommit([position, stamp, timeMs, changes]: LogRow): Commit {
+  return {
+    position: Number(position),
+    stamp,
+    timeMs: Number(timeMs),
+    changes: JSON.parse(changes) as Change[],
+  };
+}
+
+/** A stamp includes the incarnation, so no mark from before a restore matches one after it. */
+function stampOf(dialect: Dialect): string {
+  return `stamp || ':' || ${dialect.incarnation}`;
+}
+
+export async function readMark(
+  session: Pick<Session, "query">,
+  dialect: Dialect,
+): Promise<LogMark & { incarnation: string }> {
+  const [row] = await session.query<[bigint, string, string]>(
+    `select position, ${stampOf(dialect)}, ${dialect.incarnation}
+     from ${dialect.table("log")} order by position desc limit 1`,
+  );
+  const [position, stamp, incarnation] = row as [bigint, string, string];
+  return { position: Number(position), stamp, incarnation };
+}
+
+/** Takes the writers' lock, which is held until commit. */
+export async function lockHead(session: Session, dialect: Dialect): Promise<Head & { epoch: string | null }> {
+  const [row] = await session.query<[bigint, bigint, bigint, string | null]>(
+    `select position, last_account, time_ms, epoch from ${dialect.table("head")} ${dialect.forUpdate}`,
+  );
+  const [position, lastAccount, timeMs, epoch] = row as [bigint, bigint, bigint, string | null];
+  return { position: Number(position), lastAccount: Number(lastAccount), timeMs: Number(timeMs), epoch };
+}
+
+export async function appendCommit(
+  session: Session,
+  dialect: Dialect,
+  head: Head,
+  changes: Change[],
+): Promise<void> {
+  await session.insert(
+    "log",
+    ["position", "stamp", "time_ms", "changes"],
+    [[head.position, randomUUID().slice(-12), head.timeMs, JSON.stringify(changes)]],
+  );
+  await session.query(`update ${dialect.table("head")} set position = $1, last_account = $2, time_ms = $3`, [
+    head.position,
+    head.lastAccount,
+    head.timeMs,
+  ]);
+}
+
+export function changeLog(driver: Driver): ChangeLog {
+  const { dialect } = driver;
+  const log = dialect.table("log");
+  // The row at the mark comes too, to prove that nothing after it is missing, but without its changes.
+  const fromPosition = `
+    select position, ${stampOf(dialect)}, time_ms, case when position = $1 then '[]' else changes end
+    from ${log} where position >= $1 order by position limit $2`;
+  return {
+    async head() {
+      const { position, stamp } = await readMark(driver, dialect);
+      return { position, stamp };
+    },
+
+    async after(mark, limit) {
+      const rows = await driver.query<LogRow>(fromPosition, [mark.position, limit + 1]);
+      return rows[0]?.[1] === mark.stamp ? rows.slice(1).map(toCommit) : undefined;
+    },
+
+    async since(position, limit) {
+      const commits = (await driver.query<LogRow>(fromPosition, [position, limit + 1])).map(toCommit);
+      return commits.filter((commit) => commit.position > position).slice(0, limit);
+    },
+
+    async trim(beforeMs) {
+      const oldest = await driver.query<[bigint, bigint]>(
+        `select position, time_ms from ${log} order by position limit ${TRIM_BATCH}`,
+      );
+      // Only ever a prefix goes, whatever the clock did, or a reader could step over a hole.
+      const firstKept = oldest.find(([, timeMs]) => timeMs >= beforeMs) ?? oldest.at(-1);
+      if (!firstKept || firstKept === oldest[0]) return false;
+      await driver.transaction((session) =>
+        session.query(`delete from ${log} where position < $1`, [firstKept[0]]),
+      );
+      return firstKept === oldest[TRIM_BATCH - 1];
+    },
+  };
+}

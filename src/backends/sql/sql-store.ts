@@ -1,0 +1,46 @@
+import type { Backlog, Leases } from "../../ports/coordination.js";
+import type {
+  AccountReader,
+  ChangeLog,
+  DumpChunk,
+  PostReader,
+  Store,
+  WriteTransaction,
+} from "../../ports/store.js";
+import { accountReader } from "./accounts.js";
+import { sqlBacklog } from "./backlog.js";
+import type { Driver } from "./driver.js";
+import { dump } from "./dump.js";
+import { sqlLeases } from "./leases.js";
+import { changeLog } from "./log.js";
+import { postReader } from "./posts.js";
+import { beginWrite } from "./write-transaction.js";
+
+/** The store on any SQL database whose schema is up to date. */
+export class SqlStore implements Store {
+  readonly log: ChangeLog;
+  readonly accounts: AccountReader;
+  readonly posts: PostReader;
+  readonly backlog: Backlog;
+  readonly leases: Leases;
+
+  constructor(private readonly driver: Driver) {
+    this.log = changeLog(driver);
+    this.accounts = accountReader(driver, driver.dialect);
+    this.posts = postReader(driver);
+    this.backlog = sqlBacklog(driver);
+    this.leases = sqlLeases(driver);
+  }
+
+  write<Result>(work: (transaction: WriteTransaction) => Promise<Result>): Promise<Result> {
+    return this.driver.transaction(async (session) => work(await beginWrite(session, this.driver.dialect)));
+  }
+
+  dump(): AsyncIterable<DumpChunk> {
+    return dump(this.driver);
+  }
+
+  close(): Promise<void> {
+    return this.driver.close();
+  }
+}

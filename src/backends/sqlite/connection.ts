@@ -1,0 +1,65 @@
+import Database from "better-sqlite3";
+import { FanlineError } from "../../model/errors.js";
+import type { Row, Session, Value } from "../sql/driver.js";
+
+const OUTAGE = /^SQLITE_(BUSY|LOCKED|FULL|IOERR|READONLY|CANTOPEN|NOMEM|PROTOCOL)/;
+
+export function isBusy(error: unknown): boolean {
+  const cause = error instanceof FanlineError ? error.cause : error;
+  return cause instanceof Database.SqliteError && cause.code.startsWith("SQLITE_BUSY");
+}
+
+export function translate(error: unknown, path: string): unknown {
+  if (!(error instanceof Database.SqliteError)) return error;
+  if (/^SQLITE_(NOTADB|CORRUPT)/.test(error.code)) {
+    const detail = `${path} is damaged or is not a database (${error.message}). Restore it from a backup.`;
+    return new FanlineError("incompatible_database", detail, { cause: error });
+  }
+  if (!OUTAGE.test(error.code)) return error;
+  return new FanlineError("unavailable", `The SQLite database cannot be used: ${error.message}`, {
+    cause: error,
+  });
+}
+
+/** Keeps each statement prepared. They are a fixed set, as values only ever travel as parameters. */
+export class Connection implements Session {
+  private readonly statements = new Map<string, { statement: Database.Statement; order: number[] }>();
+
+  constructor(readonly database: Database.Database) {
+    database.defaultSafeIntegers();
+  }
+
+  run<Result extends Row = Row>(sql: string, parameters: readonly Value[] = []): Result[] {
+    if (!this.database.open) throw new FanlineError("closed", "Fanline has been closed");
+    try {
+      const { statement, order } = this.prepare(sql);
+      const values = order.map((at) => parameters[at]);
+      if (statement.reader) return statement.all(values) as Result[];
+      statement.run(values);
+      return [];
+    } catch (error) {
+      throw translate(error, this.database.name);
+    }
+  }
+
+  async query<Result extends Row = Row>(sql: string, parameters?: readonly Value[]): Promise<Result[]> {
+    return this.run<Result>(sql, parameters);
+  }
+
+  async insert(table: string, columns: readonly string[], rows: readonly Row[]): Promise<void> {
+    const sql = `insert into ${table} (${columns.join()}) values (${columns.map((_, at) => `$${at + 1}`).join()})`;
+    for (const row of rows) this.run(sql, row);
+  }
+
+  private prepare(sql: string): { statement: Database.Statement; order: number[] } {
+    let prepared = this.statements.get(sql);
+    if (!prepared) {
+      // Binding by place is faster than by name.
+      const order = Array.from(sql.matchAll(/\$(\d+)/g), ([, number]) => Number(number) - 1);
+      const statement = this.database.prepare(sql.replace(/\$\d+/g, "?"));
+      prepared = { statement: statement.reader ? statement.raw() : statement, order };
+      this.statements.set(sql, prepared);
+    }
+    return prepared;
+  }
+}

@@ -1,0 +1,122 @@
+import { mkdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import Database from "better-sqlite3";
+import pLimit from "p-limit";
+import { FanlineError, messageOf } from "../../model/errors.js";
+import { pause } from "../../model/retry.js";
+import type { Driver, Session } from "../sql/driver.js";
+import { type Migration, pendingMigrations } from "../sql/migrations/migration.js";
+import { Connection, isBusy } from "./connection.js";
+import { SQLITE } from "./dialect.js";
+
+export const DATABASE_FILE = "fanline.db";
+
+/** "Fanl", in the file's header. */
+const APPLICATION_ID = 0x46616e6c;
+const LOCK_WAIT_MS = 30_000;
+
+function connect(path: string, options: Database.Options): Connection {
+  const connection = new Connection(new Database(path, options));
+  // Every commit empties the other connections' page caches; mapped pages cost nothing to get back.
+  connection.run("pragma mmap_size = 2147418112");
+  return connection;
+}
+
+/** Waits for another process's lock without blocking the event loop, as SQLite's own wait would. */
+async function whenFree<Result>(attempt: () => Result): Promise<Result> {
+  for (const deadline = performance.now() + LOCK_WAIT_MS; ; await pause(1)) {
+    try {
+      return attempt();
+    } catch (error) {
+      if (!isBusy(error) || performance.now() > deadline) throw error;
+    }
+  }
+}
+
+function versionOf(connection: Connection): number {
+  const [[id, version, tables] = []] = connection.run(
+    "select application_id, user_version, (select count(*) from sqlite_schema) " +
+      "from pragma_application_id, pragma_user_version",
+  );
+  if (Number(id) === APPLICATION_ID || Number(tables) === 0) return Number(version);
+  throw new FanlineError(
+    "incompatible_database",
+    `${connection.database.name} is not a Fanline database. Set FANLINE_DATA_DIR to another folder.`,
+  );
+}
+
+export async function openSqliteDriver(dataDir: string): Promise<Driver> {
+  const path = join(resolve(dataDir), DATABASE_FILE);
+  let writer: Connection;
+  try {
+    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    writer = await whenFree(() => connect(path, { timeout: 0 }));
+  } catch (error) {
+    if (error instanceof FanlineError) throw error;
+    throw new FanlineError(
+      "invalid_setting",
+      `Cannot open ${path} (${messageOf(error)}). Set FANLINE_DATA_DIR to a folder that you can write to.`,
+      { cause: error },
+    );
+  }
+  // Reads have a connection of their own, or they would see the rows of a transaction in progress.
+  const reader = connect(path, {});
+  const oneWriter = pLimit(1);
+
+  function transaction<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {
+    return oneWriter(async () => {
+      await whenFree(() => writer.run("begin immediate"));
+      try {
+        const result = await work(writer);
+        writer.run("commit");
+        return result;
+      } finally {
+        if (writer.database.inTransaction) writer.run("rollback");
+      }
+    });
+  }
+
+  async function migrate(migrations: readonly Migration[]): Promise<{ from: number; to: number }> {
+    const to = migrations.length;
+    const current = pendingMigrations(migrations, versionOf(reader)).length === 0;
+    await whenFree(() => writer.run("pragma journal_mode = wal"));
+    for (const pragma of [
+      "synchronous = full",
+      "fullfsync = on",
+      "cache_size = -65536",
+      "temp_store = memory",
+    ]) {
+      await whenFree(() => writer.run(`pragma ${pragma}`));
+    }
+    if (current) return { from: to, to };
+    return transaction(async () => {
+      const from = versionOf(writer);
+      for (const sql of pendingMigrations(migrations, from).flatMap((step) => step(SQLITE))) writer.run(sql);
+      writer.run(`pragma application_id = ${APPLICATION_ID}`);
+      writer.run(`pragma user_version = ${to}`);
+      return { from, to };
+    });
+  }
+
+  return {
+    dialect: SQLITE,
+    query: (sql, parameters) => reader.query(sql, parameters),
+    transaction,
+    migrate,
+
+    async snapshot() {
+      const connection = connect(path, { readonly: true });
+      connection.run("begin");
+      return {
+        query: (sql, parameters) => connection.query(sql, parameters),
+        close: async () => void connection.database.close(),
+      };
+    },
+
+    close: () =>
+      oneWriter(() => {
+        reader.database.close();
+        writer.database.close();
+      }),
+  };
+}
