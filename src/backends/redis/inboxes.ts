@@ -1,0 +1,204 @@
+import type { AccountKey } from "../../model/change.js";
+import type { Delivery, Inboxes, InboxLimits, Lease, ReaderState } from "../../ports/inbox-cache.js";
+import type { Argument } from "./connection.js";
+import { FIXED_ELEMENTS, type Layout, needsBody, newStamp, stampOf } from "./layout.js";
+import type { Runner, Task } from "./runner.js";
+import { DROP, OPEN, PUSH, READ, REWRITE } from "./scripts.js";
+
+/** How long an opened inbox waits to be filled. */
+const LEASE_MS = 60_000;
+/** About how many pushed ids wait in notes before they are folded in. More makes pushes cheaper and lists larger. */
+const LOOSE_IDS = 128;
+/** Reading this many notes costs about as much as one compaction. */
+const NOTES_PER_COMPACTION = 256;
+
+const HEADS_PER_CALL = 64;
+const STATES_PER_CALL = 24;
+const KEYS_PER_CALL = 500;
+
+interface Read {
+  reader: AccountKey;
+  wanted: number;
+  resolve(state: ReaderState | undefined): void;
+  reject(error: unknown): void;
+}
+
+interface Note {
+  bytes: Buffer;
+  /** The list length from which this note calls for compaction. */
+  dueAt: number;
+}
+
+interface Push {
+  reader: AccountKey;
+  note: Note;
+}
+
+/** A reader, and the arguments of its rewrite. */
+type Rewrite = [
+  reader: AccountKey,
+  stamp: Buffer,
+  notes: number,
+  body: Buffer,
+  head: Buffer,
+  ttlMs: number | "",
+];
+
+const REWRITING: Task<Rewrite> = {
+  script: REWRITE,
+  batchSize: STATES_PER_CALL,
+  readerOf: ([reader]) => reader,
+  args: (batch) => batch.flatMap(([, ...args]) => args),
+};
+
+const DROPPING: Task<AccountKey> = {
+  script: DROP,
+  batchSize: KEYS_PER_CALL,
+  readerOf: itself,
+  args: () => [],
+};
+
+export class RedisInboxes implements Inboxes {
+  readonly empty = false;
+  private reads: Read[] = [];
+  private readonly compacting = new Set<AccountKey>();
+  private notesRead = 0;
+  private worthCompacting: AccountKey[] = [];
+
+  constructor(
+    private readonly runner: Runner,
+    private readonly layout: Layout,
+    private readonly limits: InboxLimits,
+  ) {}
+
+  read(reader: AccountKey, depth: number): Promise<ReaderState | undefined> {
+    return new Promise((resolve, reject) => {
+      const wanted = Math.min(depth, this.limits.size);
+      // Requests arrive on many sockets in one turn of the event loop, and leave for Redis together.
+      if (this.reads.push({ reader, wanted, resolve, reject }) === 1) setImmediate(() => this.sendReads());
+    });
+  }
+
+  async open(reader: AccountKey): Promise<Lease> {
+    const { runner, layout, limits } = this;
+    const stamp = newStamp();
+    await runner.run({ script: OPEN, batchSize: 1, readerOf: itself, args: () => [stamp, LEASE_MS] }, [
+      reader,
+    ]);
+    return {
+      fill: async (state) => runner.run(REWRITING, [[reader, stamp, 0, ...layout.pack(state), limits.ttlMs]]),
+    };
+  }
+
+  async push(deliveries: readonly Delivery[]): Promise<number> {
+    const pushes: Push[] = [];
+    let largestNoteBytes = 0;
+    for (const { readers, ids } of deliveries) {
+      if (ids.length === 0) continue;
+      const bytes = this.layout.note(ids, this.limits.size);
+      const note = { bytes, dueAt: FIXED_ELEMENTS + Math.ceil(LOOSE_IDS / ids.length) };
+      largestNoteBytes = Math.max(largestNoteBytes, bytes.length);
+      for (const reader of readers) pushes.push({ reader, note });
+    }
+    let written = 0;
+    const due: AccountKey[] = [];
+    const task: Task<Push> = {
+      script: PUSH,
+      batchSize: Math.ceil(KEYS_PER_CALL / Math.ceil(largestNoteBytes / 512)),
+      readerOf: ({ reader }) => reader,
+      args: runsOf,
+      done(batch, reply) {
+        const [count, ...indexes] = reply as [number, ...number[]];
+        written += count;
+        for (const index of indexes) due.push((batch[index] as Push).reader);
+      },
+    };
+    await this.runner.run(task, pushes);
+    await this.compact(due);
+    return written;
+  }
+
+  drop(readers: readonly AccountKey[]): Promise<void> {
+    return this.runner.run(DROPPING, readers);
+  }
+
+  private sendReads(): void {
+    const { reads } = this;
+    this.reads = [];
+    for (const hasBody of [false, true]) {
+      const alike = reads.filter(({ wanted }) => needsBody(wanted) === hasBody);
+      const task: Task<Read> = {
+        script: READ,
+        batchSize: hasBody ? STATES_PER_CALL : HEADS_PER_CALL,
+        readerOf: ({ reader }) => reader,
+        args: () => [hasBody ? 0 : 1, this.limits.ttlMs],
+        done: (batch, reply) => this.answer(batch, reply as (Buffer | null)[], hasBody),
+        failed: rejectAll,
+      };
+      this.runner.run(task, alike).catch((error) => rejectAll(alike, error));
+    }
+  }
+
+  private answer(batch: readonly Read[], states: (Buffer | null)[], hasBody: boolean): void {
+    batch.forEach(({ reader, wanted, resolve }, index) => {
+      const bytes = states[index];
+      const state = bytes ? this.layout.unpack(bytes, hasBody, wanted) : undefined;
+      resolve(state);
+      // Reads pay for as much compaction as notes have cost them, and it falls mostly on those with most notes.
+      this.notesRead += state?.notes ?? 0;
+      if (this.notesRead < NOTES_PER_COMPACTION) return;
+      this.notesRead = 0;
+      this.worthCompacting.push(reader);
+    });
+    if (this.worthCompacting.length >= STATES_PER_CALL) void this.compact(this.worthCompacting.splice(0));
+  }
+
+  /** Never rejects: a list that is left as it was is as true, and a later push or read tries again. */
+  private async compact(candidates: readonly AccountKey[]): Promise<void> {
+    const readers = [...new Set(candidates)].filter((reader) => !this.compacting.has(reader));
+    if (readers.length === 0) return;
+    for (const reader of readers) this.compacting.add(reader);
+    const writes: Promise<unknown>[] = [];
+    const fetching: Task<AccountKey> = {
+      script: READ,
+      batchSize: STATES_PER_CALL,
+      readerOf: itself,
+      args: () => [0],
+      done: (batch, reply) => writes.push(this.rewrite(batch, reply as (Buffer | null)[])),
+      failed() {},
+    };
+    await Promise.allSettled([this.runner.run(fetching, readers)]);
+    await Promise.all(writes);
+    for (const reader of readers) this.compacting.delete(reader);
+  }
+
+  private rewrite(readers: readonly AccountKey[], states: (Buffer | null)[]): Promise<unknown> {
+    const rewrites: Rewrite[] = [];
+    const unreadable: AccountKey[] = [];
+    readers.forEach((reader, index) => {
+      const bytes = states[index];
+      if (!bytes) return;
+      const state = this.layout.unpack(bytes, true, this.limits.size);
+      if (state) rewrites.push([reader, stampOf(bytes), state.notes, ...this.layout.pack(state), ""]);
+      else unreadable.push(reader);
+    });
+    return Promise.allSettled([this.runner.run(REWRITING, rewrites), this.drop(unreadable)]);
+  }
+}
+
+function itself(reader: AccountKey): AccountKey {
+  return reader;
+}
+
+function rejectAll(reads: readonly Read[], error: unknown): void {
+  for (const { reject } of reads) reject(error);
+}
+
+/** Each note is sent once for the run of keys that it goes to. */
+function runsOf(batch: readonly Push[]): Argument[] {
+  const args: Argument[] = [];
+  batch.forEach(({ note }, index) => {
+    if (batch[index + 1]?.note !== note) args.push(index + 1, note.bytes, note.dueAt);
+  });
+  return args;
+}
