@@ -1,0 +1,145 @@
+import type { Socket } from "node:net";
+import { finished } from "node:stream/promises";
+import type pg from "pg";
+import { from as copyFrom } from "pg-copy-streams";
+import { FanlineError, isOutage } from "../../model/errors.js";
+import type { Row, Value } from "../sql/driver.js";
+import { statementError, unavailable } from "./errors.js";
+import { STATEMENT_TIMEOUT_MS } from "./settings.js";
+import type { Watchdog } from "./watchdog.js";
+
+const SILENCE_MS = 1_000;
+const PREPARED_STATEMENTS = 200;
+/** A plan that was made for a small table is wrong for a large one, and tables can grow faster than they are analyzed. */
+const PLAN_LIFETIME_MS = 2_000;
+const OLDEST_VERSION = 15;
+
+const GREETING = `select pg_backend_pid(), pg_is_in_recovery()::integer,
+  current_setting('server_encoding'), current_setting('server_version_num')::integer / 10000`;
+
+export interface Surroundings {
+  address: string;
+  watchdog: Watchdog;
+  /** Called when a connection hangs, after which the idle ones are not to be trusted. */
+  onHang(): void;
+}
+
+/** One connection, which runs one statement at a time and rejects only with `FanlineError`. */
+export class Connection {
+  /** How long a statement may take while the server is seen to work on it. */
+  patienceMs: number = STATEMENT_TIMEOUT_MS;
+  /** Set once it is of no more use. */
+  failure: FanlineError | undefined;
+  readonly #socket: Socket;
+  readonly #tag: string;
+  /** Undefined behind a pooler, where the next statement may reach another backend. */
+  #prepared: Map<string, { name: string; text: string }> | undefined;
+  #plannedAtMs = performance.now();
+  #running: { startMs: number; misses: number } | undefined;
+
+  constructor(
+    readonly client: pg.PoolClient,
+    private readonly surroundings: Surroundings,
+  ) {
+    this.#tag = surroundings.watchdog.newTag();
+    this.#socket = client.connection.stream as Socket;
+    this.#socket.setTimeout(SILENCE_MS).on("timeout", () => this.#onSilence());
+    client.on("error", (error) => {
+      this.failure ??= statementError(surroundings.address, error);
+    });
+  }
+
+  /** Checks what is at the other end. */
+  async greet(): Promise<void> {
+    const { address } = this.surroundings;
+    const [greeting] = await this.query<[number, number, string, number]>(GREETING);
+    const [pid, standby, encoding, version] = greeting as NonNullable<typeof greeting>;
+    // A standby trails its primary, so even reads from it would be wrong.
+    if (standby) throw unavailable(address, "it is a standby, and Fanline needs the primary");
+    if (version < OLDEST_VERSION) {
+      const detail = `Postgres at ${address} is version ${version}. Upgrade it to ${OLDEST_VERSION} or later.`;
+      throw new FanlineError("incompatible_database", detail);
+    }
+    if (encoding !== "UTF8") {
+      const detail = `The database's encoding is ${encoding}, which cannot hold every post. Use one created with ENCODING 'UTF8'.`;
+      throw new FanlineError("incompatible_database", detail);
+    }
+    // A pooler makes up the process id that it announces.
+    if (pid !== (this.client as { processID?: number }).processID) return;
+    await this.query("set jit = off; set default_transaction_isolation = 'read committed'");
+    this.#prepared = new Map();
+  }
+
+  /** Without parameters there may be several statements, and the rows are those of the last. */
+  async query<Result extends Row>(sql: string, parameters: readonly Value[] = []): Promise<Result[]> {
+    if (parameters.length > 0 && this.#prepared && performance.now() > this.#plannedAtMs + PLAN_LIFETIME_MS) {
+      this.#plannedAtMs = performance.now();
+      await this.query("discard plans");
+    }
+    const statement = (parameters.length > 0 && this.#prepare(sql)) || { text: this.#tag + sql };
+    const result = await this.#watch<pg.QueryArrayResult<Result> | pg.QueryArrayResult<Result>[]>(() =>
+      this.client.query<Result>({ ...statement, values: parameters as Value[], rowMode: "array" }),
+    );
+    return (Array.isArray(result) ? (result.at(-1) as pg.QueryArrayResult<Result>) : result).rows;
+  }
+
+  /** Runs a `copy ... from stdin`. */
+  copy(sql: string, data: string): Promise<void> {
+    return this.#watch(async () => {
+      try {
+        await finished(this.client.query(copyFrom(this.#tag + sql)).end(data));
+      } catch (error) {
+        // The stream may still be writing, and must not do so into another statement.
+        this.destroy(statementError(this.surroundings.address, error));
+        throw error;
+      }
+    });
+  }
+
+  destroy(failure: FanlineError): void {
+    this.failure ??= failure;
+    this.#socket.destroy();
+  }
+
+  #prepare(sql: string): { name: string; text: string } | undefined {
+    const prepared = this.#prepared;
+    if (prepared && !prepared.has(sql) && prepared.size < PREPARED_STATEMENTS) {
+      prepared.set(sql, { name: `fanline_${prepared.size}`, text: this.#tag + sql });
+    }
+    return prepared?.get(sql);
+  }
+
+  async #watch<Result>(send: () => Promise<Result>): Promise<Result> {
+    if (this.failure) throw this.failure;
+    this.#running = { startMs: performance.now(), misses: 0 };
+    try {
+      return await send();
+    } catch (cause) {
+      const error = this.failure ?? statementError(this.surroundings.address, cause);
+      // After a failover, only a new connection can find the new primary.
+      if (isOutage(error)) this.destroy(error);
+      throw error;
+    } finally {
+      this.#running = undefined;
+    }
+  }
+
+  async #onSilence(): Promise<void> {
+    const running = this.#running;
+    if (!running) return;
+    const { address, watchdog, onHang } = this.surroundings;
+    const { bytesRead } = this.#socket;
+    const verdict = await watchdog.verdictOn(this.#tag);
+    if (running !== this.#running || bytesRead !== this.#socket.bytesRead) return;
+    // One miss proves nothing: the statement or its answer may have been on its way.
+    running.misses = verdict === "working" ? 0 : running.misses + 1;
+    if (verdict === "unreachable" || running.misses > 1) {
+      this.destroy(unavailable(address, "it does not answer"));
+      onHang();
+    } else if (performance.now() > running.startMs + this.patienceMs) {
+      this.destroy(unavailable(address, `a statement took more than ${this.patienceMs / 1000} s`));
+    } else {
+      this.#socket.setTimeout(SILENCE_MS);
+    }
+  }
+}

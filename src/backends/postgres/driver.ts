@@ -1,0 +1,143 @@
+import { FanlineError, messageOf } from "../../model/errors.js";
+import type { Logger } from "../../ports/logger.js";
+import type { Dialect, Driver, Row, Session, Value } from "../sql/driver.js";
+import { type Migration, pendingMigrations } from "../sql/migrations/migration.js";
+import type { Connection } from "./connection.js";
+import { postgresDialect } from "./dialect.js";
+import { applyMigrations, readFormat } from "./migrate.js";
+import { Pools, type Purpose } from "./pools.js";
+import { checkSchemaName, targetOf } from "./settings.js";
+import { MIGRATION, type Mode, SNAPSHOT, Transaction, WRITE } from "./transaction.js";
+
+export interface PostgresOptions {
+  url: string;
+  schema: string;
+  logger: Logger;
+}
+
+const WARNING_INTERVAL_MS = 10_000;
+
+/** Connects once, so that a mistake in the URL shows at start. */
+export async function openPostgresDriver({ url, schema, logger }: PostgresOptions): Promise<Driver> {
+  checkSchemaName(schema);
+  const pools = new Pools(targetOf(url));
+  try {
+    pools.release(await pools.take("reads"));
+  } catch (error) {
+    await pools.close();
+    throw error;
+  }
+  return new PostgresDriver(pools, schema, logger);
+}
+
+class PostgresDriver implements Driver {
+  readonly dialect: Dialect;
+  readonly #inFlight = new Set<Promise<unknown>>();
+  #closing: Promise<void> | undefined;
+  #warnedAtMs = Number.NEGATIVE_INFINITY;
+  /** What was last reported as failing, until it works again. */
+  #failing: Purpose | undefined;
+
+  constructor(
+    private readonly pools: Pools,
+    private readonly schema: string,
+    private readonly logger: Logger,
+  ) {
+    this.dialect = postgresDialect(schema);
+  }
+
+  query<Result extends Row = Row>(sql: string, parameters?: readonly Value[]): Promise<Result[]> {
+    return this.#borrow("reads", (connection) => connection.query<Result>(sql, parameters));
+  }
+
+  transaction<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {
+    return this.#transact(WRITE, work);
+  }
+
+  snapshot(): ReturnType<Driver["snapshot"]> {
+    return this.#track("snapshots", async () => {
+      const connection = await this.pools.take("snapshots");
+      const transaction = new Transaction(connection, this.dialect, SNAPSHOT);
+      let closing: Promise<void> | undefined;
+      const close = (): Promise<void> => {
+        closing ??= transaction.rollback().then(() => this.pools.release(connection));
+        return closing;
+      };
+      try {
+        // The first select fixes the moment.
+        await transaction.query("select 1");
+      } catch (error) {
+        await close();
+        throw error;
+      }
+      return { query: transaction.query.bind(transaction), close };
+    });
+  }
+
+  async migrate(migrations: readonly Migration[]): Promise<{ from: number; to: number }> {
+    const { dialect, schema } = this;
+    let from = await readFormat(this, dialect, schema);
+    if (pendingMigrations(migrations, from).length > 0) {
+      from = await this.#transact(MIGRATION, (session) =>
+        applyMigrations(session, dialect, schema, migrations),
+      );
+    }
+    return { from, to: migrations.length };
+  }
+
+  /** Lets the calls under way finish. */
+  close(): Promise<void> {
+    this.#closing ??= Promise.allSettled(this.#inFlight).then(() => this.pools.close());
+    return this.#closing;
+  }
+
+  #transact<Result>(mode: Mode, work: (session: Session) => Promise<Result>): Promise<Result> {
+    return this.#borrow("writes", async (connection) => {
+      const transaction = new Transaction(connection, this.dialect, mode);
+      try {
+        const result = await work(transaction);
+        await transaction.commit();
+        return result;
+      } catch (error) {
+        await transaction.rollback();
+        throw error;
+      }
+    });
+  }
+
+  #borrow<Result>(purpose: Purpose, use: (connection: Connection) => Promise<Result>): Promise<Result> {
+    return this.#track(purpose, async () => {
+      const connection = await this.pools.take(purpose);
+      try {
+        return await use(connection);
+      } finally {
+        this.pools.release(connection);
+      }
+    });
+  }
+
+  /** Counts a call as under way, and logs when an outage begins and ends. */
+  async #track<Result>(purpose: Purpose, call: () => Promise<Result>): Promise<Result> {
+    if (this.#closing) throw new FanlineError("closed", "The database connection has been closed.");
+    const pending = call();
+    this.#inFlight.add(pending);
+    try {
+      const result = await pending;
+      if (this.#failing === purpose) {
+        this.#failing = undefined;
+        this.logger.info({}, "Postgres is available again");
+      }
+      return result;
+    } catch (error) {
+      const outage = error instanceof FanlineError && error.code === "unavailable";
+      if (outage && performance.now() > this.#warnedAtMs + WARNING_INTERVAL_MS) {
+        this.#warnedAtMs = performance.now();
+        this.#failing = purpose;
+        this.logger.warn({ error: messageOf(error) }, "Postgres is unavailable");
+      }
+      throw error;
+    } finally {
+      this.#inFlight.delete(pending);
+    }
+  }
+}
