@@ -2,16 +2,37 @@ import { isIP } from "node:net";
 import { Command, Redis, ReplyError } from "ioredis";
 import type { Access, Address } from "./url.js";
 
+/** Strings are ASCII. */
 export type Argument = string | number | Buffer;
 
 const TICK_MS = 100;
 const REPLY_TICKS = 10;
 /** Name lookup, TCP, TLS and the greeting are several round trips. */
 const DIAL_TICKS = 20;
+const SMALL_COMMAND_ARGUMENTS = 100;
 
 /** The server answered, with an error. The connection itself is sound. */
 export function isRefusal(error: unknown): error is Error {
   return error instanceof ReplyError;
+}
+
+/** Encodes its arguments in one pass. ioredis takes several for each, which is a third of the cost of a push. */
+class BulkCommand extends Command {
+  constructor(
+    name: string,
+    private readonly values: readonly Argument[],
+  ) {
+    super(name);
+  }
+
+  override toWritable(): Buffer {
+    let text = `*${this.values.length + 1}\r\n$${this.name.length}\r\n${this.name}\r\n`;
+    for (const value of this.values) {
+      const bytes = typeof value === "object" ? value.toString("latin1") : String(value);
+      text += `$${bytes.length}\r\n${bytes}\r\n`;
+    }
+    return Buffer.from(text, "latin1");
+  }
 }
 
 /** One socket, used until it fails. Nothing is queued for, or sent again on, another. */
@@ -55,12 +76,26 @@ export class Connection {
   async open(): Promise<void> {
     await this.watch(this.redis.connect());
     // Left to ioredis, a refused SELECT would carry on in database 0.
-    if (this.access.database !== 0) await this.send("select", [this.access.database]);
+    if (this.access.database !== 0) await this.watch(this.redis.select(this.access.database));
   }
 
   /** Strings in the reply are buffers. */
   send(name: string, args: Argument[]): Promise<unknown> {
-    return this.watch(this.redis.sendCommand(new Command(name, args)) as Promise<unknown>);
+    const { stream } = this.redis;
+    // On a Cluster a batch is many small commands, which share one write. Large ones leave at once, so that Redis
+    // works on one while the next is made.
+    if (args.length < SMALL_COMMAND_ARGUMENTS && !stream.writableCorked) {
+      stream.cork();
+      process.nextTick(() => stream.uncork());
+    }
+    return this.watch(this.redis.sendCommand(new BulkCommand(name, args)) as Promise<unknown>);
+  }
+
+  /** A server whose writes are paused still greets new connections. Any answer to this will do. */
+  async probeWrites(): Promise<void> {
+    await this.send("eval", ["#!lua\nreturn 1", 0]).catch((error) => {
+      if (!isRefusal(error)) throw error;
+    });
   }
 
   /** Ends the connection once it has been answered. */

@@ -14,7 +14,10 @@ const NOTES_PER_COMPACTION = 256;
 
 const HEADS_PER_CALL = 64;
 const STATES_PER_CALL = 24;
+const IDS_PER_CALL = 20_000;
 const KEYS_PER_CALL = 500;
+/** Copying this much of a note costs Redis about as much as finding a key. */
+const NOTE_BYTES_PER_KEY = 512;
 
 interface Read {
   reader: AccountKey;
@@ -46,6 +49,7 @@ type Rewrite = [
 
 const REWRITING: Task<Rewrite> = {
   script: REWRITE,
+  // Rewrites come singly, or from one call's worth of whole states.
   batchSize: STATES_PER_CALL,
   readerOf: ([reader]) => reader,
   args: (batch) => batch.flatMap(([, ...args]) => args),
@@ -60,6 +64,7 @@ const DROPPING: Task<AccountKey> = {
 
 export class RedisInboxes implements Inboxes {
   readonly empty = false;
+  private readonly statesPerCall: number;
   private reads: Read[] = [];
   private readonly compacting = new Set<AccountKey>();
   private notesRead = 0;
@@ -69,7 +74,9 @@ export class RedisInboxes implements Inboxes {
     private readonly runner: Runner,
     private readonly layout: Layout,
     private readonly limits: InboxLimits,
-  ) {}
+  ) {
+    this.statesPerCall = Math.min(STATES_PER_CALL, Math.ceil(IDS_PER_CALL / limits.size));
+  }
 
   read(reader: AccountKey, depth: number): Promise<ReaderState | undefined> {
     return new Promise((resolve, reject) => {
@@ -82,7 +89,8 @@ export class RedisInboxes implements Inboxes {
   async open(reader: AccountKey): Promise<Lease> {
     const { runner, layout, limits } = this;
     const stamp = newStamp();
-    await runner.run({ script: OPEN, batchSize: 1, readerOf: itself, args: () => [stamp, LEASE_MS] }, [
+    const leaseMs = Math.min(LEASE_MS, limits.ttlMs);
+    await runner.run({ script: OPEN, batchSize: 1, readerOf: itself, args: () => [stamp, leaseMs] }, [
       reader,
     ]);
     return {
@@ -104,7 +112,7 @@ export class RedisInboxes implements Inboxes {
     const due: AccountKey[] = [];
     const task: Task<Push> = {
       script: PUSH,
-      batchSize: Math.ceil(KEYS_PER_CALL / Math.ceil(largestNoteBytes / 512)),
+      batchSize: Math.ceil(KEYS_PER_CALL / Math.ceil(largestNoteBytes / NOTE_BYTES_PER_KEY)),
       readerOf: ({ reader }) => reader,
       args: runsOf,
       done(batch, reply) {
@@ -129,7 +137,7 @@ export class RedisInboxes implements Inboxes {
       const alike = reads.filter(({ wanted }) => needsBody(wanted) === hasBody);
       const task: Task<Read> = {
         script: READ,
-        batchSize: hasBody ? STATES_PER_CALL : HEADS_PER_CALL,
+        batchSize: hasBody ? this.statesPerCall : HEADS_PER_CALL,
         readerOf: ({ reader }) => reader,
         args: () => [hasBody ? 0 : 1, this.limits.ttlMs],
         done: (batch, reply) => this.answer(batch, reply as (Buffer | null)[], hasBody),
@@ -161,7 +169,7 @@ export class RedisInboxes implements Inboxes {
     const writes: Promise<unknown>[] = [];
     const fetching: Task<AccountKey> = {
       script: READ,
-      batchSize: STATES_PER_CALL,
+      batchSize: this.statesPerCall,
       readerOf: itself,
       args: () => [0],
       done: (batch, reply) => writes.push(this.rewrite(batch, reply as (Buffer | null)[])),

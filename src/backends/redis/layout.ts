@@ -120,7 +120,7 @@ export class Layout {
     for (unpacker.at = headEnd; unpacker.at < bytes.length; notes++) {
       if (!this.passEpoch(unpacker)) return undefined;
       const pushed = unpacker.number();
-      if (pushed * MIN_ID_BYTES > bytes.length - unpacker.at) return undefined;
+      if (!(pushed * MIN_ID_BYTES <= bytes.length - unpacker.at)) return undefined;
       count += pushed;
       unpacker.ids(this.words, count, pushed);
     }

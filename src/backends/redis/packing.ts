@@ -79,7 +79,11 @@ export class Unpacker {
       byte = bytes[this.at++] as number;
       value |= (byte & 127) << shift;
     }
-    return byte > 127 ? value + this.number() * 2 ** 28 : value;
+    for (let scale = 2 ** 28; byte > 127; scale *= 128) {
+      byte = bytes[this.at++] as number;
+      value += (byte & 127) * scale;
+    }
+    return value;
   }
 
   keys(): Uint32Array {
@@ -87,10 +91,18 @@ export class Unpacker {
     // Node's pool of small buffers is aligned, and far cheaper than an ArrayBuffer for each read.
     const memory = Buffer.allocUnsafe(count * 4);
     const keys = new Uint32Array(memory.buffer, memory.byteOffset, count);
+    const { bytes } = this;
+    let { at } = this;
+    // The hottest loop of a read, so `number` is written out for 32 bits.
     for (let index = 0, key = 0; index < count; index++) {
-      key += this.number();
+      let byte = 128;
+      for (let shift = 0; byte > 127; shift += 7) {
+        byte = bytes[at++] as number;
+        key = (key + ((byte & 127) << shift)) | 0;
+      }
       keys[index] = key;
     }
+    this.at = at;
     return keys;
   }
 

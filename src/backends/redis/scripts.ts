@@ -97,10 +97,9 @@ for at = 2, #ARGV, 3 do
   local last, note, due = tonumber(ARGV[at]), ARGV[at + 1], tonumber(ARGV[at + 2])
   for i = first, last do
     local length = pcall('RPUSHX', KEYS[i], note)
-    if length == 0 then
-    elseif type(length) == 'table' then
+    if length ~= 0 and type(length) == 'table' then
       discard(KEYS[i], length)
-    else
+    elseif length ~= 0 then
       written = written + 1
       if length > ${MAX_LIST_LENGTH} then call('DEL', KEYS[i])
       elseif length >= due then reply[#reply + 1] = i - 1 end

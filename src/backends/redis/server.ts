@@ -78,6 +78,7 @@ export class Server {
   private async open(connection: Connection): Promise<Connection> {
     try {
       await connection.open();
+      if (this.outage) await connection.probeWrites();
       if (connection.failure) throw connection.failure;
     } catch (error) {
       this.connection = undefined;

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import type { ConnectionOptions } from "node:tls";
+import { type ConnectionOptions, checkServerIdentity } from "node:tls";
 import { FanlineError, messageOf } from "../../model/errors.js";
 
 export interface Address {
@@ -24,13 +24,14 @@ export function parseRedisUrl(text: string): { seed: Address; access: Access } {
     throw invalid("must look like redis://user:password@host:6379/0, with the password percent-encoded");
   }
   if (!/^\/?\d{0,9}$/.test(url.pathname)) throw invalid("may have only a database number as its path");
+  const host = url.hostname.replace(/^\[|\]$/g, "");
   return {
-    seed: { host: url.hostname.replace(/^\[|\]$/g, ""), port: Number(url.port || DEFAULT_PORT) },
+    seed: { host, port: Number(url.port || DEFAULT_PORT) },
     access: {
       username: decode(url.username),
       password: decode(url.password),
       database: Number(url.pathname.slice(1)),
-      tls: tlsOf(url),
+      tls: tlsOf(url, host),
     },
   };
 }
@@ -39,7 +40,7 @@ export function nameOf({ host, port }: Address): string {
   return host.includes(":") ? `[${host}]:${port}` : `${host}:${port}`;
 }
 
-function tlsOf(url: URL): ConnectionOptions | undefined {
+function tlsOf(url: URL, seedHost: string): ConnectionOptions | undefined {
   const parameters = [...url.searchParams];
   if (parameters.some(([name]) => !TLS_FILES.includes(name))) {
     throw invalid(`takes no parameters but ${TLS_FILES.join(", ")}`);
@@ -49,7 +50,12 @@ function tlsOf(url: URL): ConnectionOptions | undefined {
     return undefined;
   }
   try {
-    return Object.fromEntries(parameters.map(([name, path]) => [name, readFileSync(path)]));
+    return {
+      ...Object.fromEntries(parameters.map(([name, path]) => [name, readFileSync(path)])),
+      // A Cluster's nodes often announce bare addresses, and share a certificate for the name in the URL.
+      checkServerIdentity: (host, certificate) =>
+        checkServerIdentity(seedHost, certificate) && checkServerIdentity(host, certificate),
+    };
   } catch (error) {
     throw invalid(`names a TLS file that cannot be read: ${messageOf(error)}`);
   }

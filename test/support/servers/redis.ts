@@ -104,7 +104,8 @@ export class RedisServer extends ManagedProcess {
   }
 
   async snapshot(): Promise<void> {
-    await this.call("SAVE");
+    // Refused while a replica's first sync is winding up.
+    await waitUntil("a snapshot", () => this.call("SAVE"));
   }
 
   /** Crashes, and comes back with only what the last `snapshot` held. */

@@ -1,0 +1,43 @@
+import { expect, onTestFinished } from "vitest";
+import { openRedisCache } from "../../src/backends/redis/cache.js";
+import type { Epoch, InboxCache, Inboxes, Lease } from "../../src/ports/inbox-cache.js";
+import { type Logger, SILENT } from "../../src/ports/logger.js";
+import { id, newEpoch, pushTo, stateOf } from "./inboxes.js";
+import { waitUntil } from "./servers/process.js";
+
+export const UNAVAILABLE = { code: "unavailable" };
+
+/** Stops a server or cluster when the test ends. */
+export async function forThisTest<Server extends { stop(): Promise<void> }>(
+  starting: Promise<Server>,
+): Promise<Server> {
+  const server = await starting;
+  onTestFinished(() => server.stop());
+  return server;
+}
+
+export function cacheAt(url: string, logger: Logger = SILENT): InboxCache {
+  const cache = openRedisCache({ url, limits: { size: 800, ttlMs: 3_600_000 }, logger });
+  onTestFinished(() => cache.close());
+  return cache;
+}
+
+export async function inboxesAt(url: string, logger?: Logger) {
+  const cache = cacheAt(url, logger);
+  const epoch = await newEpoch(cache);
+  return { cache, epoch, inboxes: cache.inboxes(epoch) };
+}
+
+/** Does what the engine does once the cache answers with a new identity. */
+export async function nextEpoch(cache: InboxCache, old: Epoch): Promise<Epoch> {
+  await waitUntil("a new identity", async () => (await cache.identity()) !== old.cacheIdentity);
+  return newEpoch(cache, old.database);
+}
+
+export async function expectAllRefused(inboxes: Inboxes, reader: number, lease?: Lease): Promise<void> {
+  await expect(inboxes.read(reader, 32)).rejects.toMatchObject(UNAVAILABLE);
+  await expect(pushTo(inboxes, [reader], [id(99)])).rejects.toMatchObject(UNAVAILABLE);
+  await expect(inboxes.drop([reader], 9)).rejects.toMatchObject(UNAVAILABLE);
+  await expect(inboxes.open(reader)).rejects.toMatchObject(UNAVAILABLE);
+  if (lease) await expect(lease.fill(stateOf([]))).rejects.toMatchObject(UNAVAILABLE);
+}
