@@ -37,9 +37,10 @@ export function accountReader(session: Pick<Session, "query">, dialect: Dialect)
 
     async follows(account, direction, { after, upTo, order, limit }) {
       const [own, other] = direction === "followers" ? ["followee", "follower"] : ["follower", "followee"];
+      // With the limit in sight and no statistics yet, Postgres would sort all the follows for each page.
       const rows = await session.query<[Integer, Integer]>(
         `select ${other}, since from ${follows} where ${own} = $1 and since > $2 and since <= $3
-         order by since ${order === "latest" ? "desc" : "asc"} limit $4`,
+         order by since ${order === "latest" ? "desc" : "asc"} limit (select cast($4 as integer))`,
         [account, after, upTo, limit],
       );
       return rows.map(([key, since]) => [Number(key), Number(since)]);

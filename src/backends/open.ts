@@ -1,0 +1,69 @@
+import type { Clock } from "../model/clock.js";
+import { FanlineError } from "../model/errors.js";
+import type { InboxCache } from "../ports/inbox-cache.js";
+import type { Logger } from "../ports/logger.js";
+import type { Queue } from "../ports/queue.js";
+import type { Store } from "../ports/store.js";
+import type { Settings } from "../settings/definitions.js";
+import { MemoryCache } from "./memory/cache.js";
+import type { Driver } from "./sql/driver.js";
+import { MIGRATIONS } from "./sql/migrations/index.js";
+import { SqlStore } from "./sql/sql-store.js";
+
+// Each backend is imported when it is used, so that a process pays to load only its own.
+
+async function openDriver(
+  { databaseUrl, databaseSchema, dataDir }: Settings,
+  logger: Logger,
+): Promise<Driver> {
+  if (!databaseUrl) return (await import("./sqlite/driver.js")).openSqliteDriver(dataDir);
+  const { openPostgresDriver } = await import("./postgres/driver.js");
+  return openPostgresDriver({ url: databaseUrl, schema: databaseSchema, logger });
+}
+
+/** Opens the database and brings its format up to date. */
+export async function openStore(
+  settings: Settings,
+  logger: Logger,
+): Promise<{ store: Store; migrated: { from: number; to: number } }> {
+  const driver = await openDriver(settings, logger);
+  try {
+    return { migrated: await driver.migrate(MIGRATIONS), store: new SqlStore(driver) };
+  } catch (error) {
+    await driver.close();
+    throw error;
+  }
+}
+
+export async function openCache(settings: Settings, clock: Clock, logger: Logger): Promise<InboxCache> {
+  const limits = { size: settings.inboxSize, ttlMs: settings.inboxTtl };
+  if (!settings.redisUrl) return new MemoryCache({ ...limits, budgetBytes: settings.inboxMemory }, clock);
+  return (await import("./redis/cache.js")).openRedisCache({ url: settings.redisUrl, limits, logger });
+}
+
+async function openSqs(queueUrl: string, logger: Logger): Promise<Queue> {
+  const { openSqsQueue } = await import("./sqs/queue.js").catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== "ERR_MODULE_NOT_FOUND") throw error;
+    throw new FanlineError("invalid_setting", "SQS needs its client: run npm install @aws-sdk/client-sqs");
+  });
+  return openSqsQueue({ queueUrl, logger });
+}
+
+export async function openQueue(settings: Settings, logger: Logger): Promise<Queue | undefined> {
+  if (settings.sqsQueueUrl) return openSqs(settings.sqsQueueUrl, logger);
+  if (settings.kafkaBrokers.length === 0) return undefined;
+  const {
+    kafkaSaslMechanism: mechanism,
+    kafkaUsername: username = "",
+    kafkaPassword: password = "",
+  } = settings;
+  return (await import("./kafka/queue.js")).openKafkaQueue({
+    brokers: settings.kafkaBrokers,
+    topic: settings.kafkaTopic,
+    group: settings.kafkaGroup,
+    tls: settings.kafkaTls || settings.kafkaCaFile !== undefined,
+    caFile: settings.kafkaCaFile,
+    sasl: mechanism && { mechanism, username, password },
+    logger,
+  });
+}

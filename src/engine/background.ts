@@ -1,0 +1,57 @@
+import { setMaxListeners } from "node:events";
+import { messageOf } from "../model/errors.js";
+import { backoffMs } from "../model/retry.js";
+import type { Logger } from "../ports/logger.js";
+import { Wakeup } from "./wakeup.js";
+
+const NEVER = new Wakeup();
+
+export interface Loop {
+  name: string;
+  /** How long to rest after a step that found nothing to do. */
+  restMs: number;
+  /** Cuts a rest short. */
+  wakeup?: Wakeup;
+  /** Resolves to true if there may be more to do at once. */
+  step(): Promise<boolean | undefined>;
+}
+
+/** Loops that run until they are stopped. A failing one backs off, and logs when that begins and ends. */
+export class Background {
+  private readonly stopping = new AbortController();
+  private readonly loops: Promise<void>[] = [];
+
+  constructor(private readonly logger: Logger) {
+    setMaxListeners(0, this.stopping.signal);
+  }
+
+  get signal(): AbortSignal {
+    return this.stopping.signal;
+  }
+
+  run(loop: Loop): void {
+    this.loops.push(this.repeat(loop));
+  }
+
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    await Promise.all(this.loops);
+  }
+
+  private async repeat({ name, restMs, wakeup = NEVER, step }: Loop): Promise<void> {
+    for (let failures = 0; !this.signal.aborted; ) {
+      try {
+        const rings = wakeup.rings;
+        const more = await step();
+        if (failures > 0) this.logger.info({ task: name }, "working again");
+        failures = 0;
+        if (!more && rings === wakeup.rings) await wakeup.wait(restMs, this.signal);
+      } catch (error) {
+        if (this.signal.aborted) return;
+        if (failures === 0)
+          this.logger.warn({ task: name, error: messageOf(error) }, "failed, and will keep trying");
+        await NEVER.wait(backoffMs(failures++), this.signal);
+      }
+    }
+  }
+}

@@ -1,0 +1,85 @@
+import { LRUCache } from "lru-cache";
+import type { AccountKey } from "../../model/change.js";
+import type { AccountReader } from "../../ports/store.js";
+import type { Counters } from "../counters.js";
+
+interface List {
+  /** Undefined until the first walk has finished. */
+  batches: Uint32Array[] | undefined;
+  /** Who has followed (true) or unfollowed since the load began. */
+  changed: Map<AccountKey, boolean>;
+}
+
+export const FOLLOWER_BATCH = 1_000;
+
+const BUDGET_BYTES = 64 * 1024 * 1024;
+const OVERHEAD_BYTES = 500;
+const CHANGES_KEPT = 256;
+
+/** Followers, kept current from the log, so that a busy author's are not read from the store for every post. */
+export class FollowerLists {
+  private readonly lists = new LRUCache<AccountKey, List>({ maxSize: BUDGET_BYTES });
+
+  constructor(
+    private readonly store: AccountReader,
+    private readonly counters: Counters,
+  ) {}
+
+  /** At least all who followed at the position that the log has been applied to, and still do. */
+  walk(source: AccountKey): Iterable<Uint32Array> | AsyncIterable<Uint32Array> {
+    const list = this.lists.get(source);
+    if (!list?.batches) return this.load(source);
+    const { batches, changed } = list;
+    if (changed.size > 0) {
+      // Folding the changes in once keeps later walks free of them.
+      const joined = [...changed.keys()].filter((follower) => changed.get(follower));
+      const kept = batches.map((batch) => batch.filter((follower) => !changed.has(follower)));
+      const last = Uint32Array.from([...(kept.pop() ?? []), ...joined]);
+      list.batches = [...kept, last.subarray(0, FOLLOWER_BATCH), last.subarray(FOLLOWER_BATCH)].filter(
+        (batch) => batch.length > 0,
+      );
+      changed.clear();
+      this.keep(source, list);
+    }
+    return list.batches;
+  }
+
+  change(source: AccountKey, follower: AccountKey, follows: boolean): void {
+    const changed = this.lists.peek(source)?.changed.set(follower, follows);
+    if (changed && changed.size > CHANGES_KEPT) this.lists.delete(source);
+  }
+
+  clear(): void {
+    this.lists.clear();
+  }
+
+  private async *load(source: AccountKey): AsyncIterable<Uint32Array> {
+    const list: List = { batches: undefined, changed: new Map() };
+    this.keep(source, list);
+    this.counters.followerScans++;
+    const batches: Uint32Array[] = [];
+    for (let after = 0, count = FOLLOWER_BATCH; count === FOLLOWER_BATCH; ) {
+      const range = {
+        after,
+        upTo: Number.MAX_SAFE_INTEGER,
+        order: "earliest",
+        limit: FOLLOWER_BATCH,
+      } as const;
+      const rows = await this.store.follows(source, "followers", range);
+      const batch = Uint32Array.from(rows, ([follower]) => follower);
+      // A list too long to cache is only streamed.
+      if (batches.length * FOLLOWER_BATCH * batch.BYTES_PER_ELEMENT <= BUDGET_BYTES) batches.push(batch);
+      else this.lists.delete(source);
+      count = rows.length;
+      after = rows.at(-1)?.[1] ?? after;
+      yield batch;
+    }
+    if (this.lists.peek(source) === list) this.keep(source, { ...list, batches });
+  }
+
+  private keep(source: AccountKey, list: List): void {
+    const size = (list.batches ?? []).reduce((sum, batch) => sum + batch.byteLength, OVERHEAD_BYTES);
+    // The cache takes a new size only with a new value.
+    this.lists.set(source, list === this.lists.peek(source) ? { ...list } : list, { size });
+  }
+}

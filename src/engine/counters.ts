@@ -1,0 +1,21 @@
+/** What this process has done since it started. */
+export class Counters {
+  /** Counted once for each account that carries the post. */
+  postsPushed = 0;
+  postsPulled = 0;
+  /** One for each inbox written to, however many posts went in together. */
+  inboxWrites = 0;
+  /** Follower lists read from the store. */
+  followerScans = 0;
+  inboxHits = 0;
+  rebuilds = 0;
+  /** Stretches of a page that the caches could not vouch for, and the store gave. */
+  storeFallbacks = 0;
+  postCacheHits = 0;
+  postCacheMisses = 0;
+}
+
+export interface Stats extends Counters {
+  /** Changes that fan-out has yet to apply. Pages do not depend on it. */
+  unsettled: number;
+}

@@ -1,0 +1,29 @@
+import { LANES } from "../../model/change.js";
+import { isOutage } from "../../model/errors.js";
+import type { Background } from "../background.js";
+import type { Context } from "../context.js";
+import type { LogFollower } from "../log/log-follower.js";
+import { deliver, JOBS_PER_PASS } from "./deliver.js";
+
+/** With inboxes in its own memory, a process fans out for itself, from its tail, and alone remembers that it did. */
+export function startLocalFanout(context: Context, log: LogFollower, background: Background): void {
+  for (const lane of LANES) {
+    background.run({
+      name: `${lane} fan-out`,
+      restMs: 60_000,
+      wakeup: log.moved,
+      async step() {
+        const { view } = log;
+        const jobs = view.tail.oldest(lane, JOBS_PER_PASS[lane]);
+        if (jobs.length === 0) return false;
+        try {
+          view.tail.settle(await deliver(context, view, jobs, background.signal));
+        } catch (error) {
+          if (!isOutage(error)) view.tail.shed(jobs);
+          throw error;
+        }
+        return true;
+      },
+    });
+  }
+}

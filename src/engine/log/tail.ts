@@ -1,0 +1,161 @@
+import {
+  type AccountKey,
+  type Job,
+  type Lane,
+  laneOf,
+  readersOf,
+  type Settlement,
+} from "../../model/change.js";
+import type { PostId } from "../../model/post-id.js";
+import type { ReaderState } from "../../ports/inbox-cache.js";
+import { Linger } from "./linger.js";
+import { SourceFilter, SourceMarks } from "./source-marks.js";
+
+export interface TailLimits {
+  /** Unsettled jobs, each also counted once for every reader that it outdates. */
+  jobs: number;
+  /** Unsettled posts of one source that readers merge one by one. */
+  waitingPerSource: number;
+  pulledSources: number;
+}
+
+export const TAIL_LIMITS: TailLimits = { jobs: 200_000, waitingPerSource: 64, pulledSources: 500_000 };
+
+export interface Pulled {
+  /** No post that this source left pulled is newer. */
+  head: PostId;
+  /** Nor did any arrive later, so an inbox built since then holds them all. */
+  position: number;
+}
+
+const weightOf = (job: Job): number => 1 + readersOf(job).length;
+
+/**
+ * What the inboxes lack, so that readers can make up for it: posts that are waiting for a worker, sources whose
+ * posts were left pulled, and readers whose follows have changed.
+ *
+ * It is bounded by giving up detail, never truth. A waiting post can always be treated as pulled, and whatever
+ * else is forgotten raises the horizon, below which no cached state is trusted.
+ */
+export class Tail {
+  readonly linger = new Linger();
+  private readonly jobs: Record<Lane, Map<number, Job>> = { light: new Map(), heavy: new Map() };
+  private weight = 0;
+  private readonly waiting = new Map<AccountKey, PostId[]>();
+  private readonly waitingFilter = new SourceFilter();
+  private readonly pulled = new Map<AccountKey, Pulled>();
+  private readonly pulledMarks = new SourceMarks();
+  private readonly outdated = new Map<AccountKey, number>();
+
+  constructor(
+    private horizon: number,
+    private readonly limits: TailLimits,
+  ) {}
+
+  get unsettled(): number {
+    return this.jobs.light.size + this.jobs.heavy.size;
+  }
+
+  trusts(reader: AccountKey, { builtAt }: ReaderState): boolean {
+    return builtAt >= this.horizon && builtAt >= (this.outdated.get(reader) ?? 0);
+  }
+
+  waitingFrom(source: AccountKey): readonly PostId[] | undefined {
+    return this.waitingFilter.mayHave(source) ? this.waiting.get(source) : undefined;
+  }
+
+  pulledSince(source: AccountKey, position: number): Pulled | undefined {
+    const pulled = this.pulledMarks.at(source) > position ? this.pulled.get(source) : undefined;
+    return pulled && pulled.position > position ? pulled : undefined;
+  }
+
+  oldest(lane: Lane, limit: number): Job[] {
+    const jobs: Job[] = [];
+    for (const job of this.jobs[lane].values()) if (jobs.push(job) >= limit) break;
+    return jobs;
+  }
+
+  add(job: Job): void {
+    this.jobs[laneOf(job)].set(job.position, job);
+    this.weight += weightOf(job);
+    for (const reader of readersOf(job)) this.outdated.set(reader, job.position);
+    if (job.kind === "post.created") {
+      for (const { key } of job.sources) this.addWaiting(key, BigInt(job.id), job.position);
+    } else if (job.kind === "imported") {
+      for (const [source, head] of job.pulled) this.pull(source, BigInt(head), job.position);
+    }
+    if (this.weight > this.limits.jobs) this.shedOldest();
+  }
+
+  settle({ positions, pulled }: Settlement): void {
+    for (const [source, head, position] of pulled) this.pull(source, BigInt(head), position);
+    const settled = positions.flatMap((position) => this.take(position) ?? []);
+    this.linger.afterCurrentReads(() => {
+      for (const job of settled) this.forget(job);
+    });
+  }
+
+  /** Gives up on jobs ever being applied, which costs readers some work and changes no page. */
+  shed(jobs: readonly Job[]): void {
+    for (const job of jobs) {
+      if (!this.take(job.position)) continue;
+      if (job.kind === "post.created")
+        for (const { key } of job.sources) this.pull(key, BigInt(job.id), job.position);
+      if (readersOf(job).length > 0) this.horizon = Math.max(this.horizon, job.position);
+      this.forget(job);
+    }
+  }
+
+  /** Sheds a tenth more than it must, so that it runs seldom, and from the heavy lane first. */
+  private shedOldest(): void {
+    for (const jobs of [this.jobs.heavy, this.jobs.light]) {
+      for (const job of jobs.values()) {
+        if (this.weight <= this.limits.jobs * 0.9) return;
+        this.shed([job]);
+      }
+    }
+  }
+
+  private take(position: number): Job | undefined {
+    const job = this.jobs.light.get(position) ?? this.jobs.heavy.get(position);
+    if (!job) return undefined;
+    this.jobs[laneOf(job)].delete(position);
+    this.weight -= weightOf(job);
+    return job;
+  }
+
+  private addWaiting(source: AccountKey, id: PostId, position: number): void {
+    const ids = this.waiting.get(source);
+    if (!ids) {
+      this.waiting.set(source, [id]);
+      this.waitingFilter.add(source, 1);
+    } else if (ids.length < this.limits.waitingPerSource) ids.push(id);
+    else this.pull(source, id, position);
+  }
+
+  private pull(source: AccountKey, head: PostId, position: number): void {
+    const known = this.pulled.get(source) ?? { head, position };
+    if (head > known.head) known.head = head;
+    if (position > known.position) known.position = position;
+    this.pulled.set(source, known);
+    this.pulledMarks.raise(source, position);
+    if (this.pulled.size <= this.limits.pulledSources) return;
+    for (const forgotten of this.pulled.values()) this.horizon = Math.max(this.horizon, forgotten.position);
+    this.pulled.clear();
+  }
+
+  private forget(job: Job): void {
+    for (const reader of readersOf(job))
+      if (this.outdated.get(reader) === job.position) this.outdated.delete(reader);
+    if (job.kind !== "post.created") return;
+    for (const { key } of job.sources) {
+      const ids = this.waiting.get(key);
+      const at = ids?.indexOf(BigInt(job.id)) ?? -1;
+      if (!ids || at < 0) continue;
+      ids.splice(at, 1);
+      if (ids.length > 0) continue;
+      this.waiting.delete(key);
+      this.waitingFilter.add(key, -1);
+    }
+  }
+}

@@ -1,0 +1,102 @@
+import { setImmediate } from "node:timers/promises";
+import type { Clock } from "../../model/clock.js";
+import { FanlineError, isOutage } from "../../model/errors.js";
+import { LIMITS } from "../../model/limits.js";
+import type { Store } from "../../ports/store.js";
+import { Draft } from "./draft.js";
+import { Needs, type Operation } from "./needs.js";
+
+interface Request {
+  operation: Operation<unknown>;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+/** Small enough that a group holds the event loop, and other processes' writes, for milliseconds only. */
+const GROUP_WRITES = 1_000;
+const WAITING_WRITES = 250_000;
+
+/** Group commit: the writes that arrive during one commit share the next, and its one sync to disk. */
+export class Committer {
+  private waiting: Request[] = [];
+  private waitingWrites = 0;
+  private running: Promise<void> | undefined;
+
+  constructor(
+    private readonly store: Store,
+    private readonly clock: Clock,
+    private readonly onCommit: () => void,
+  ) {}
+
+  commit<Result>(operation: Operation<Result>): Promise<Result> {
+    if (this.waitingWrites >= WAITING_WRITES) {
+      throw new FanlineError("overloaded", `${WAITING_WRITES} writes are already waiting; try again shortly`);
+    }
+    this.waitingWrites += operation.size;
+    this.running ??= this.run();
+    return new Promise((resolve, reject) => {
+      this.waiting.push({ operation, resolve: resolve as Request["resolve"], reject });
+    });
+  }
+
+  async drained(): Promise<void> {
+    await this.running;
+  }
+
+  private async run(): Promise<void> {
+    do {
+      await setImmediate();
+      await this.commitGroup(this.take(GROUP_WRITES));
+    } while (this.waiting.length > 0);
+    this.running = undefined;
+  }
+
+  private take(limit: number): Request[] {
+    let count = 0;
+    let writes = 0;
+    while (count < this.waiting.length && writes < limit)
+      writes += (this.waiting[count++] as Request).operation.size;
+    this.waitingWrites -= writes;
+    return this.waiting.splice(0, count);
+  }
+
+  private async commitGroup(group: Request[]): Promise<void> {
+    try {
+      for (const answer of await this.write(group)) answer();
+      this.onCommit();
+    } catch (error) {
+      if (isOutage(error)) {
+        // Those behind would each wait out the same timeout in turn.
+        for (const { reject } of group.concat(this.take(Infinity))) reject(error);
+      } else if (group.length === 1) group[0]?.reject(error);
+      else for (const request of group) await this.commitGroup([request]);
+    }
+  }
+
+  /** Resolves, once the commit is on disk, to the calls that answer each request. */
+  private write(group: Request[]): Promise<(() => void)[]> {
+    return this.store.write(async (transaction) => {
+      const head = { ...transaction.head, timeMs: this.timeAfter(transaction.head.timeMs) };
+      const needs = new Needs(head.timeMs);
+      for (const { operation } of group) operation.declare(needs);
+      const draft = new Draft(head, await needs.load(transaction));
+      const answers = group.map(({ operation, resolve, reject }) => {
+        try {
+          const result = draft.atomically(() => operation.apply(draft));
+          return () => resolve(result);
+        } catch (error) {
+          return () => reject(error);
+        }
+      });
+      const delta = draft.delta();
+      if (delta) await transaction.save(delta);
+      return answers;
+    });
+  }
+
+  /** Skew between servers must not sort a later post below an earlier one. A clock that was far off is forgotten. */
+  private timeAfter(lastMs: number): number {
+    const nowMs = Math.floor(this.clock());
+    return lastMs > nowMs && lastMs - nowMs <= LIMITS.clockSkewMs ? lastMs : nowMs;
+  }
+}

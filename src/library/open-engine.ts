@@ -1,0 +1,23 @@
+import { openCache, openQueue, openStore } from "../backends/open.js";
+import { Engine } from "../engine/engine.js";
+import { TAIL_LIMITS } from "../engine/log/tail.js";
+import type { InboxCache } from "../ports/inbox-cache.js";
+import type { Logger } from "../ports/logger.js";
+import type { Queue } from "../ports/queue.js";
+import type { Settings } from "../settings/definitions.js";
+
+/** The engine on the backends that the settings name. */
+export async function openEngine(settings: Settings, logger: Logger): Promise<Engine> {
+  const clock = Date.now;
+  const { store } = await openStore(settings, logger);
+  let cache: InboxCache | undefined;
+  let queue: Queue | undefined;
+  try {
+    cache = await openCache(settings, clock, logger);
+    queue = await openQueue(settings, logger);
+    return await Engine.open({ store, cache, queue, settings, clock, logger, tailLimits: TAIL_LIMITS });
+  } catch (error) {
+    await Promise.all([queue?.close(), cache?.close(), store.close()]);
+    throw error;
+  }
+}

@@ -1,0 +1,120 @@
+import {
+  boolean,
+  duration,
+  integer,
+  type Kind,
+  list,
+  oneOf,
+  origin,
+  secret,
+  size,
+  text,
+  url,
+} from "./kinds.js";
+
+export interface Definition<Input = never, Value = unknown> {
+  kind: Kind<Input, Value>;
+  about: string;
+  default?: Input;
+}
+
+/** Each setting is a library option under this name, and from that a flag and an environment variable. */
+export const DEFINITIONS = {
+  host: { kind: text("address"), default: "127.0.0.1", about: "The address to listen on" },
+  port: { kind: integer(0, 65_535), default: 4180, about: "The port to listen on; 0 picks a free one" },
+  adminKey: {
+    kind: secret(32),
+    about: "The key that may do everything; embedded, one is made on first start and kept in the data folder",
+  },
+  tokenSecret: { kind: secret(32), about: "Signs tokens; derived from the admin key if not set" },
+  tokenWritesPerMinute: {
+    kind: integer(1),
+    default: 120,
+    about: "How many writes one account may make with tokens",
+  },
+  corsOrigins: { kind: list(origin), default: "", about: "The origins whose pages may call the server" },
+  logLevel: {
+    kind: oneOf("info", "warn", "error", "silent"),
+    default: "info",
+    about: "The least that is logged",
+  },
+
+  dataDir: { kind: text("folder"), default: "./fanline-data", about: "The embedded database's folder" },
+  databaseUrl: { kind: url("postgres", "postgresql"), about: "Postgres, in place of the embedded database" },
+  databaseSchema: {
+    kind: text("name"),
+    default: "fanline",
+    about: "The Postgres schema that holds Fanline's tables",
+  },
+  redisUrl: {
+    kind: url("redis", "rediss"),
+    about: "Redis or Valkey, single or Cluster, to hold the inboxes",
+  },
+  kafkaBrokers: {
+    kind: list(text("host:port", /^[^\s/@]+:\d{1,5}$/, "a host:port")),
+    default: "",
+    about: "Kafka, to carry events to the workers and to your own consumers",
+  },
+  kafkaTopic: {
+    kind: text("name", /^[\w.-]{1,249}$/, "up to 249 letters, digits, dots, dashes and underscores"),
+    default: "fanline.events",
+    about: "The topic of the events",
+  },
+  kafkaGroup: { kind: text("name"), default: "fanline-workers", about: "The workers' consumer group" },
+  kafkaTls: { kind: boolean, default: false, about: "Whether to reach Kafka over TLS" },
+  kafkaCaFile: {
+    kind: text("file"),
+    about: "A PEM file with the authority that signed Kafka's certificates",
+  },
+  kafkaSaslMechanism: {
+    kind: oneOf("plain", "scram-sha-256", "scram-sha-512"),
+    about: "How to sign in to Kafka",
+  },
+  kafkaUsername: { kind: text("name"), about: "The SASL user" },
+  kafkaPassword: { kind: { ...text("secret"), secret: true }, about: "The SASL password" },
+  sqsQueueUrl: { kind: url("https", "http"), about: "An SQS FIFO queue, in place of Kafka" },
+  worker: {
+    kind: boolean,
+    default: true,
+    about: "Whether this process also takes a share of the workers' jobs",
+  },
+
+  strategy: { kind: oneOf("hybrid", "push", "pull"), default: "hybrid", about: "How posts reach followers" },
+  threshold: {
+    kind: integer(0),
+    default: 10_000,
+    about: "With more followers than this, an author is pulled",
+  },
+  inboxSize: { kind: integer(1), default: 800, about: "How many posts an inbox holds" },
+  inboxTtl: { kind: duration, default: "72h", about: "How long an inbox outlives its last read" },
+  inboxMemory: {
+    kind: size,
+    default: "256MB",
+    about: "The budget for inboxes, when they are in this process",
+  },
+  postCacheMemory: { kind: size, default: "128MB", about: "The budget for posts cached in this process" },
+  logRetention: { kind: duration, default: "72h", about: "How long the change log is kept for subscribers" },
+} satisfies Record<string, { kind: Kind<never, unknown>; about: string; default?: unknown }>;
+
+type Definitions = typeof DEFINITIONS;
+
+export type SettingName = keyof Definitions;
+
+export type SettingOptions = { [Name in SettingName]?: Parameters<Definitions[Name]["kind"]["read"]>[0] };
+
+/** Durations are in milliseconds, and sizes in bytes. */
+export type Settings = {
+  [Name in SettingName]: Definitions[Name] extends { default: unknown }
+    ? NonNullable<ReturnType<Definitions[Name]["kind"]["read"]>>
+    : ReturnType<Definitions[Name]["kind"]["read"]>;
+};
+
+export const SETTING_NAMES = Object.keys(DEFINITIONS) as SettingName[];
+
+export function flagOf(name: SettingName): string {
+  return `--${name.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
+}
+
+export function variableOf(name: SettingName): string {
+  return `FANLINE_${name.replace(/[A-Z]/g, "_$&").toUpperCase()}`;
+}

@@ -1,0 +1,55 @@
+import { FanlineError } from "../model/errors.js";
+import {
+  DEFINITIONS,
+  type Definition,
+  flagOf,
+  SETTING_NAMES,
+  type SettingName,
+  type Settings,
+  variableOf,
+} from "./definitions.js";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+function refuse(detail: string): never {
+  throw new FanlineError("invalid_setting", detail);
+}
+
+function read(name: SettingName, option: unknown, environment: Environment): unknown {
+  const { kind, default: fallback } = DEFINITIONS[name] as Definition<unknown>;
+  // An empty variable is how compose files and shells say "not set".
+  const input = option ?? (environment[variableOf(name)] || fallback);
+  if (input === undefined) return undefined;
+  const got = kind.secret ? "" : `, not ${JSON.stringify(String(input))}`;
+  return (
+    kind.read(input) ?? refuse(`${name} (${flagOf(name)}, ${variableOf(name)}) must be ${kind.expects}${got}`)
+  );
+}
+
+function checkTogether(settings: Settings): void {
+  const { databaseUrl, redisUrl, kafkaBrokers, sqsQueueUrl } = settings;
+  const { kafkaSaslMechanism, kafkaUsername, kafkaPassword } = settings;
+  if (kafkaBrokers.length > 0 && sqsQueueUrl)
+    refuse("Set FANLINE_KAFKA_BROKERS or FANLINE_SQS_QUEUE_URL, not both");
+  if (!databaseUrl && (redisUrl || kafkaBrokers.length > 0 || sqsQueueUrl)) {
+    refuse("Redis, Kafka and SQS need Postgres: set FANLINE_DATABASE_URL too, or unset them to run embedded");
+  }
+  const sasl = [kafkaSaslMechanism, kafkaUsername, kafkaPassword].filter(Boolean).length;
+  if (sasl !== 0 && sasl !== 3) {
+    refuse("Set FANLINE_KAFKA_SASL_MECHANISM, FANLINE_KAFKA_USERNAME and FANLINE_KAFKA_PASSWORD together");
+  }
+}
+
+/** An option or flag wins over its environment variable, and that over the default. */
+export function resolveSettings(
+  options: Readonly<Record<string, unknown>>,
+  environment: Environment,
+): Settings {
+  const unknown = Object.keys(options).find((name) => !Object.hasOwn(DEFINITIONS, name));
+  if (unknown)
+    refuse(`There is no setting ${JSON.stringify(unknown)}. There are: ${SETTING_NAMES.join(", ")}`);
+  const entries = SETTING_NAMES.map((name) => [name, read(name, options[name], environment)]);
+  const settings = Object.fromEntries(entries) as Settings;
+  checkTogether(settings);
+  return settings;
+}
