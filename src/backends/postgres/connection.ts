@@ -12,6 +12,8 @@ const SILENCE_MS = 1_000;
 const PREPARED_STATEMENTS = 200;
 /** A plan that was made for a small table is wrong for a large one, and tables can grow faster than they are analyzed. */
 const PLAN_LIFETIME_MS = 2_000;
+/** With a longer parameter than this, planning afresh costs little and a stale plan could cost a lot. */
+const BULK_CHARACTERS = 8_192;
 const OLDEST_VERSION = 15;
 
 const GREETING = `select pg_backend_pid(), pg_is_in_recovery()::integer,
@@ -72,11 +74,12 @@ export class Connection {
 
   /** Without parameters there may be several statements, and the rows are those of the last. */
   async query<Result extends Row>(sql: string, parameters: readonly Value[] = []): Promise<Result[]> {
-    if (parameters.length > 0 && this.#prepared && performance.now() > this.#plannedAtMs + PLAN_LIFETIME_MS) {
+    const prepared = this.#prepare(sql, parameters);
+    if (prepared && performance.now() > this.#plannedAtMs + PLAN_LIFETIME_MS) {
       this.#plannedAtMs = performance.now();
       await this.query("discard plans");
     }
-    const statement = (parameters.length > 0 && this.#prepare(sql)) || { text: this.#tag + sql };
+    const statement = prepared ?? { text: this.#tag + sql };
     const result = await this.#watch<pg.QueryArrayResult<Result> | pg.QueryArrayResult<Result>[]>(() =>
       this.client.query<Result>({ ...statement, values: parameters as Value[], rowMode: "array" }),
     );
@@ -101,12 +104,15 @@ export class Connection {
     this.#socket.destroy();
   }
 
-  #prepare(sql: string): { name: string; text: string } | undefined {
+  #prepare(sql: string, parameters: readonly Value[]): { name: string; text: string } | undefined {
     const prepared = this.#prepared;
-    if (prepared && !prepared.has(sql) && prepared.size < PREPARED_STATEMENTS) {
+    if (!prepared || parameters.length === 0) return undefined;
+    if (parameters.some((value) => typeof value === "string" && value.length > BULK_CHARACTERS))
+      return undefined;
+    if (!prepared.has(sql) && prepared.size < PREPARED_STATEMENTS) {
       prepared.set(sql, { name: `fanline_${prepared.size}`, text: this.#tag + sql });
     }
-    return prepared?.get(sql);
+    return prepared.get(sql);
   }
 
   async #watch<Result>(send: () => Promise<Result>): Promise<Result> {

@@ -20,7 +20,9 @@ export function postgresDialect(schema: string): Dialect {
     table,
     inList: (column, parameter, type) => `${column} = any(${parameter}::${type}[])`,
     list: (values) => `{${values.map(arrayElement).join(",")}}`,
-    each: (parameter) => `jsonb_array_elements(${parameter}::jsonb)`,
+    // The limit cuts nothing. Without it the planner expects 100 rows, and scans a whole table to change one.
+    each: (parameter) =>
+      `(select value from jsonb_array_elements(${parameter}::jsonb) limit jsonb_array_length(${parameter}::jsonb)) element`,
     forUpdate: "for update",
     nowMs: "(extract(epoch from clock_timestamp()) * 1000)::bigint",
     incarnation: INCARNATION,
