@@ -1,0 +1,66 @@
+import { readFileSync } from "node:fs";
+import { isIP } from "node:net";
+import type { BaseOptions, Broker } from "@platformatic/kafka";
+import { FanlineError, messageOf } from "../../model/errors.js";
+import type { Logger } from "../../ports/logger.js";
+
+const MECHANISMS = {
+  plain: "PLAIN",
+  "scram-sha-256": "SCRAM-SHA-256",
+  "scram-sha-512": "SCRAM-SHA-512",
+} as const;
+const DEFAULT_PORT = 9092;
+const TOPIC_NAME = /^(?!\.\.?$)[\w.-]{1,249}$/;
+
+export interface KafkaSettings {
+  /** Each is `host` or `host:port`. */
+  brokers: string[];
+  topic: string;
+  group: string;
+  tls: boolean;
+  /** PEM certificates to trust in place of the usual authorities. */
+  caFile?: string;
+  sasl?: { mechanism: keyof typeof MECHANISMS; username: string; password: string };
+  logger: Logger;
+}
+
+/** Checks the settings, and gives what every client needs to connect. */
+export function connectionOptions({ brokers, topic, group, tls, caFile, sasl }: KafkaSettings): BaseOptions {
+  if (brokers.length === 0) refuse("Kafka needs at least one broker.");
+  if (!TOPIC_NAME.test(topic))
+    refuse('A Kafka topic is named with 1 to 249 letters, digits, ".", "_" or "-".');
+  if (group === "") refuse("The Kafka group needs a name.");
+  if (caFile && !tls) refuse("A Kafka CA file is set, but TLS is off. Turn TLS on, or remove the file.");
+  const bootstrapBrokers = brokers.map(parseBroker);
+  return {
+    clientId: "fanline",
+    bootstrapBrokers,
+    ...(tls && {
+      tls: caFile ? { ca: readCertificates(caFile) } : {},
+      // Hosted clusters route by server name, which TLS does not allow to be an address.
+      tlsServerName: bootstrapBrokers.every(({ host }) => !isIP(host)),
+    }),
+    ...(sasl && { sasl: { ...sasl, mechanism: MECHANISMS[sasl.mechanism] } }),
+  };
+}
+
+function parseBroker(address: string, index: number): Broker {
+  const url = URL.parse(`kafka://${address.trim()}`);
+  if (!url?.hostname || url.href !== `kafka://${url.host}`) {
+    // The text is left out, since it may be a URL with a password.
+    refuse(`Kafka broker ${index + 1} is not written as host:port, such as kafka.internal:${DEFAULT_PORT}.`);
+  }
+  return { host: url.hostname.replace(/^\[|]$/g, ""), port: Number(url.port || DEFAULT_PORT) };
+}
+
+function readCertificates(caFile: string): Buffer {
+  try {
+    return readFileSync(caFile);
+  } catch (error) {
+    refuse(`The Kafka CA file cannot be read: ${messageOf(error)}`);
+  }
+}
+
+function refuse(detail: string): never {
+  throw new FanlineError("invalid_setting", detail);
+}

@@ -1,0 +1,107 @@
+import { type BatchResultErrorEntry, type Message, SQS } from "@aws-sdk/client-sqs";
+import pLimit from "p-limit";
+import { backoffMs, pause } from "../../model/retry.js";
+import { within } from "../queue/deadline.js";
+import type { QueueAddress } from "./address.js";
+import type { Parcel } from "./parcel.js";
+
+/** SQS's limit on the entries of any one call. */
+export const BATCH_ENTRIES = 10;
+const CALLS_AT_ONCE = 10;
+const CALL_TIMEOUT_MS = 5_000;
+const MAX_BATCH_ATTEMPTS = 3;
+
+type BatchCall<Entry> = (
+  input: { QueueUrl: string; Entries: (Entry & { Id: string })[] },
+  options: { abortSignal: AbortSignal },
+) => Promise<{ Failed?: BatchResultErrorEntry[] }>;
+
+/** The calls that Fanline makes on one queue, for any number of entries, each in bounded time. */
+export class QueueClient {
+  readonly #sqs: SQS;
+  readonly #url: string;
+
+  constructor({ url, endpoint, region }: QueueAddress) {
+    this.#sqs = new SQS({ endpoint, region });
+    this.#url = url;
+  }
+
+  async check(abortSignal: AbortSignal): Promise<void> {
+    await this.#sqs.getQueueAttributes(
+      { QueueUrl: this.#url, AttributeNames: ["QueueArn"] },
+      { abortSignal },
+    );
+  }
+
+  send(parcels: readonly Parcel[], closing: AbortSignal): Promise<void> {
+    return this.#inBatches(parcels, (input, options) => this.#sqs.sendMessageBatch(input, options), closing);
+  }
+
+  async receive(waitSeconds: number, hideSeconds: number, stopping: AbortSignal): Promise<Message[]> {
+    const input = {
+      QueueUrl: this.#url,
+      MaxNumberOfMessages: BATCH_ENTRIES,
+      WaitTimeSeconds: waitSeconds,
+      VisibilityTimeout: hideSeconds,
+    };
+    const { Messages = [] } = await within(
+      waitSeconds * 1000 + CALL_TIMEOUT_MS,
+      (abortSignal) => this.#sqs.receiveMessage(input, { abortSignal }),
+      stopping,
+    );
+    return Messages;
+  }
+
+  hide(messages: readonly Message[], seconds: number): Promise<void> {
+    const entries = messages.map(({ ReceiptHandle }) => ({ ReceiptHandle, VisibilityTimeout: seconds }));
+    return this.#inBatches(entries, (input, options) =>
+      this.#sqs.changeMessageVisibilityBatch(input, options),
+    );
+  }
+
+  delete(messages: readonly Message[]): Promise<void> {
+    const entries = messages.map(({ ReceiptHandle }) => ({ ReceiptHandle }));
+    return this.#inBatches(entries, (input, options) => this.#sqs.deleteMessageBatch(input, options));
+  }
+
+  close(): void {
+    this.#sqs.destroy();
+  }
+
+  /** After a failure it starts no more calls, and waits for those in flight. */
+  async #inBatches<Entry>(
+    entries: readonly Entry[],
+    call: BatchCall<Entry>,
+    signal?: AbortSignal,
+  ): Promise<void> {
+    const numbered = entries.map((entry, index) => ({ ...entry, Id: String(index) }));
+    const batches = Array.from({ length: Math.ceil(entries.length / BATCH_ENTRIES) }, (_, index) =>
+      numbered.slice(index * BATCH_ENTRIES, (index + 1) * BATCH_ENTRIES),
+    );
+    const failures: unknown[] = [];
+    await pLimit(CALLS_AT_ONCE).map(batches, async (batch) => {
+      if (failures.length > 0) return;
+      await within(CALL_TIMEOUT_MS, (inTime) => this.#complete(batch, call, inTime), signal).catch((error) =>
+        failures.push(error),
+      );
+    });
+    if (failures.length > 0) throw failures[0];
+  }
+
+  /** A call succeeds even when some of its entries fail. */
+  async #complete<Entry>(
+    batch: (Entry & { Id: string })[],
+    call: BatchCall<Entry>,
+    abortSignal: AbortSignal,
+  ): Promise<void> {
+    let Entries = batch;
+    for (let attempt = 0; ; attempt++) {
+      const { Failed = [] } = await call({ QueueUrl: this.#url, Entries }, { abortSignal });
+      const [first] = Failed;
+      if (!first) return;
+      if (attempt + 1 === MAX_BATCH_ATTEMPTS) throw new Error(`A message was refused (${first.Code}).`);
+      Entries = Entries.filter(({ Id }) => Failed.some((failure) => failure.Id === Id));
+      await pause(backoffMs(attempt), abortSignal);
+    }
+  }
+}
