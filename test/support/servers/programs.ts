@@ -12,9 +12,9 @@ const FETCH_TIMEOUT_MS = 15 * 60_000;
 /** Runs a program to its end. Rejects with its output if it fails. */
 export const run = promisify(execFile);
 
-/** The program's path, if it is in one of these folders or on the PATH. */
+/** The program's path, if it is on the PATH or in one of these folders. */
 export function findProgram(name: string, folders: readonly string[] = []): string | undefined {
-  return [...folders, ...(process.env.PATH ?? "").split(delimiter), "/usr/sbin"]
+  return [...(process.env.PATH ?? "").split(delimiter), "/usr/sbin", ...folders]
     .map((folder) => join(folder, name))
     .find((path) => existsSync(path));
 }

@@ -10,6 +10,8 @@ export interface TcpProxy {
   blackHole(): void;
   /** Passes on the next chunk from a client that holds this text, then resets that client before the reply. */
   cutAfter(text: string): void;
+  /** Passes on the next chunk from a client that holds this text, then black-holes everything. */
+  blackHoleAfter(text: string): void;
   /** New connections work again, and go to `port` if given. Those that were black-holed stay so. */
   restore(port?: number): void;
   close(): Promise<void>;
@@ -20,7 +22,7 @@ export async function startProxy(targetPort: number): Promise<TcpProxy> {
   const silenced = new WeakSet<Socket>();
   let target = targetPort;
   let dropping = false;
-  let lastWords: string | undefined;
+  let trap: { text: string; spring(client: Socket): void } | undefined;
 
   const forward = (from: Socket, to: Socket): void => {
     sockets.add(from);
@@ -32,14 +34,18 @@ export async function startProxy(targetPort: number): Promise<TcpProxy> {
       if (!silenced.has(from)) to.end();
     });
   };
+  const blackHole = (): void => {
+    dropping = true;
+    for (const socket of sockets) silenced.add(socket);
+  };
   const server = createServer({ noDelay: true }, (client) => {
     const upstream = connect({ port: target, host: "127.0.0.1", noDelay: true });
     forward(client, upstream);
     forward(upstream, client);
     client.on("data", (chunk) => {
-      if (lastWords === undefined || !chunk.includes(lastWords)) return;
-      lastWords = undefined;
-      client.resetAndDestroy();
+      if (!trap || !chunk.includes(trap.text)) return;
+      trap.spring(client);
+      trap = undefined;
     });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -49,12 +55,12 @@ export async function startProxy(targetPort: number): Promise<TcpProxy> {
     cut() {
       for (const socket of sockets) socket.resetAndDestroy();
     },
-    blackHole() {
-      dropping = true;
-      for (const socket of sockets) silenced.add(socket);
-    },
+    blackHole,
     cutAfter(text) {
-      lastWords = text;
+      trap = { text, spring: (client) => client.resetAndDestroy() };
+    },
+    blackHoleAfter(text) {
+      trap = { text, spring: blackHole };
     },
     restore(port = target) {
       dropping = false;

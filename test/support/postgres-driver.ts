@@ -1,0 +1,46 @@
+import { inspect } from "node:util";
+import { expect, type TestContext } from "vitest";
+import { openPostgresDriver, type PostgresOptions } from "../../src/backends/postgres/driver.js";
+import type { Driver } from "../../src/backends/sql/driver.js";
+import { MIGRATIONS } from "../../src/backends/sql/migrations/index.js";
+import { SqlStore } from "../../src/backends/sql/sql-store.js";
+import { type ErrorCode, FanlineError } from "../../src/model/errors.js";
+import { SILENT } from "../../src/ports/logger.js";
+import type { Store } from "../../src/ports/store.js";
+import { freshSchema } from "./servers/postgres.js";
+
+type Options = Partial<Omit<PostgresOptions, "url">>;
+
+/** A driver that is closed when the test ends. */
+export async function openDriver(test: TestContext, url: string, options: Options = {}): Promise<Driver> {
+  const driver = await openPostgresDriver({ url, schema: freshSchema(), logger: SILENT, ...options });
+  test.onTestFinished(() => driver.close());
+  return driver;
+}
+
+export async function openStore(
+  test: TestContext,
+  url: string,
+  options: Options = {},
+): Promise<{ driver: Driver; store: Store }> {
+  const driver = await openDriver(test, url, options);
+  await driver.migrate(MIGRATIONS);
+  return { driver, store: new SqlStore(driver) };
+}
+
+/** Gives the message, having checked that it is one line and that nothing in the error holds the secret. */
+export async function expectFailure(
+  call: Promise<unknown>,
+  code: ErrorCode,
+  secret: string,
+): Promise<string> {
+  const error = await call.then(
+    () => "no error",
+    (thrown) => thrown,
+  );
+  expect(error).toBeInstanceOf(FanlineError);
+  expect(error.code, error.message).toBe(code);
+  expect(error.message).not.toContain("\n");
+  expect(inspect(error, { depth: 10, showHidden: true })).not.toContain(secret);
+  return error.message;
+}
