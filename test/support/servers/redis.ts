@@ -100,7 +100,7 @@ export class RedisServer extends ManagedProcess {
   }
 
   async info(field: string): Promise<string | undefined> {
-    return new RegExp(`^${field}:(.*?)\r$`, "m").exec(await this.call("INFO", "all"))?.[1];
+    return new RegExp(`^${field}:(.*?)\r$`, "m").exec(await this.call<string>("INFO", "all"))?.[1];
   }
 
   async snapshot(): Promise<void> {
