@@ -9,7 +9,9 @@ const OLDEST_VERSION = 7;
 export const HOST = "127.0.0.1";
 
 /** Redis or Valkey. `obtain` gives the path of its program. */
-export type Flavor = Need & { obtain(): Promise<string> };
+export interface Flavor extends Need {
+  obtain(): Promise<string>;
+}
 
 function flavor(name: string, program: string): Flavor {
   return {
