@@ -10,12 +10,16 @@ import {
   tempFolder,
   unprivileged,
 } from "./process.js";
-import { obtainProgram } from "./programs.js";
+import { findProgram } from "./programs.js";
 
 export const pgBouncerServer = {
   name: "PgBouncer",
   howToGet: "Install it with `apt-get install pgbouncer`.",
-  obtain: () => obtainProgram("pgbouncer", "pgbouncer"),
+  async obtain(): Promise<string> {
+    const program = findProgram("pgbouncer");
+    if (!program) throw new Error("it is not installed");
+    return program;
+  },
 } satisfies Need;
 
 export type PgBouncer = ManagedProcess & { url: string };
