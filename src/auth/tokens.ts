@@ -1,0 +1,68 @@
+import { createSigner, createVerifier } from "fast-jwt";
+import { LRUCache } from "lru-cache";
+import { z } from "zod";
+import { FanlineError, messageOf } from "../model/errors.js";
+import { tokenRequestSchema } from "../model/inputs.js";
+import { parse } from "../model/parse.js";
+import type { Actor } from "../model/types.js";
+import { duration } from "../settings/kinds.js";
+
+const DEFAULT_LIFETIME_SECONDS = 3_600;
+/** Room for some 200,000 ordinary tokens. */
+const CACHE_BYTES = 64 * 1024 * 1024;
+const ENTRY_OVERHEAD_BYTES = 160;
+const NO_FEEDS: readonly string[] = [];
+
+const { account, scope, feeds } = tokenRequestSchema.shape;
+const claimsSchema = z.object({ sub: account, scope, feeds, exp: z.number() });
+
+interface Bearer extends Actor {
+  expiresAtMs: number;
+}
+
+function lifetimeSeconds(expiresIn: number | string = DEFAULT_LIFETIME_SECONDS): number {
+  const lifetimeMs = duration.read(/^[\d.]+$/.test(String(expiresIn)) ? +expiresIn * 1000 : expiresIn);
+  if (lifetimeMs) return Math.ceil(lifetimeMs / 1000);
+  throw new FanlineError("invalid_input", 'expiresIn must be seconds above 0, or a duration such as "15m"');
+}
+
+export function tokenSigner(secret: string): (request: unknown) => string {
+  const sign = createSigner({ key: secret, algorithm: "HS256", noTimestamp: true });
+  return (request) => {
+    const { account, scope = "read", feeds, expiresIn } = parse(tokenRequestSchema, request, "The request");
+    const exp = Math.ceil(Date.now() / 1000) + lifetimeSeconds(expiresIn);
+    return sign({ sub: account, scope, feeds, exp });
+  };
+}
+
+/** A signature is checked once, and the expiry at every use. Only genuine tokens take room in the cache. */
+export function tokenVerifier(secret: string): (token: string) => Actor {
+  const verify = createVerifier({ key: secret, algorithms: ["HS256"], ignoreExpiration: true });
+  const verified = new LRUCache<string, Bearer>({
+    maxSize: CACHE_BYTES,
+    sizeCalculation: (_, token) => token.length + ENTRY_OVERHEAD_BYTES,
+  });
+
+  function admit(token: string): Bearer {
+    try {
+      const {
+        sub,
+        scope = "read",
+        feeds = NO_FEEDS,
+        exp,
+      } = parse(claimsSchema, verify(token), "The payload");
+      const bearer = { account: sub, scope, feeds, expiresAtMs: exp * 1000 };
+      verified.set(token, bearer);
+      return bearer;
+    } catch (error) {
+      throw new FanlineError("unauthorized", `Neither the admin key nor a valid token: ${messageOf(error)}`);
+    }
+  }
+
+  return (token) => {
+    const bearer = verified.get(token) ?? admit(token);
+    if (Date.now() < bearer.expiresAtMs) return bearer;
+    verified.delete(token);
+    throw new FanlineError("unauthorized", "The token has expired");
+  };
+}

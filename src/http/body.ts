@@ -1,0 +1,62 @@
+import type { IncomingHttpHeaders } from "node:http";
+import { FanlineError, messageOf } from "../model/errors.js";
+import { LIMITS } from "../model/limits.js";
+import { NOT_JSON } from "./problem.js";
+
+/** Well past any valid body, so that `data` that is a little too deep gets the engine's own, more exact, error. */
+const MAX_DEPTH = 2 * LIMITS.dataDepth;
+const JSON_TYPE = /^application\/([\w.-]+\+)?json\s*(;|$)/i;
+const UTF8 = new TextDecoder("utf-8", { fatal: true });
+const [QUOTE, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
+
+function refuse(detail: string): never {
+  throw new FanlineError("invalid_input", detail);
+}
+
+/** Runs before the parser, which would build two million nested arrays before anything could object. */
+function checkDepth(bytes: Buffer): void {
+  let depth = 0;
+  let quoted = false;
+  for (let at = 0; at < bytes.length; at++) {
+    const byte = bytes[at];
+    if (byte === QUOTE) quoted = !quoted;
+    else if (quoted) at += byte === BACKSLASH ? 1 : 0;
+    else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) depth--;
+    else if ((byte === OPEN_ARRAY || byte === OPEN_OBJECT) && ++depth > MAX_DEPTH) {
+      refuse(`The body is nested too deeply; data may be nested at most ${LIMITS.dataDepth} deep`);
+    }
+  }
+}
+
+/** An empty body is no body, whatever its type. */
+export function parseBody(bytes: Buffer, headers: IncomingHttpHeaders): unknown {
+  if (bytes.length === 0) return undefined;
+  if (!JSON_TYPE.test(headers["content-type"] ?? ""))
+    throw new FanlineError("unsupported_media_type", NOT_JSON.detail);
+  if ((headers["content-encoding"] ?? "identity") !== "identity") {
+    throw new FanlineError("unsupported_media_type", "The body must be sent without a Content-Encoding");
+  }
+  checkDepth(bytes);
+  try {
+    return JSON.parse(UTF8.decode(bytes));
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) refuse("The body is not valid UTF-8");
+    // Some of the parser's messages go on to quote the body.
+    refuse(
+      `The body is not valid JSON: ${messageOf(error).replace(/(^|, )(\.\.\.)?".*/s, "") || "no value"}`,
+    );
+  }
+}
+
+/** A body as a write: its own fields, and those that the route supplies, which the body may not name. */
+export function withFields(body: unknown, supplied: Record<string, unknown>): object {
+  if (typeof body !== "object" || body === null || Array.isArray(body))
+    refuse("The body must be a JSON object");
+  const taken = Object.keys(supplied).find((field) => Object.hasOwn(body, field));
+  return taken ? refuse(`The request has no field "${taken}"`) : { ...body, ...supplied };
+}
+
+/** Many HTTP clients send `{}` or `null` for nothing. */
+export function requireNoBody(body: unknown): void {
+  if (body !== null && JSON.stringify(body) !== "{}") refuse("This route takes no body");
+}

@@ -1,0 +1,62 @@
+import type { FastifyInstance, FastifyReply } from "fastify";
+import type { Identify } from "../auth/credentials.js";
+import type { Actor } from "../model/types.js";
+import { admit } from "./access.js";
+import { requireNoBody } from "./body.js";
+import { type Answer, PATH_PARAM, type Route, type Services } from "./route.js";
+import { queryReader, unescapeParams } from "./url.js";
+import type { WriteLimiter } from "./write-limiter.js";
+
+const JSON_TYPE = "application/json; charset=utf-8";
+
+declare module "fastify" {
+  interface FastifyRequest {
+    actor: Actor | undefined;
+  }
+}
+
+export interface Gate {
+  identify: Identify;
+  limiter: WriteLimiter;
+}
+
+function send(reply: FastifyReply, answer: Answer): void {
+  const json = typeof answer === "object" ? answer.json : answer;
+  if (typeof answer !== "string") reply.code(answer?.status ?? 204);
+  if (json !== undefined) reply.header("content-type", JSON_TYPE);
+  reply.send(json);
+}
+
+function mount(app: FastifyInstance, route: Route, services: Services, { identify, limiter }: Gate): void {
+  const readQuery = queryReader(route.query);
+  const { method, access } = route;
+  app.route<{ Params: Record<string, string>; Querystring: { search: string } }>({
+    method,
+    url: route.path.replace(PATH_PARAM, ":$1"),
+    // Before the body is read, so that a stranger cannot have one parsed.
+    onRequest(request, _reply, done): void {
+      if (request.url.includes("%")) unescapeParams(request.params);
+      request.actor = admit(identify, request.raw.headers.authorization, access, request.params.id);
+      done();
+    },
+    handler({ params, query: { search }, body, actor }, reply): void {
+      if (actor && access === "writer") limiter.take(actor.account, route.writes?.(body) ?? 1);
+      if (body !== undefined && !route.body) requireNoBody(body);
+      const query = search === "" ? undefined : readQuery(search);
+      route.handle({ params, query, body, actor }, services).then(
+        (answer) => send(reply, answer),
+        (error: unknown) => void reply.send(error instanceof Error ? error : new Error(String(error))),
+      );
+    },
+  });
+}
+
+export function mountRoutes(
+  app: FastifyInstance,
+  routes: readonly Route[],
+  services: Services,
+  gate: Gate,
+): void {
+  app.decorateRequest("actor", undefined);
+  for (const route of routes) mount(app, route, services, gate);
+}

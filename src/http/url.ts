@@ -1,0 +1,62 @@
+import { z } from "zod";
+import { FanlineError } from "../model/errors.js";
+
+// URLs cannot carry a path segment of "." or "..", nor lists a comma. An ESC (%1B) before one makes it plain text.
+// No name holds a control character, so no name is mistaken for this.
+const ESC = "\x1b";
+const SEPARATOR = new RegExp(`(?<!${ESC}),`);
+
+export type Query = Record<string, unknown>;
+
+function refuse(detail: string): never {
+  throw new FanlineError("invalid_input", detail);
+}
+
+/** Turns escaped dots back into names, in place. */
+export function unescapeParams(params: Record<string, string>): void {
+  for (const name in params) {
+    const value = params[name];
+    if (value === `${ESC}.` || value === `${ESC}..`) params[name] = value.slice(1);
+  }
+}
+
+/** Unlike `URLSearchParams`, this refuses a bad escape, and does not read it as other text. */
+function decode(text: string): string {
+  try {
+    return decodeURIComponent(text.replaceAll("+", " "));
+  } catch {
+    return refuse("The query is not percent-encoded UTF-8; write a % itself as %25");
+  }
+}
+
+/** Text that is not of the field's type stays text, for the engine to refuse. */
+function readerOf(field: z.ZodType): (text: string) => unknown {
+  const { type } = z.toJSONSchema(field, { io: "input", unrepresentable: "any" });
+  if (type === "integer") return (text) => (/^\d+$/.test(text) ? Number(text) : text);
+  if (type === "boolean") return (text) => (text === "true" || text === "false" ? text === "true" : text);
+  if (type === "array") return (text) => text.split(SEPARATOR).map((item) => item.replaceAll(`${ESC},`, ","));
+  // The + of a time zone, typed as it is, arrives as a space.
+  return (text) => text.replace(/(?<=T[\d:.]+) (?=\d\d:\d\d$)/, "+");
+}
+
+/** Reads a query string into the options that the schema describes. It gives them their types, and no more. */
+export function queryReader(schema: z.ZodObject | undefined): (search: string) => Query {
+  const readers = new Map(
+    Object.entries(schema?.shape ?? {}).map(([name, field]) => [name, readerOf(field)]),
+  );
+  const known = [...readers.keys()].join(", ") || "none";
+  return (search) => {
+    const query: Query = {};
+    for (const pair of search.split("&")) {
+      if (pair === "") continue;
+      const equals = pair.includes("=") ? pair.indexOf("=") : pair.length;
+      const name = decode(pair.slice(0, equals));
+      const read = readers.get(name);
+      if (!read)
+        refuse(`There is no query parameter ${JSON.stringify(name.slice(0, 64))}; this route takes ${known}`);
+      if (name in query) refuse(`The query parameter ${name} is given more than once`);
+      query[name] = read(decode(pair.slice(equals + 1)));
+    }
+    return query;
+  };
+}
