@@ -12,6 +12,8 @@ export interface Loop {
   restMs: number;
   /** Cuts a rest short. */
   wakeup?: Wakeup;
+  /** How long to let work gather after a rest, so that it is done in batches. */
+  gatherMs?: number;
   /** Resolves to true if there may be more to do at once. */
   step(): Promise<boolean | undefined>;
 }
@@ -20,6 +22,7 @@ export interface Loop {
 export class Background {
   private readonly stopping = new AbortController();
   private readonly loops: Promise<void>[] = [];
+  private readonly closers: (() => Promise<void>)[] = [];
 
   constructor(private readonly logger: Logger) {
     setMaxListeners(0, this.stopping.signal);
@@ -33,19 +36,27 @@ export class Background {
     this.loops.push(this.repeat(loop));
   }
 
+  /** Runs once the loops have ended. */
+  onStop(close: () => Promise<void>): void {
+    this.closers.push(close);
+  }
+
   async stop(): Promise<void> {
     this.stopping.abort();
     await Promise.all(this.loops);
+    await Promise.all(this.closers.splice(0).map((close) => close()));
   }
 
-  private async repeat({ name, restMs, wakeup = NEVER, step }: Loop): Promise<void> {
+  private async repeat({ name, restMs, wakeup = NEVER, gatherMs, step }: Loop): Promise<void> {
     for (let failures = 0; !this.signal.aborted; ) {
       try {
         const rings = wakeup.rings;
         const more = await step();
         if (failures > 0) this.logger.info({ task: name }, "working again");
         failures = 0;
-        if (!more && rings === wakeup.rings) await wakeup.wait(restMs, this.signal);
+        if (more) continue;
+        if (rings === wakeup.rings) await wakeup.wait(restMs, this.signal);
+        if (gatherMs) await NEVER.wait(gatherMs, this.signal);
       } catch (error) {
         if (this.signal.aborted) return;
         if (failures === 0)

@@ -8,7 +8,9 @@ import type { Direction } from "../ports/store.js";
 import { Background } from "./background.js";
 import type { Context, EngineParts } from "./context.js";
 import { Counters, type Stats } from "./counters.js";
-import { startLocalFanout } from "./fanout/local-fanout.js";
+import { type EventHandler, type Subscription, Subscriptions } from "./events/subscriptions.js";
+import { type DeadLetterEntry, listDeadLetters, replayDeadLetters } from "./fanout/dead-letters.js";
+import { keepEpoch } from "./log/epoch-keeper.js";
 import { LogFollower } from "./log/log-follower.js";
 import { View } from "./log/view.js";
 import { accountJson } from "./lookups/account.js";
@@ -36,6 +38,7 @@ export class Engine {
   private readonly background: Background;
   private readonly committer: Committer;
   private readonly timelines: Timelines;
+  private readonly subscriptions: Subscriptions;
   private closing: Promise<void> | undefined;
 
   private constructor(
@@ -44,16 +47,19 @@ export class Engine {
   ) {
     this.background = new Background(context.logger);
     this.timelines = new Timelines(context, log);
+    this.subscriptions = new Subscriptions(context, log);
     // A failed look is met again, and reported, by the loop that follows the log.
     this.committer = new Committer(context.store, context.clock, () => void log.catchUp().catch(() => {}));
     startUpkeep(context, log, this.background);
-    startLocalFanout(context, log, this.background);
   }
 
   /** The engine owns its parts from here on, and closes them. */
   static async open(parts: EngineParts): Promise<Engine> {
     const context = { ...parts, counters: new Counters() };
-    return new Engine(context, new LogFollower(context, await View.load(context)));
+    const log = new LogFollower(context, await View.load(context));
+    // So that the first reads are cached. If the cache is away, the keeper's loop says so and goes on trying.
+    if (parts.cache.shared) await keepEpoch(context, log).catch(() => {});
+    return new Engine(context, log);
   }
 
   async write(write: unknown, actor?: Actor): Promise<Outcome> {
@@ -130,6 +136,21 @@ export class Engine {
     return accountJson(name, (await this.context.store.accounts.byName([name]))[0]);
   }
 
+  async subscribe(name: unknown, handle: EventHandler, options?: unknown): Promise<Subscription> {
+    this.requireOpen();
+    return this.subscriptions.subscribe(name, handle, options);
+  }
+
+  async deadLetters(options?: unknown): Promise<DeadLetterEntry[]> {
+    this.requireOpen();
+    return listDeadLetters(this.context.store.backlog, options);
+  }
+
+  async replayDeadLetters(ids?: unknown): Promise<number> {
+    this.requireOpen();
+    return replayDeadLetters(this.context.store.backlog, ids);
+  }
+
   /** As of a fresh look at the log. */
   async stats(): Promise<Stats> {
     const { tail } = await this.catchUp();
@@ -145,7 +166,7 @@ export class Engine {
     this.closing ??= (async () => {
       const { store, cache, queue } = this.context;
       await this.committer.drained();
-      await this.background.stop();
+      await Promise.all([this.subscriptions.closeAll(), this.background.stop()]);
       // Lets the reads that are waiting for a look finish.
       await this.log.catchUp().catch(() => {});
       await Promise.all([queue?.close(), cache.close()]);

@@ -1,24 +1,41 @@
 import type { Background } from "./background.js";
 import type { Context } from "./context.js";
+import { startRelay } from "./events/relay.js";
+import { startLocalFanout } from "./fanout/local-fanout.js";
+import { startSharedFanout } from "./fanout/shared-fanout.js";
+import { startEpochKeeper } from "./log/epoch-keeper.js";
 import type { LogFollower } from "./log/log-follower.js";
 
 /** How soon an idle process starts on other processes' writes. Reads never wait for this: each looks for itself. */
 const POLL_MS = 100;
-const TRIM_EVERY_MS = 60_000;
+const TIDY_EVERY_MS = 60_000;
+/** How many times what a process holds in its tail may wait in the store. */
+const BACKLOG_FACTOR = 5;
 
-export function startUpkeep(
-  { store, clock, settings }: Context,
-  log: LogFollower,
-  background: Background,
-): void {
+/** With no workers, or no cache, jobs would pile up for ever. Ending the epoch voids them all, and the cache. */
+async function boundBacklog({ store, tailLimits, logger }: Context): Promise<false> {
+  const { jobs, pulled } = await store.backlog.depth();
+  if (jobs <= BACKLOG_FACTOR * tailLimits.jobs && pulled <= tailLimits.pulledSources) return false;
+  await store.backlog.renew((await store.backlog.snapshot(0)).epoch?.id, undefined);
+  logger.warn({ jobs, pulled }, "the backlog passed its bound, so the cache starts cold");
+  return false;
+}
+
+/** Starts all that this process does by itself, which depends on its cache, its queue and whether it is a worker. */
+export function startUpkeep(context: Context, log: LogFollower, background: Background): void {
+  const { store, cache, queue, clock, settings } = context;
   background.run({ name: "following the log", restMs: POLL_MS, step: () => log.catchUp().then(() => false) });
+  background.run({ name: "bounding the backlog", restMs: TIDY_EVERY_MS, step: () => boundBacklog(context) });
+  if (cache.shared) startEpochKeeper(context, log, background);
+  else startLocalFanout(context, log, background);
   if (!settings.worker) return;
-  background.run({
-    name: "trimming the log",
-    restMs: TRIM_EVERY_MS,
-    async step() {
-      await log.catchUp();
-      return store.log.trim(clock() - settings.logRetention);
-    },
-  });
+
+  const trim = (): Promise<boolean> =>
+    log.catchUp().then(() => store.log.trim(clock() - settings.logRetention));
+  background.run({ name: "trimming the log", restMs: TIDY_EVERY_MS, step: trim });
+  if (cache.shared) startSharedFanout(context, log, background);
+  if (queue) {
+    const relay = startRelay(context, log, queue);
+    background.onStop(() => relay.stop());
+  }
 }

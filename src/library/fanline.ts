@@ -1,16 +1,20 @@
 import type { Stats } from "../engine/counters.js";
 import type { Engine } from "../engine/engine.js";
+import type { EventHandler, Subscription } from "../engine/events/subscriptions.js";
+import type { DeadLetterEntry } from "../engine/fanout/dead-letters.js";
 import type { Readiness } from "../engine/readiness.js";
 import type { Outcome } from "../engine/write/posts.js";
 import type { FeedApi } from "../model/feed-api.js";
 import type {
   AccountEdit,
   AccountId,
+  DeadLetterOptions,
   NewPost,
   PageOptions,
   PostEdit,
   PostPageOptions,
   PostRef,
+  SubscribeOptions,
   TokenRequest,
   Write,
 } from "../model/inputs.js";
@@ -100,6 +104,24 @@ export class Fanline implements FeedApi {
   async createToken(request: TokenRequest): Promise<string> {
     const { loadCredentials } = await import("../auth/credentials.js");
     return (await loadCredentials(this.#settings)).signToken(request);
+  }
+
+  /**
+   * Calls the handler with every event, in order and at least once, and remembers its place under this name. If the
+   * handler fails, the same events come again. Processes that use one name take turns.
+   */
+  subscribe(name: string, handler: EventHandler, options?: SubscribeOptions): Promise<Subscription> {
+    return this.#engine.subscribe(name, handler, options);
+  }
+
+  /** The jobs that workers gave up on, oldest first. Feeds are exact without them. */
+  deadLetters(options?: DeadLetterOptions): Promise<DeadLetterEntry[]> {
+    return this.#engine.deadLetters(options);
+  }
+
+  /** Hands these dead letters, or all, back to the workers. Resolves to how many there were. */
+  replayDeadLetters(ids?: number[]): Promise<number> {
+    return this.#engine.replayDeadLetters(ids);
   }
 
   /** This process's counters. */

@@ -72,6 +72,19 @@ export const tokenRequestSchema = z.strictObject({
     .describe('Seconds, or a duration such as "15m". One hour by default.'),
 });
 
+export const subscribeOptionsSchema = z.strictObject({
+  /** Where a name that is new starts. One that is known goes on where it left off. */
+  from: z.enum(["now", "oldest"]).optional(),
+});
+
+export const deadLetterOptionsSchema = z.strictObject({
+  /** The id of the last one seen. */
+  after: z.int().min(0).optional(),
+  limit: z.int().min(1).max(1_000).optional(),
+});
+
+export type SubscribeOptions = z.input<typeof subscribeOptionsSchema>;
+export type DeadLetterOptions = z.input<typeof deadLetterOptionsSchema>;
 export type AccountId = z.input<typeof nameField>;
 export type NewPost = z.input<typeof newPostSchema>;
 export type PostEdit = z.input<typeof postEditSchema>;

@@ -1,52 +1,12 @@
-import { setImmediate } from "node:timers/promises";
 import { type AccountKey, type Job, type Lane, readersOf, type Settlement } from "../../model/change.js";
 import type { PostId } from "../../model/post-id.js";
-import type { Delivery, Inboxes } from "../../ports/inbox-cache.js";
-import { FOLLOWER_BATCH } from "../caches/follower-lists.js";
+import type { Inboxes } from "../../ports/inbox-cache.js";
 import type { Context } from "../context.js";
 import type { View } from "../log/view.js";
+import { Courier, STRIDE } from "./courier.js";
 import { route } from "./routing.js";
 
 export const JOBS_PER_PASS: Record<Lane, number> = { light: 1_000, heavy: 100 };
-
-/** Ids written, or their like in other work, between two turns of the event loop. */
-const STRIDE = 2 * FOLLOWER_BATCH;
-/** Going to one more source costs about as much as this many writes. */
-const SOURCE_COST = 20;
-/** A burst may take longer strides than that, so that it does not cost a call for every few readers. */
-const FEWEST_READERS = 50;
-
-/** Gathers deliveries into bounded pushes, and lets other work run after each. */
-class Courier {
-  private deliveries: Delivery[] = [];
-  private load = 0;
-
-  constructor(
-    private readonly context: Context,
-    private readonly inboxes: Inboxes,
-    private readonly signal: AbortSignal,
-  ) {}
-
-  async send(readers: Uint32Array, ids: readonly PostId[]): Promise<void> {
-    const step = Math.max(FEWEST_READERS, Math.floor(STRIDE / ids.length));
-    for (let at = 0; at < readers.length; at += step) {
-      const part = readers.subarray(at, at + step);
-      this.deliveries.push({ readers: part, ids });
-      this.load += SOURCE_COST + part.length * ids.length;
-      if (this.load >= STRIDE) await this.flush();
-    }
-  }
-
-  async flush(): Promise<void> {
-    const { deliveries } = this;
-    this.deliveries = [];
-    this.load = 0;
-    this.signal.throwIfAborted();
-    const written = deliveries.length > 0 ? await this.inboxes.push(deliveries) : 0;
-    this.context.counters.inboxWrites += written;
-    await setImmediate();
-  }
-}
 
 interface Plan {
   /** Posts that wait for the same followers go to each in one write. */
@@ -102,7 +62,7 @@ export async function deliver(
     if (followers > 0)
       for await (const readers of view.followers.walk(source)) await courier.send(readers, ids);
   }
-  await courier.flush();
+  await courier.finish();
   context.counters.postsPushed += pushedPosts;
   context.counters.postsPulled += pulledPosts;
   return { positions, pulled };

@@ -1,0 +1,65 @@
+import { FanlineError } from "../../model/errors.js";
+import type { FeedEvent } from "../../model/event.js";
+import { subscribeOptionsSchema } from "../../model/inputs.js";
+import { parse, parseAccount } from "../../model/parse.js";
+import type { Context } from "../context.js";
+import type { LogFollower } from "../log/log-follower.js";
+import { type CommitHandler, LogConsumer, OLDEST } from "./log-consumer.js";
+import { lostBefore, toEvents } from "./to-events.js";
+
+const EVENTS_PER_CALL = 1_000;
+
+export type EventHandler = (events: FeedEvent[]) => unknown;
+
+export interface Subscription {
+  /** Waits for the handler in progress. The place is kept for the next subscriber of this name. */
+  close(): Promise<void>;
+}
+
+export function inEvents(handle: EventHandler): CommitHandler {
+  return async (commits, lost) => {
+    const events = (lost ? commits.slice(0, 1).map(lostBefore) : []).concat(commits.flatMap(toEvents));
+    for (let at = 0; at < events.length; at += EVENTS_PER_CALL)
+      await handle(events.slice(at, at + EVENTS_PER_CALL));
+  };
+}
+
+/** The application's named, durable subscriptions to events. */
+export class Subscriptions {
+  private readonly open = new Set<Subscription>();
+
+  constructor(
+    private readonly context: Context,
+    private readonly log: LogFollower,
+  ) {}
+
+  /** Once this resolves, every later event will reach a subscriber of this name. */
+  async subscribe(name: unknown, handle: EventHandler, options: unknown): Promise<Subscription> {
+    const lease = `subscription:${parseAccount(name, "name")}`;
+    const { from } = parse(subscribeOptionsSchema, options ?? {}, "options");
+    if (typeof handle !== "function") throw new FanlineError("invalid_input", "handler must be a function");
+    const start = from === "oldest" ? OLDEST : (await this.log.catchUp()).position;
+    const consumer = new LogConsumer(this.context, this.log, lease, start, inEvents(handle));
+    // A subscriber is there to wait, so unlike the engine's own loops it keeps the process alive.
+    const alive = setInterval(() => {}, 2 ** 30);
+    const subscription: Subscription = {
+      close: async () => {
+        await consumer.stop();
+        clearInterval(alive);
+        this.open.delete(subscription);
+      },
+    };
+    this.open.add(subscription);
+    try {
+      await consumer.hold();
+    } catch (error) {
+      await subscription.close();
+      throw error;
+    }
+    return subscription;
+  }
+
+  async closeAll(): Promise<void> {
+    await Promise.all(Array.from(this.open, ({ close }) => close()));
+  }
+}

@@ -1,0 +1,39 @@
+import { LANES } from "../../model/change.js";
+import type { Background } from "../background.js";
+import type { Context } from "../context.js";
+import type { LogFollower } from "../log/log-follower.js";
+import { Crew, HEARTBEAT_MS } from "./crew.js";
+import { JOBS_PER_PASS } from "./deliver.js";
+import { JobRunner } from "./job-runner.js";
+import { queueHandler } from "./queue-handler.js";
+
+/** How long a light job is left to an outside queue. Past that, the queue is down or has lost it. */
+const QUEUE_GRACE_MS = 10_000;
+/** Each pass ends in a commit that competes with writes, so passes are not run for one job at a time. */
+const GATHER_MS = 20;
+
+/** With a shared cache, the workers divide the store's jobs among them by author. */
+export function startSharedFanout(context: Context, log: LogFollower, background: Background): void {
+  const { store, queue, clock } = context;
+  const crew = new Crew(store.leases);
+  const runner = new JobRunner(context, log, background.signal);
+  background.run({ name: "heartbeat", restMs: HEARTBEAT_MS, step: () => crew.heartbeat() });
+  background.onStop(() => crew.leave());
+
+  for (const lane of LANES) {
+    const queued = queue && lane === "light";
+    const limit = JOBS_PER_PASS[lane];
+    const dueMs = (): number => (queued ? clock() - QUEUE_GRACE_MS : Number.MAX_SAFE_INTEGER);
+    background.run({
+      name: `${lane} fan-out`,
+      restMs: HEARTBEAT_MS,
+      wakeup: queued ? undefined : log.moved,
+      gatherMs: GATHER_MS,
+      step: async () =>
+        (await runner.run(() => store.backlog.due(lane, crew.share, dueMs(), limit))) === limit,
+    });
+  }
+
+  const consumer = queue?.consume(queueHandler(context, runner, background.signal));
+  if (consumer) background.onStop(() => consumer.stop());
+}
