@@ -17,7 +17,8 @@ import type { Queue } from "../../src/ports/queue.js";
 import { bodiesOf, byKey, collect, gate, message, numbered } from "../support/queues.js";
 import { describeWith } from "../support/servers/available.js";
 import { freshTopic, type Kafka, kafkaServer, startKafka } from "../support/servers/kafka.js";
-import { waitUntil } from "../support/servers/process.js";
+import { freePort, waitUntil } from "../support/servers/process.js";
+import { startProxy } from "../support/servers/proxy.js";
 import { type Certificates, createCertificates, openssl } from "../support/servers/tls.js";
 import { queueContract } from "./queue.js";
 
@@ -27,8 +28,8 @@ type Open = (settings: Settings) => Queue;
 let kafka: Kafka;
 let certificates: Certificates;
 
-const fresh = (): Settings => ({
-  brokers: [kafka.broker],
+const fresh = (server = kafka): Settings => ({
+  brokers: [server.broker],
   topic: freshTopic(),
   group: freshTopic(),
   tls: false,
@@ -70,9 +71,9 @@ describeWith([kafkaServer, openssl], "the Kafka queue", () => {
   });
   afterAll(() => kafka?.kill());
 
-  queueContract<Settings>({
-    server: () => kafka,
-    create: async () => fresh(),
+  queueContract<Settings, Kafka>({
+    startSpare: startKafka,
+    create: async (spare) => fresh(spare),
     open: (settings) => openKafkaQueue({ ...settings, logger: SILENT }),
     ownCases(open) {
       otherClientCases(open);
@@ -128,6 +129,30 @@ function otherClientCases(open: Open): void {
     const worker = collect(queue);
     await worker.untilCount(messages.length);
     expect(worker.seen).toEqual(bodiesOf(messages));
+  });
+
+  it("is not held up by listed brokers that hang or are down", async ({ onTestFinished }) => {
+    const hung = await startProxy(await freePort());
+    hung.blackHole();
+    onTestFinished(hung.close);
+    const others = [hung.port, await freePort()].map((port) => `127.0.0.1:${port}`);
+    const queue = open({ ...fresh(), brokers: [...others, kafka.broker] });
+    await queue.publish([message("hello")]);
+    await collect(queue).until("hello");
+  });
+
+  it("gives a new worker its share while another is busy, and the busy one then goes on", async () => {
+    const queue = open(fresh());
+    const stuck = gate();
+    const busy = collect(queue, () => stuck.opened);
+    await queue.publish([message("slow")]);
+    await busy.until("slow");
+    await queue.publish(numbered(100, 100));
+    const newcomer = collect(queue);
+    await newcomer.untilCount(2);
+    stuck.open();
+    await waitUntil("both shares", () => new Set([...busy.seen, ...newcomer.seen]).size === 101);
+    expect(busy.seen.length).toBeGreaterThan(1);
   });
 
   it("loses nothing as workers come and go", async () => {

@@ -44,8 +44,8 @@ describeWith([sqsServer], "the SQS queue", () => {
   afterAll(() => sqs?.kill());
 
   queueContract({
-    server: () => sqs,
-    create: async () => ({ queueUrl: await sqs.createQueue() }),
+    startSpare: startSqs,
+    create: async (server = sqs) => ({ queueUrl: await server.createQueue() }),
     open: (settings) => openSqsQueue({ ...settings, logger: SILENT }),
     ownCases,
   });

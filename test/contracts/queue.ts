@@ -7,16 +7,19 @@ import { type ManagedProcess, waitUntil } from "../support/servers/process.js";
 /** Past Kafka's session and rebalance timeouts, and past the time for which SQS hides a message. */
 const LONG_HANDLER_MS = 17_000;
 
-export interface QueueBackend<Settings extends object> {
-  server(): ManagedProcess;
+export interface QueueBackend<Settings extends object, Server extends ManagedProcess> {
+  /** A second server, to break while the other cases run. */
+  startSpare(): Promise<Server>;
   /** The settings of a new, empty queue. They survive JSON. */
-  create(): Promise<Settings>;
+  create(spare?: Server): Promise<Settings>;
   open(settings: Settings): Queue;
   /** The backend's own cases, to run beside the contract's. Queues from `open` are closed afterwards. */
   ownCases(open: (settings: Settings) => Queue): void;
 }
 
-export function queueContract<Settings extends object>(backend: QueueBackend<Settings>): void {
+export function queueContract<Settings extends object, Server extends ManagedProcess>(
+  backend: QueueBackend<Settings, Server>,
+): void {
   const opened: Queue[] = [];
   const open = (settings: Settings): Queue => {
     const queue = backend.open(settings);
@@ -24,10 +27,49 @@ export function queueContract<Settings extends object>(backend: QueueBackend<Set
     return queue;
   };
   const fresh = async (): Promise<Queue> => open(await backend.create());
-  const closeAll = () => Promise.all(opened.splice(0).map((queue) => queue.close()));
 
-  describe.concurrent("with the broker up", () => {
-    afterAll(closeAll);
+  describe.concurrent("the contract", () => {
+    afterAll(() => Promise.all(opened.map((queue) => queue.close())));
+
+    it("reports a hang and then a crash, closes cleanly, and recovers by itself", async ({
+      onTestFinished,
+    }) => {
+      const server = await backend.startSpare();
+      onTestFinished(() => server.kill());
+      const [settings, lateSettings, apart] = await Promise.all([
+        backend.create(server),
+        backend.create(server),
+        backend.create(server),
+      ]);
+      const queue = open(settings);
+      const worker = collect(queue);
+      const child = await startQueueWorker(apart);
+      await queue.publish([message("before")]);
+      await open(apart).publish([message("hello")]);
+      await open(lateSettings).publish([message("waiting")]);
+      await worker.until("before");
+      await waitUntil("the process to be at work", () => child.output.includes("handling hello"));
+      const expectUnavailable = (...queues: Queue[]) =>
+        Promise.all(
+          queues
+            .flatMap((each) => [each.check(), each.publish([message("unsure", "grace")])])
+            .map((call) => expect(call).rejects.toMatchObject({ code: "unavailable" })),
+        );
+
+      server.pause();
+      await Promise.all([expectUnavailable(queue), child.stop()]);
+      expect(child.output).toContain("nothing left open");
+
+      await server.kill();
+      const late = open(lateSettings);
+      const lateWorker = collect(late);
+      await expectUnavailable(queue, late);
+
+      await server.start();
+      const after = [message("after")];
+      await waitUntil("publishing to work", () => queue.publish(after).then(() => true));
+      await Promise.all([worker.until("after"), lateWorker.until("waiting"), queue.check()]);
+    });
 
     it("lets a handler outlast every timeout, keeps its messages from others, and goes on", async () => {
       const queue = await fresh();
@@ -134,43 +176,6 @@ export function queueContract<Settings extends object>(backend: QueueBackend<Set
     });
 
     backend.ownCases(open);
-  });
-
-  describe("in an outage", () => {
-    afterAll(closeAll);
-
-    it("says so, closes cleanly, and recovers by itself from a hang and then a crash", async () => {
-      const server = backend.server();
-      const [settings, lateSettings, apart] = await Promise.all([1, 2, 3].map(() => backend.create()));
-      const queue = open(settings as Settings);
-      const worker = collect(queue);
-      const child = await startQueueWorker(apart as Settings);
-      await queue.publish([message("before")]);
-      await open(apart as Settings).publish([message("hello")]);
-      await open(lateSettings as Settings).publish([message("waiting")]);
-      await worker.until("before");
-      await waitUntil("the process to be at work", () => child.output.includes("handling hello"));
-      const expectUnavailable = (...queues: Queue[]) =>
-        Promise.all(
-          queues
-            .flatMap((each) => [each.check(), each.publish([message("unsure", "grace")])])
-            .map((call) => expect(call).rejects.toMatchObject({ code: "unavailable" })),
-        );
-
-      server.pause();
-      await Promise.all([expectUnavailable(queue), child.stop()]);
-      expect(child.output).toContain("nothing left open");
-
-      await server.kill();
-      const late = open(lateSettings as Settings);
-      const lateWorker = collect(late);
-      await expectUnavailable(queue, late);
-
-      await server.start();
-      const after = [message("after")];
-      await waitUntil("publishing to work", () => queue.publish(after).then(() => true));
-      await Promise.all([worker.until("after"), lateWorker.until("waiting"), queue.check()]);
-    });
   });
 }
 

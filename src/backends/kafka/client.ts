@@ -2,20 +2,23 @@
  * Clients are disposable. The library's own recovery keeps a dead coordinator, stops heartbeats after one
  * error and cannot close during an outage, so its retries are off and a client that fails is replaced.
  */
-import { randomInt } from "node:crypto";
 import {
+  apiVersionsV3,
   type Base,
   type BaseOptions,
   type Broker,
   type Connection,
+  clientSoftwareName,
+  clientSoftwareVersion,
   kGetBootstrapConnection,
   kGetConnection,
+  MultipleErrors,
   NetworkError,
 } from "@platformatic/kafka";
 
-const CONNECT_TIMEOUT_MS = 4_000;
+const REQUEST_TIMEOUT_MS = 10_000;
 
-export interface Disposable<Client> {
+export interface OpenClient<Client> {
   client: Client;
   /** Drops its connections at once, failing whatever is in flight. */
   dispose(): void;
@@ -24,15 +27,8 @@ export interface Disposable<Client> {
 export function openClient<Client extends Base>(
   options: BaseOptions,
   create: (options: BaseOptions) => Client,
-): Disposable<Client> {
-  const brokers = options.bootstrapBrokers as Broker[];
-  const client = create({
-    ...options,
-    // A broker that accepts connections and never answers must not always be the first tried.
-    bootstrapBrokers: rotated(brokers, randomInt(brokers.length)),
-    connectTimeout: CONNECT_TIMEOUT_MS,
-    retries: 0,
-  });
+): OpenClient<Client> {
+  const client = create({ requestTimeout: REQUEST_TIMEOUT_MS, ...options, retries: 0 });
   const connections = new Set<Connection>();
   const drop = (connection: Connection): void => {
     if (!connections.delete(connection)) return;
@@ -51,11 +47,17 @@ export function openClient<Client extends Base>(
   client[kGetConnection] = (broker, callback) =>
     broker ? getConnection(broker, callback) : callback(new NetworkError("A broker has left the cluster."));
 
-  // It would also wait for an unreachable first broker before every look at the metadata.
-  const getAnyConnection = client[kGetBootstrapConnection].bind(client);
+  // It also tries brokers strictly in turn, so a first one that hangs would hold up every client.
+  let bootstrap: Connection | undefined;
   client[kGetBootstrapConnection] = (callback) => {
-    const open = [...connections].find((connection) => connection.isConnected());
-    return open ? callback(null, open) : getAnyConnection(callback);
+    if (bootstrap?.isConnected()) return callback(null, bootstrap);
+    firstToAnswer(client, options.bootstrapBrokers as Broker[]).then(
+      (connection) => {
+        bootstrap = connection;
+        callback(null, connection);
+      },
+      (error: AggregateError) => callback(new MultipleErrors("No broker answers.", error.errors)),
+    );
   };
 
   return {
@@ -67,9 +69,19 @@ export function openClient<Client extends Base>(
   };
 }
 
+function firstToAnswer(client: Base, brokers: Broker[]): Promise<Connection> {
+  return Promise.any(
+    brokers.map(async (broker) => {
+      const connection = await client.connections.get(broker);
+      await apiVersionsV3.api.async(connection, clientSoftwareName, clientSoftwareVersion);
+      return connection;
+    }),
+  );
+}
+
 /** A client that is opened on first use, and again after a failure. */
 export class RenewedClient<Client extends Base> {
-  #current: Disposable<Client> | undefined;
+  #current: OpenClient<Client> | undefined;
 
   constructor(
     private readonly options: BaseOptions,
@@ -91,9 +103,4 @@ export class RenewedClient<Client extends Base> {
     this.#current?.dispose();
     this.#current = undefined;
   }
-}
-
-export function rotated<Item>(items: readonly Item[], steps: number): Item[] {
-  const start = steps % items.length;
-  return [...items.slice(start), ...items.slice(0, start)];
 }

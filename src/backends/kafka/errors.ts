@@ -1,10 +1,9 @@
-import { MultipleErrors, ProtocolError } from "@platformatic/kafka";
+import { ProtocolError } from "@platformatic/kafka";
 import { messageOf } from "../../model/errors.js";
 
 /** The client wraps the errors that matter in ones that say only "failed". */
 function causesOf(error: unknown): unknown[] {
-  if (error instanceof MultipleErrors || error instanceof AggregateError)
-    return error.errors.flatMap(causesOf);
+  if (error instanceof AggregateError) return error.errors.flatMap(causesOf);
   return error instanceof Error && error.cause ? [error, ...causesOf(error.cause)] : [error];
 }
 

@@ -1,6 +1,6 @@
 import { type BaseOptions, type ClusterTopicMetadata, Consumer } from "@platformatic/kafka";
 import { within } from "../queue/deadline.js";
-import { type Disposable, openClient } from "./client.js";
+import { type OpenClient, openClient } from "./client.js";
 import { refusedWith } from "./errors.js";
 import { describeTopic } from "./topic.js";
 
@@ -9,6 +9,7 @@ const SESSION_TIMEOUT_MS = 8_000;
 const HEARTBEAT_INTERVAL_MS = 1_000;
 /** Members rejoin from their heartbeat, without waiting for a handler, so this can be short. */
 const REBALANCE_TIMEOUT_MS = 12_000;
+const JOIN_TIMEOUT_MS = REBALANCE_TIMEOUT_MS + 3_000;
 const LEAVE_TIMEOUT_MS = 2_000;
 
 /** The partitions that a member holds between two rebalances. */
@@ -19,7 +20,7 @@ export interface Assignment {
 
 /** One stay in the consumer group. Heartbeats and rebalances go on in the background, whatever the handler does. */
 export class Member {
-  readonly #group: Disposable<Consumer>;
+  readonly #group: OpenClient<Consumer>;
   readonly #stopping: AbortSignal;
   #generation = new AbortController();
   #failure: Error | undefined;
@@ -40,6 +41,7 @@ export class Member {
           sessionTimeout: SESSION_TIMEOUT_MS,
           heartbeatInterval: HEARTBEAT_INTERVAL_MS,
           rebalanceTimeout: REBALANCE_TIMEOUT_MS,
+          requestTimeout: JOIN_TIMEOUT_MS,
         }),
     );
     this.#stopping = stopping;

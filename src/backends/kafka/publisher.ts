@@ -2,15 +2,18 @@ import {
   type BaseOptions,
   compatibilityPartitioner,
   type MessageToProduce,
+  MultipleErrors,
   ProduceAcks,
+  type ProduceResult,
   Producer,
+  type produceV11,
 } from "@platformatic/kafka";
 import { backoffMs, pause } from "../../model/retry.js";
 import type { QueueMessage } from "../../ports/queue.js";
 import { abortable, within } from "../queue/deadline.js";
 import { RenewedClient } from "./client.js";
 import { refusedWith } from "./errors.js";
-import { isMissingTopic, type Topic } from "./topic.js";
+import { describeTopic, isMissingTopic, type Topic } from "./topic.js";
 
 /** Half of what a broker takes for one partition by default, since all may be for one. */
 const MAX_REQUEST_BYTES = 512 * 1024;
@@ -32,7 +35,7 @@ export class Publisher {
   ) {
     this.#producer = new RenewedClient(
       options,
-      (all) => new Producer({ ...all, partitioner: compatibilityPartitioner, repeatOnStaleMetadata: false }),
+      (all) => new Producer({ ...all, repeatOnStaleMetadata: false }),
     );
   }
 
@@ -46,21 +49,43 @@ export class Publisher {
     this.#producer.dispose();
   }
 
-  async #send(messages: KafkaRecord[], signal: AbortSignal): Promise<void> {
+  /** Tries again while the topic is missing or leaders are moving, for the partitions that refused. */
+  async #send(records: KafkaRecord[], signal: AbortSignal): Promise<void> {
+    let messages = records;
     for (let attempt = 0; !signal.aborted; attempt++) {
       try {
-        await this.#producer.use((producer) =>
-          abortable(producer.send({ messages, acks: ProduceAcks.ALL }), signal),
-        );
-        return;
+        return await this.#producer.use((producer) => abortable(this.#produce(producer, messages), signal));
       } catch (error) {
         if (isMissingTopic(error)) await this.topic.ensure(signal);
         else if (!refusedWith(error, "hasStaleMetadata", true)) throw error;
+        const written = writtenPartitions(error);
+        messages = messages.filter(({ partition = -1 }) => !written.includes(partition));
         await pause(backoffMs(attempt), signal);
       }
     }
     signal.throwIfAborted();
   }
+
+  async #produce(producer: Producer, messages: KafkaRecord[]): Promise<void> {
+    const { partitionsCount } = await describeTopic(producer, this.topic.name);
+    for (const message of messages) {
+      message.partition = compatibilityPartitioner(message, message.key) % partitionsCount;
+    }
+    await producer.send({ messages, acks: ProduceAcks.ALL });
+  }
+}
+
+/** Those of brokers that took everything, and those that the other brokers did take. */
+function writtenPartitions(error: unknown): number[] {
+  if (!(error instanceof MultipleErrors) || !error.produced) return [];
+  const { offsets = [] }: ProduceResult = error.produced;
+  const answers = error.errors
+    .flatMap((each) => (each.response as produceV11.ProduceResponse | undefined)?.responses ?? [])
+    .flatMap((topic) => topic.partitionResponses);
+  return [
+    ...offsets.map(({ partition }) => partition),
+    ...answers.filter(({ errorCode }) => errorCode === 0).map(({ index }) => index),
+  ];
 }
 
 function* requestsFor(topic: string, messages: readonly QueueMessage[]): Generator<KafkaRecord[]> {

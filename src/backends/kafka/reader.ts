@@ -1,3 +1,4 @@
+import { randomInt } from "node:crypto";
 import {
   type ClusterTopicMetadata,
   type Consumer,
@@ -6,7 +7,6 @@ import {
   ListOffsetTimestamps,
   type RecordsBatch,
 } from "@platformatic/kafka";
-import { rotated } from "./client.js";
 
 const FETCH_BYTES = 1024 * 1024;
 const FETCH_WAIT_MS = 1_000;
@@ -30,7 +30,6 @@ export class Reader {
   readonly #busyLeaders = new Set<number>();
   readonly #arrived: { leader: number; entries: Promise<Entry[]> }[] = [];
   #wake = (): void => {};
-  #turn = 0;
 
   constructor(
     private readonly client: Consumer,
@@ -51,13 +50,14 @@ export class Reader {
 
   /** What the next broker to answer has, which may be nothing. */
   async next({ id, partitions: layout }: ClusterTopicMetadata): Promise<Entry[]> {
-    // A broker fills its answer in the order asked, so partitions take turns at being first.
-    const partitions = rotated([...this.#positions.keys()], this.#turn++);
+    const partitions = [...this.#positions.keys()];
     const leaderOf = (partition: number): number => layout[partition]?.leader ?? -1;
     for (const leader of new Set(partitions.map(leaderOf))) {
       if (this.#busyLeaders.has(leader)) continue;
       const led = partitions.filter((partition) => leaderOf(partition) === leader);
-      const entries = this.#fetch(leader, id, led);
+      // A broker fills its answer in the order asked, so no partition may always come last.
+      const first = randomInt(led.length);
+      const entries = this.#fetch(leader, id, [...led.slice(first), ...led.slice(0, first)]);
       const arrive = (): void => {
         this.#arrived.push({ leader, entries });
         this.#wake();
