@@ -53,7 +53,7 @@ export function createApp(logger: Logger, corsOrigins: readonly string[] = []): 
       querystringParser: (search) => (search ? { search } : NO_QUERY),
     },
     clientErrorHandler: answerClientError,
-    frameworkErrors(error, request, reply): void {
+    frameworkErrors(error, request: FastifyRequest, reply: FastifyReply): void {
       if (applyCors(corsOrigins, request, reply)) reply.code(204).send();
       else sendError(reply, error, logger);
     },

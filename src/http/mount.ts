@@ -24,6 +24,8 @@ function send(reply: FastifyReply, answer: Answer): void {
   const json = typeof answer === "object" ? answer.json : answer;
   if (typeof answer !== "string") reply.code(answer?.status ?? 204);
   if (json !== undefined) reply.header("content-type", JSON_TYPE);
+  // While the server drains, or the caller would send its next request into a connection that is about to close.
+  if (!reply.server.server.listening) reply.header("connection", "close");
   reply.send(json);
 }
 

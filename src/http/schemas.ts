@@ -1,6 +1,13 @@
 import { z } from "zod";
 import type { Readiness } from "../engine/readiness.js";
 import { ERROR_STATUS } from "../model/errors.js";
+import {
+  accountEditSchema,
+  newPostSchema,
+  postEditSchema,
+  tokenRequestSchema,
+  writeSchema,
+} from "../model/inputs.js";
 import type { Account, Json, Page, Post, WriteResult } from "../model/types.js";
 import { PROTOCOL_CODES } from "./problem.js";
 
@@ -63,3 +70,18 @@ export const problemSchema = z.object({
   index: z.int().optional().describe("Which write of a batch was at fault."),
   dependencies: dependencies.optional().describe("From `/readyz`."),
 });
+
+/** The schemas that have a name of their own in the document, and so in generated clients. */
+export const NAMED_SCHEMAS: Record<string, z.ZodType> = {
+  Post: postSchema,
+  PostPage: postPageSchema,
+  Account: accountSchema,
+  AccountPage: accountPageSchema,
+  WriteResult: writeResultSchema,
+  Problem: problemSchema,
+  NewPost: newPostSchema,
+  PostEdit: postEditSchema,
+  AccountEdit: accountEditSchema,
+  Write: writeSchema,
+  TokenRequest: tokenRequestSchema,
+};

@@ -4,6 +4,7 @@ import type { Engine } from "../engine/engine.js";
 import type { Logger } from "../ports/logger.js";
 import type { Settings } from "../settings/definitions.js";
 import { createApp } from "./app.js";
+import { mountDocs } from "./docs.js";
 import { mountRoutes } from "./mount.js";
 import { mountProbes } from "./probes.js";
 import { ROUTES } from "./routes/index.js";
@@ -28,6 +29,7 @@ export async function createServer({
   const app = createApp(logger, settings.corsOrigins);
   mountRoutes(app, ROUTES, { engine, credentials }, { identify, limiter });
   mountProbes(app, engine);
+  mountDocs(app);
   return app;
 }
 

@@ -21,17 +21,14 @@ export class WriteLimiter {
   /** Throws `rate_limited`, and takes nothing, unless there is room for all the writes. */
   take(account: string, writes: number): void {
     const { perMinute } = this;
-    if (writes > perMinute) {
-      throw new RateLimitError(`A token may make ${perMinute} writes a minute; send a smaller batch`, 60);
-    }
+    const rule = `An account may make ${perMinute} writes a minute with tokens`;
+    if (writes > perMinute) throw new RateLimitError(`${rule}; send a smaller batch`, MINUTE_MS / 1000);
     const atMs = this.clock();
     const last = this.buckets.get(account);
     const owed = last ? Math.max(0, last.spent - (atMs - last.atMs) * perMinute) : 0;
     const spent = owed + writes * MINUTE_MS;
-    const waitMs = spent / perMinute - MINUTE_MS;
-    if (waitMs > 0) {
-      throw new RateLimitError(`A token may make ${perMinute} writes a minute`, Math.ceil(waitMs / 1000));
-    }
+    const waitSeconds = Math.ceil((spent / perMinute - MINUTE_MS) / 1000);
+    if (waitSeconds > 0) throw new RateLimitError(`${rule}; try again in ${waitSeconds} s`, waitSeconds);
     this.buckets.set(account, { spent, atMs });
   }
 }

@@ -1,0 +1,52 @@
+import { readFile } from "node:fs/promises";
+import { createRequire } from "node:module";
+import type { FastifyInstance } from "fastify";
+import { openApiDocument } from "./openapi.js";
+
+/** People paste the admin key into this page, so the browser is told to let it reach nothing but this server. */
+const POLICY =
+  "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'";
+
+const PAGE = `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Fanline API</title>
+<link rel="icon" href="data:,">
+<link rel="stylesheet" href="docs/swagger-ui.css">
+<div id="docs"></div>
+<script src="docs/swagger-ui-bundle.js"></script>
+<script src="docs/start.js"></script>
+</html>`;
+
+const START = `SwaggerUIBundle({
+  url: new URL("openapi.json", location.href).href,
+  dom_id: "#docs",
+  deepLinking: true,
+  validatorUrl: null,
+});`;
+
+/** Only the package's files are used. Its plugin would be loaded at every start, for a page that is seldom read. */
+function swaggerFile(name: string): Promise<Buffer> {
+  return readFile(createRequire(import.meta.url).resolve(`@fastify/swagger-ui/static/${name}`));
+}
+
+const FILES: Record<string, [type: string, load: () => string | Promise<Buffer>]> = {
+  "/openapi.json": ["application/json", () => JSON.stringify(openApiDocument())],
+  "/docs": ["text/html", () => PAGE],
+  "/docs/start.js": ["text/javascript", () => START],
+  "/docs/swagger-ui-bundle.js": ["text/javascript", () => swaggerFile("swagger-ui-bundle.js")],
+  "/docs/swagger-ui.css": ["text/css", () => swaggerFile("swagger-ui.css")],
+};
+
+export function mountDocs(app: FastifyInstance): void {
+  for (const [path, [type, load]] of Object.entries(FILES)) {
+    let body: string | Buffer | undefined;
+    app.get(path, async (_request, reply) => {
+      body ??= await load();
+      return reply.type(`${type}; charset=utf-8`).header("content-security-policy", POLICY).send(body);
+    });
+  }
+  app.get("/", (_request, reply) => reply.redirect("docs"));
+  app.get("/docs/", (_request, reply) => reply.redirect("../docs"));
+}
