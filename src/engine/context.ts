@@ -8,6 +8,7 @@ import type { RoutingPolicy } from "./fanout/routing.js";
 import type { TailLimits } from "./log/tail.js";
 
 export interface EngineSettings extends RoutingPolicy {
+  defaultPrivate: boolean;
   inboxSize: number;
   /** In bytes. */
   postCacheMemory: number;

@@ -1,4 +1,5 @@
-// The entries of the change log. They hold ids and no content; post ids are strings, as they are stored as JSON.
+// The entries of the change log. They hold no content and no names, so erasure need not touch them.
+// Post ids are strings, as they are stored as JSON.
 
 /** The store's own number for an account. Never reused. */
 export type AccountKey = number;
@@ -9,30 +10,49 @@ export interface Source {
   followers: number;
 }
 
-interface PostChange {
+/** The post that a new one answers, repeats, or repeats with words of its own. */
+export interface Parent {
+  as: "reply" | "repost" | "quote";
   id: string;
-  author: string;
-  externalId?: string;
+  author: AccountKey;
 }
 
-interface FollowChange {
-  follower: string;
-  followee: string;
+/** From `reader` to `source`, whichever the relation. */
+interface LinkChange {
   reader: AccountKey;
   source: AccountKey;
+}
+
+interface ReactionChange {
+  id: string;
+  author: AccountKey;
+  account: AccountKey;
+  reaction: string;
 }
 
 /** A source with posts that were not pushed, and the newest of them. */
 export type PulledHead = [source: AccountKey, head: string];
 
 export type ChangeBody =
-  | ({ kind: "post.created"; sources: Source[] } & PostChange)
-  | ({ kind: "post.edited" } & PostChange)
-  | ({ kind: "post.deleted" } & PostChange)
-  | ({ kind: "follow.created" } & FollowChange)
-  | ({ kind: "follow.deleted" } & FollowChange)
-  | { kind: "account.updated"; account: string }
-  /** One chunk of an import: whose follows changed, and who gained posts, which are left pulled. */
+  /** The author is the first of the sources. */
+  | { kind: "post.created"; id: string; sources: Source[]; parent?: Parent; notify?: AccountKey[] }
+  | { kind: "post.edited"; id: string; carriers: AccountKey[] }
+  | { kind: "post.deleted"; id: string; carriers: AccountKey[]; parent?: Parent }
+  | ({ kind: "follow.created"; approved?: true } & LinkChange)
+  | ({ kind: "follow.deleted" } & LinkChange)
+  | ({ kind: "request.created" } & LinkChange)
+  | ({ kind: "request.deleted" } & LinkChange)
+  | ({ kind: "mute.created" } & LinkChange)
+  | ({ kind: "mute.deleted" } & LinkChange)
+  | ({ kind: "block.created" } & LinkChange)
+  | ({ kind: "block.deleted" } & LinkChange)
+  | ({ kind: "reaction.created" } & ReactionChange)
+  | ({ kind: "reaction.deleted" } & ReactionChange)
+  | { kind: "account.updated"; account: AccountKey; privacy?: true }
+  | { kind: "account.erased"; account: AccountKey }
+  /** One batch of an erasure: the posts whose content or counts it changed, and who lost a relation. */
+  | { kind: "purged"; posts: string[]; readers: AccountKey[] }
+  /** One chunk of an import: whose relations changed, and who gained posts, which are left pulled. */
   | { kind: "imported"; readers: AccountKey[]; pulled: PulledHead[] }
   /** A worker applied these changes to the shared cache. */
   | ({ kind: "settled" } & Settlement)
@@ -41,8 +61,21 @@ export type ChangeBody =
 
 export type Change<Kind = ChangeBody["kind"]> = Extract<ChangeBody, { kind: Kind }> & { position: number };
 
+const JOB_KINDS = [
+  "post.created",
+  "follow.created",
+  "follow.deleted",
+  "mute.created",
+  "mute.deleted",
+  "block.created",
+  "block.deleted",
+  "account.erased",
+  "purged",
+  "imported",
+] as const;
+
 /** A change that a worker has to apply to the inbox cache. Until then, readers allow for it themselves. */
-export type Job = Change<"post.created" | "follow.created" | "follow.deleted" | "imported">;
+export type Job = Change<(typeof JOB_KINDS)[number]>;
 
 export interface Settlement {
   positions: number[];
@@ -51,16 +84,25 @@ export interface Settlement {
 }
 
 export function isJob(change: Change): change is Job {
-  const { kind } = change;
-  return (
-    kind === "post.created" || kind === "follow.created" || kind === "follow.deleted" || kind === "imported"
-  );
+  return (JOB_KINDS as readonly string[]).includes(change.kind);
 }
 
 /** The readers whose cached state this job outdates. */
 export function readersOf(job: Job): readonly AccountKey[] {
-  if (job.kind === "post.created") return [];
-  return job.kind === "imported" ? job.readers : [job.reader];
+  switch (job.kind) {
+    case "post.created":
+      return [];
+    case "imported":
+    case "purged":
+      return job.readers;
+    case "account.erased":
+      return [job.account];
+    case "block.created":
+    case "block.deleted":
+      return [job.reader, job.source];
+    default:
+      return [job.reader];
+  }
 }
 
 /** Large fan-outs run in a lane of their own, so that they cannot hold up small ones. */
@@ -71,12 +113,12 @@ export const LANES: readonly Lane[] = ["light", "heavy"];
 const HEAVY_FOLLOWERS = 2_000;
 
 export function laneOf(job: Job): Lane {
-  if (job.kind !== "post.created") return job.kind === "imported" ? "heavy" : "light";
+  if (job.kind !== "post.created") return "readers" in job ? "heavy" : "light";
   return job.sources.reduce((sum, { followers }) => sum + followers, 0) > HEAVY_FOLLOWERS ? "heavy" : "light";
 }
 
 /** Work is partitioned by this, so that one author's follower list is cached by one worker. */
 export function ownerOf(job: Job): AccountKey {
   if (job.kind === "post.created") return (job.sources[0] as Source).key;
-  return job.kind === "imported" ? 0 : job.reader;
+  return readersOf(job)[0] ?? 0;
 }

@@ -18,8 +18,10 @@ export type FeedEvent = Envelope &
         postId: string;
         externalId?: string;
       }
-    | { type: "follow.created" | "follow.deleted"; follower: string; followee: string }
-    | { type: "account.updated"; account: string }
+    | { type: `${"follow" | "request"}.${"created" | "deleted"}`; follower: string; followee: string }
+    | { type: `${"mute" | "block"}.${"created" | "deleted"}`; account: string; target: string }
+    | { type: "reaction.created" | "reaction.deleted"; account: string; postId: string; kind: string }
+    | { type: "account.updated" | "account.erased"; account: string }
     /** The subscriber was away for longer than the log is kept, and has missed events before this position. */
     | { type: "events.lost" }
   );

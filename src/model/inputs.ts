@@ -6,19 +6,6 @@ import { LIMITS } from "./limits.js";
 
 const postIdField = z.string({ error: "must be a post's id, which is a string" });
 
-export const newPostSchema = z.strictObject({
-  author: nameField,
-  text: textField.nullish(),
-  data: dataField.optional(),
-  type: nameField.nullish(),
-  externalId: nameField.nullish(),
-  feeds: z.array(nameField).max(LIMITS.feedsPerPost).nullish(),
-  createdAt: timeField.nullish(),
-});
-
-/** Null removes a field. */
-export const postEditSchema = z.strictObject({ text: textField.nullish(), data: dataField.optional() });
-
 export const postRefSchema = z.union(
   [
     postIdField,
@@ -28,27 +15,75 @@ export const postRefSchema = z.union(
   { error: "must be a post's id, which is a string, or { author, externalId }" },
 );
 
-export const accountEditSchema = z.strictObject({ data: dataField.optional() });
+export const newPostSchema = z.strictObject({
+  author: nameField,
+  text: textField.nullish(),
+  data: dataField.optional(),
+  type: nameField.nullish(),
+  externalId: nameField.nullish(),
+  feeds: z.array(nameField).max(LIMITS.feedsPerPost).nullish(),
+  visibility: z.enum(["public", "followers", "feeds"]).nullish(),
+  notify: z.array(nameField).max(LIMITS.notifiedPerPost).nullish(),
+  replyTo: postRefSchema.nullish(),
+  repostOf: postRefSchema.nullish(),
+  createdAt: timeField.nullish(),
+});
+
+/** Null removes a field. */
+export const postEditSchema = z.strictObject({ text: textField.nullish(), data: dataField.optional() });
+
+export const accountEditSchema = z.strictObject({ private: z.boolean().optional(), data: dataField.optional() });
 
 export const followSchema = z.strictObject({ follower: nameField, followee: nameField });
+
+export const followOptionsSchema = z.strictObject({
+  ask: z.boolean().optional().describe("Ask a private account for approval, as a token always does."),
+});
+
+export const targetSchema = z.strictObject({ account: nameField, target: nameField });
+
+export const reactionSchema = z.strictObject({ post: postRefSchema, kind: nameField, account: nameField });
 
 export const writeSchema = z.discriminatedUnion("op", [
   newPostSchema.extend({ op: z.literal("post") }),
   postEditSchema.extend({ op: z.literal("editPost"), post: postRefSchema }),
   z.strictObject({ op: z.literal("deletePost"), post: postRefSchema }),
-  followSchema.extend({ op: z.literal("follow") }),
+  followSchema.extend({ op: z.literal("follow"), ...followOptionsSchema.shape }),
   followSchema.extend({ op: z.literal("unfollow") }),
+  z.strictObject({ op: z.literal("approve"), account: nameField, follower: nameField }),
+  z.strictObject({ op: z.literal("removeFollower"), account: nameField, follower: nameField }),
+  targetSchema.extend({ op: z.literal("mute") }),
+  targetSchema.extend({ op: z.literal("unmute") }),
+  targetSchema.extend({ op: z.literal("block") }),
+  targetSchema.extend({ op: z.literal("unblock") }),
+  reactionSchema.extend({ op: z.literal("react") }),
+  reactionSchema.extend({ op: z.literal("unreact") }),
+  z.strictObject({ op: z.literal("erase"), account: nameField }),
   accountEditSchema.extend({ op: z.literal("updateAccount"), account: nameField }),
 ]);
 
 const LIMIT_RANGE = `must be a whole number from 1 to ${LIMITS.pageItems}`;
 
-export const pageOptionsSchema = z.strictObject({
+export const viewerOptionsSchema = z.strictObject({
+  viewer: nameField.optional().describe("Read under this account's rules. A token always reads under its own."),
+});
+
+const includeField = z.array(z.enum(["reactions", "authors"])).max(10).optional();
+
+export const postOptionsSchema = viewerOptionsSchema.extend({ include: includeField });
+
+export const pageOptionsSchema = viewerOptionsSchema.extend({
   limit: z.int(LIMIT_RANGE).min(1, LIMIT_RANGE).max(LIMITS.pageItems, LIMIT_RANGE).optional(),
   cursor: z.string().nullish().describe("The `next` or `newer` of an earlier page."),
 });
 
+export const reactionPageOptionsSchema = pageOptionsSchema.extend({
+  kind: nameField.optional().describe("Only reactions of this kind."),
+});
+
 export const postPageOptionsSchema = pageOptionsSchema.extend({
+  include: includeField,
+  replies: z.boolean().optional().describe("False leaves all replies out."),
   before: timeField.optional().describe("Only posts created before this time."),
   types: z
     .array(nameField)
@@ -91,6 +126,10 @@ export type PostEdit = z.input<typeof postEditSchema>;
 export type PostRef = z.input<typeof postRefSchema>;
 export type AccountEdit = z.input<typeof accountEditSchema>;
 export type Write = z.input<typeof writeSchema>;
+export type FollowOptions = z.input<typeof followOptionsSchema>;
+export type ViewerOptions = z.input<typeof viewerOptionsSchema>;
+export type PostOptions = z.input<typeof postOptionsSchema>;
+export type ReactionPageOptions = z.input<typeof reactionPageOptionsSchema>;
 export type PageOptions = z.input<typeof pageOptionsSchema>;
 export type PostPageOptions = z.input<typeof postPageOptionsSchema>;
 export type TokenRequest = z.input<typeof tokenRequestSchema>;

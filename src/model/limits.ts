@@ -5,6 +5,12 @@ export const LIMITS = {
   dataBytes: 65_536,
   dataDepth: 32,
   feedsPerPost: 20,
+  notifiedPerPost: 100,
+  /** Different authors and audiences among the posts that a reply or repost descends from. */
+  threadAudiences: 1_000,
+  /** Quotes of quotes. */
+  quoteDepth: 20,
+  reactionKindsPerPost: 100,
   writesPerBatch: 1_000,
   defaultPageItems: 20,
   pageItems: 200,

@@ -1,13 +1,22 @@
 import { z } from "zod";
-import { dataField, nameField, timeField } from "./fields.js";
-import { followSchema, newPostSchema } from "./inputs.js";
+import { nameField, timeField } from "./fields.js";
+import { accountEditSchema, followSchema, newPostSchema, postRefSchema, targetSchema } from "./inputs.js";
+
+const reactionRecord = z.strictObject({ post: postRefSchema, reaction: nameField, account: nameField });
 
 /** What an import takes and an export gives. An import only adds: it never changes what is there. */
 export const recordSchema = z.discriminatedUnion("kind", [
-  z.strictObject({ kind: z.literal("account"), id: nameField, data: dataField.optional() }),
+  accountEditSchema.extend({ kind: z.literal("account"), id: nameField }),
   followSchema.extend({ kind: z.literal("follow") }),
-  // A remembered unfollow, which keeps a later import from bringing the follow back.
+  followSchema.extend({ kind: z.literal("request") }),
+  targetSchema.extend({ kind: z.literal("mute") }),
+  targetSchema.extend({ kind: z.literal("block") }),
+  reactionRecord.extend({ kind: z.literal("reaction") }),
+  // What was undone is remembered, which keeps a later import from bringing it back.
   followSchema.extend({ kind: z.literal("unfollow") }),
+  targetSchema.extend({ kind: z.literal("unmute") }),
+  targetSchema.extend({ kind: z.literal("unblock") }),
+  reactionRecord.extend({ kind: z.literal("unreaction") }),
   newPostSchema.extend({
     kind: z.literal("post"),
     /** An id that Fanline gave out, to be kept. It holds the post's `createdAt`. */
@@ -28,6 +37,6 @@ export type ParsedRecord<Kind = TransferRecord["kind"]> = Extract<
 export interface ImportCounts {
   added: number;
   present: number;
-  /** Self-follows, and rows that were since deleted or unfollowed. */
+  /** Self-follows, and rows that were since deleted, undone, blocked or erased. */
   skipped: number;
 }

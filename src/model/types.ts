@@ -1,5 +1,7 @@
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 
+export type Visibility = "public" | "followers" | "feeds";
+
 export interface Post {
   id: string;
   author: string;
@@ -11,17 +13,40 @@ export interface Post {
   externalId?: string;
   /** The accounts besides the author that carry the post. */
   feeds?: string[];
+  visibility?: Visibility;
+  /** The accounts that were told of the post. */
+  notify?: string[];
+  replyTo?: string;
+  repostOf?: string;
   editedAt?: string;
+  /** The post that `repostOf` names. */
+  original?: Post;
+  /** With `include: ["reactions"]`: how many there are of each kind. */
+  reactions?: Record<string, number>;
+  replyCount?: number;
+  repostCount?: number;
+  /** With `include: ["reactions"]` and a viewer: the kinds that are the viewer's own. */
+  viewerReactions?: string[];
 }
 
-export interface Account {
+/** What changes seldom of an account. To those who may not see a private account, `data` is left out. */
+export interface Profile {
   id: string;
-  followerCount: number;
-  followingCount: number;
-  /** How many posts the account carries, as author or as one of their `feeds`. */
-  postCount: number;
   private: boolean;
   data?: Json;
+}
+
+export interface Reaction {
+  account: string;
+  kind: string;
+}
+
+/** To those who may not see a private account, the counts are left out too. */
+export interface Account extends Profile {
+  followerCount?: number;
+  followingCount?: number;
+  /** How many posts the account carries, as author or as one of their `feeds`. */
+  postCount?: number;
 }
 
 export interface Page<Item> {
@@ -34,11 +59,24 @@ export interface Page<Item> {
   more?: boolean;
 }
 
+export interface PostPage extends Page<Post> {
+  /** With `include: ["authors"]`: the authors of the posts and of their originals, by id. */
+  authors?: Record<string, Profile>;
+}
+
+export interface FollowState {
+  following: boolean;
+  /** The follow awaits the approval of a private account. */
+  pending: boolean;
+}
+
 /** What one write of a batch did. A post or an edit also gives the post. */
 export interface WriteResult {
   /** False when the write was a repeat, and there was nothing left to do. */
   changed: boolean;
   post?: Post;
+  /** For a follow: it awaits approval. */
+  pending?: boolean;
 }
 
 /** Who is calling, where that is one account (a token) and not the application. */

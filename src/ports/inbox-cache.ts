@@ -6,7 +6,7 @@ import type { PostId } from "../model/post-id.js";
 export interface ReaderState {
   /** The log position at which `sources` was read; the inbox holds every post that had arrived by then. */
   readonly builtAt: number;
-  /** The reader and the accounts it follows, ascending. */
+  /** The reader and those it follows, mutes and blocks, ascending; see model/relations.ts. */
   readonly sources: Uint32Array;
   readonly inbox: SortedIds;
 }

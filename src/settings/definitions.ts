@@ -79,6 +79,8 @@ export const DEFINITIONS = {
     about: "Whether this process also takes a share of the workers' jobs",
   },
 
+  defaultPrivate: { kind: boolean, default: false, about: "Whether new accounts start private" },
+
   strategy: { kind: oneOf("hybrid", "push", "pull"), default: "hybrid", about: "How posts reach followers" },
   threshold: {
     kind: integer(0),

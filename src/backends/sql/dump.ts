@@ -1,51 +1,52 @@
-import type { PostId } from "../../model/post-id.js";
+import type { AccountKey } from "../../model/change.js";
+import type { AccountRow } from "../../ports/rows.js";
 import type { DumpChunk } from "../../ports/store.js";
-import type { Driver, Row, Session, Value } from "./driver.js";
+import type { Driver, Value } from "./driver.js";
+import { Selector } from "./select.js";
+import { ACCOUNTS, columnsOf, LINKS, POSTS, REACTIONS, type Table } from "./tables.js";
 
 const CHUNK_ROWS = 1_000;
 
-/** Pages by key. The query's first columns are that key, and its parameters the last one seen. */
-async function* pages<Result extends Row>(
-  session: Pick<Session, "query">,
-  sql: string,
-  start: Value[],
-): AsyncIterable<Result[]> {
-  for (let last = start; ; ) {
-    const rows = await session.query<Result>(`${sql} limit ${CHUNK_ROWS}`, last);
+/** All the rows that meet a condition, in the order of these columns, whose first values are below any stored. */
+async function* pages<Stored>(
+  select: Selector,
+  table: Table<Stored>,
+  start: Record<string, Value>,
+  condition = "true",
+): AsyncIterable<Stored[]> {
+  const order = Object.keys(start);
+  const past = `${order[0]} >= $1 and (${order.join()}) > (${order.map((_, at) => `$${at + 1}`).join()})`;
+  for (let last = Object.values(start); ; ) {
+    const rows = await select.where(table, `${condition} and ${past} order by ${order.join()} limit ${CHUNK_ROWS}`, last);
     if (rows.length > 0) yield rows;
     if (rows.length < CHUNK_ROWS) return;
-    last = (rows.at(-1) as Result).slice(0, start.length);
+    const values = table.toRow(rows.at(-1) as Stored);
+    last = order.map((column) => values[columnsOf(table).indexOf(column)] as Value);
   }
 }
 
 export async function* dump(driver: Driver): AsyncIterable<DumpChunk> {
-  const { table } = driver.dialect;
-  const nameOf = (column: string): string =>
-    `(select name from ${table("accounts")} as a where a.id = ${column})`;
   const snapshot = await driver.snapshot();
+  const select = new Selector(snapshot, driver.dialect);
+  const namesOf = async (keys: AccountKey[]): Promise<Map<AccountKey, AccountRow>> =>
+    new Map((await select.whereIn(ACCOUNTS, "id", [...new Set(keys)])).map((row) => [row.key, row]));
   try {
-    const accounts = `select id, name, data from ${table("accounts")} where id > $1 and data is not null order by id`;
-    for await (const rows of pages<[bigint, string, string]>(snapshot, accounts, [0])) {
-      yield { accounts: rows.map(([, name, data]) => ({ name, data })) };
+    for await (const accounts of pages(select, ACCOUNTS, { id: 0 })) yield { accounts, names: new Map() };
+
+    // Each account's links in the order that it made them, which an import then keeps.
+    for await (const links of pages(select, LINKS, { actor: 0, kind: 0, since: 0, target: 0 })) {
+      yield { links, names: await namesOf(links.flatMap(({ actor, target }) => [actor, target])) };
     }
 
-    // Each reader's follows in the order that it made them, which an import then keeps.
-    const follows = `
-      select follower, since, followee, ${nameOf("follower")}, ${nameOf("followee")} from ${table("follows")}
-      where follower >= $1 and (follower, since, followee) > ($1, $2, $3) order by follower, since, followee`;
-    for await (const rows of pages<[bigint, bigint, bigint, string, string]>(snapshot, follows, [0, 0, 0])) {
-      yield {
-        follows: rows.map(([, since, , follower, followee]) => ({
-          follower,
-          followee,
-          since: Number(since),
-        })),
-      };
+    const roots = pages(select, POSTS, { id: -1 }, "thread_order is null");
+    for (const part of [roots, pages(select, POSTS, { thread_order: 0 })]) {
+      for await (const posts of part) {
+        yield { posts, names: await namesOf(posts.flatMap(({ author, feeds }) => [author, ...feeds])) };
+      }
     }
 
-    const posts = `select id, ${nameOf("author")}, alias, body from ${table("posts")} where id > $1 order by id`;
-    for await (const rows of pages<[PostId, string, string | null, string | null]>(snapshot, posts, [-1])) {
-      yield { posts: rows.map(([id, author, alias, json]) => ({ id, author, alias, json })) };
+    for await (const reactions of pages(select, REACTIONS, { account: 0, post_id: 0, kind: "" })) {
+      yield { reactions, names: await namesOf(reactions.map(({ account }) => account)) };
     }
   } finally {
     await snapshot.close();

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Change } from "../../model/change.js";
-import type { ChangeLog, Commit, Head, LogMark } from "../../ports/store.js";
+import type { ChangeLog, Commit, LogMark } from "../../ports/store.js";
+import type { Head } from "../../ports/write-transaction.js";
 import type { Dialect, Driver, Session } from "./driver.js";
 
 type LogRow = [position: bigint, stamp: string, timeMs: bigint, changes: string];

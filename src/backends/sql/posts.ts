@@ -1,58 +1,58 @@
-import type { AccountKey } from "../../model/change.js";
+import type { SortedIds } from "../../model/id-window.js";
 import { BOTTOM, type PostId } from "../../model/post-id.js";
-import type { PostReader, PostRow } from "../../ports/store.js";
+import type { Arrival, PostReader } from "../../ports/store.js";
 import type { Driver, Value } from "./driver.js";
-
-export const POST_COLUMNS = "id, author, feeds, type, arrival, body";
-
-export type PostColumns = [PostId, bigint | number, string | null, string | null, bigint, string | null];
-
-const NO_FEEDS: readonly AccountKey[] = [];
-
-export function toPostRow([id, author, feeds, type, arrival, json]: [...PostColumns, ...Value[]]): PostRow {
-  return {
-    id,
-    author: Number(author),
-    feeds: feeds ? (JSON.parse(feeds) as AccountKey[]) : NO_FEEDS,
-    type,
-    arrival: Number(arrival),
-    json,
-  };
-}
+import { POST_ROW_COLUMNS, toPostRow } from "./tables.js";
 
 export function postReader(driver: Driver): PostReader {
   const { dialect } = driver;
   const posts = dialect.table("posts");
-  const byId = `select ${POST_COLUMNS} from ${posts} where ${dialect.inList("id", "$1", "bigint")}`;
+  const listed = `from ${posts} where ${dialect.inList("id", "$1", "bigint")}`;
+  const byId = `select ${POST_ROW_COLUMNS} ${listed}`;
+  const replies = `from ${posts} where reply_to = $1`;
+
+  async function newest(sql: string, of: Value, below: PostId, limit: number): Promise<SortedIds> {
+    const rows = await driver.query<[PostId]>(sql, [of, below, limit]);
+    const ids = new BigInt64Array(rows.length);
+    let size = 0;
+    for (let at = rows.length - 1; at >= 0; at--) {
+      const [id] = rows[at] as [PostId];
+      if (size === 0 || ids[size - 1] !== id) ids[size++] = id;
+    }
+    return { ids, size, floor: rows.length < limit ? BOTTOM : (ids[0] as PostId) };
+  }
+
+  async function arrivals(sql: string, parameters: Value[]): Promise<Arrival[]> {
+    return (await driver.query<[PostId, bigint]>(sql, parameters)).map(([id, arrival]) => [id, Number(arrival)]);
+  }
+
   return {
     async byId(ids) {
-      return (await driver.query<PostColumns>(byId, [dialect.list(ids)])).map(toPostRow);
+      return (await driver.query(byId, [dialect.list(ids)])).map(toPostRow);
     },
 
     async idByAlias(author, alias) {
-      const rows = await driver.query<[PostId]>(`select id from ${posts} where author = $1 and alias = $2`, [
-        author,
-        alias,
-      ]);
-      return rows[0]?.[0];
+      const sql = `select id from ${posts} where author = $1 and alias = $2`;
+      return (await driver.query<[PostId]>(sql, [author, alias]))[0]?.[0];
     },
 
-    async newest(sources, below, limit) {
-      const list = dialect.list(Array.from(sources));
-      const rows = await driver.query<[PostId]>(dialect.newestEntries, [list, below, limit]);
-      const ids = new BigInt64Array(rows.length);
-      let size = 0;
-      for (let at = rows.length - 1; at >= 0; at--) {
-        const [id] = rows[at] as [PostId];
-        if (size === 0 || ids[size - 1] !== id) ids[size++] = id;
-      }
-      return { ids, size, floor: rows.length < limit ? BOTTOM : (ids[0] as PostId) };
-    },
+    aliases: (ids) => driver.query(`select id, alias ${listed} and alias is not null`, [dialect.list(ids)]),
 
-    async arrivals(sources, after, upTo, limit) {
-      const list = dialect.list(Array.from(sources));
-      const rows = await driver.query<[PostId, bigint]>(dialect.arrivingEntries, [list, after, upTo, limit]);
-      return rows.map(([id, arrival]) => [id, Number(arrival)]);
-    },
+    newest: (sources, below, limit) => newest(dialect.newestEntries, dialect.list(Array.from(sources)), below, limit),
+
+    arrivals: (sources, ...range) => arrivals(dialect.arrivingEntries, [dialect.list(Array.from(sources)), ...range]),
+
+    // Ordering by reply_to as well keeps Postgres from walking all posts by id in the hope of meeting replies.
+    newestReplies: (parent, below, limit) =>
+      newest(
+        `select id from ${posts} where reply_to between $1 and $1 and (reply_to, id) < ($1, $2)
+         order by reply_to desc, id desc limit $3`,
+        parent,
+        below,
+        limit,
+      ),
+
+    replyArrivals: (...parameters) =>
+      arrivals(`select id, arrival ${replies} and arrival > $2 and arrival <= $3 order by arrival limit $4`, parameters),
   };
 }

@@ -1,107 +1,86 @@
 import { isJob, laneOf, ownerOf } from "../../model/change.js";
-import type { Delta, RowChange, StoredPost } from "../../ports/store.js";
+import { carriersOf, type StoredPost } from "../../ports/rows.js";
+import type { Delta, RowChange } from "../../ports/write-transaction.js";
 import { type Dialect, encodeRows, type Row, rowsOf, type Session } from "./driver.js";
+import { saveErasures } from "./erasures.js";
 import { appendCommit } from "./log.js";
+import { ACCOUNTS, columnsOf, LINKS, POSTS, REACTIONS, TALLIES, type Table } from "./tables.js";
 
-interface Layout<Stored> {
-  table: string;
-  key: Record<string, "bigint">;
-  /** The columns that an update may change, after the key. */
-  changing: Record<string, "bigint" | "text">;
-  /** The columns that are set once, last. */
-  fixed: string[];
-  toRow(stored: Stored): Row;
-}
+type Writable<Stored> = Omit<Table<Stored>, "fromRow">;
 
-const ACCOUNTS: Layout<Delta["accounts"][number]["after"]> = {
-  table: "accounts",
-  key: { id: "bigint" },
-  changing: { followers: "bigint", following: "bigint", posts: "bigint", data: "text" },
-  fixed: ["name"],
-  toRow: ({ key, followers, following, posts, data, name }) => [key, followers, following, posts, data, name],
+const ENTRIES: Writable<Row> = {
+  name: "entries",
+  key: { source: "bigint", post_id: "bigint" },
+  changing: {},
+  fixed: ["arrival"],
+  toRow: (row) => row,
 };
 
-const FOLLOWS: Layout<Delta["follows"][number]["after"]> = {
-  table: "follows",
-  key: { follower: "bigint", followee: "bigint" },
-  changing: { since: "bigint" },
-  fixed: [],
-  toRow: ({ follower, followee, since }) => [follower, followee, since],
-};
-
-const POSTS: Layout<StoredPost> = {
-  table: "posts",
-  key: { id: "bigint" },
-  changing: { body: "text", digest: "text", type: "text", feeds: "text" },
-  fixed: ["author", "arrival", "alias"],
-  toRow: ({ id, json, digest, type, feeds, author, arrival, alias }) => [
-    id,
-    json,
-    digest,
-    type,
-    feeds.length > 0 ? JSON.stringify(feeds) : null,
-    author,
-    arrival,
-    alias,
-  ],
+/** Most updates of an account are of these alone, and then its name's index and its data are left untouched. */
+const ACCOUNT_COUNTS: typeof ACCOUNTS = {
+  ...ACCOUNTS,
+  changing: { followers: "bigint", following: "bigint", posts: "bigint" },
 };
 
 async function saveRows<Stored>(
   session: Session,
   dialect: Dialect,
-  { table, key, changing, fixed, toRow }: Layout<Stored>,
+  table: Writable<Stored>,
   changes: readonly RowChange<Stored>[],
 ): Promise<void> {
-  const columns = { ...key, ...changing };
-  const names = Object.keys(columns);
-  const added: Row[] = [];
-  const updated: Row[] = [];
+  const { key, changing, toRow } = table;
+  const keyNames = Object.keys(key);
+  const width = keyNames.length + Object.keys(changing).length;
+  const [added, updated, removed]: [Row[], Row[], Row[]] = [[], [], []];
   for (const { before, after } of changes) {
-    if (before) updated.push(toRow(after).slice(0, names.length));
-    else added.push(toRow(after));
+    if (before && after) updated.push(toRow(after).slice(0, width));
+    else if (after) added.push(toRow(after));
+    else if (before) removed.push(toRow(before).slice(0, keyNames.length));
   }
-  if (added.length > 0) await session.insert(table, [...names, ...fixed], added);
-  if (updated.length === 0) return;
-  const assignments = Object.keys(changing).map((name) => `${name} = changed.${name}`);
-  const matches = Object.keys(key).map((name) => `stored.${name} = changed.${name}`);
-  await session.query(
-    `update ${dialect.table(table)} as stored set ${assignments.join(", ")}
-     from ${rowsOf(dialect, "$1", columns)} as changed where ${matches.join(" and ")}`,
-    [encodeRows(updated)],
-  );
+  const name = dialect.table(table.name);
+  if (removed.length > 0) {
+    const sql = `delete from ${name} where (${keyNames.join(", ")}) in ${rowsOf(dialect, "$1", key)}`;
+    await session.query(sql, [encodeRows(removed)]);
+  }
+  // Before the inserts, since an erasure frees a name that a new row may take.
+  if (updated.length > 0) {
+    const assignments = Object.keys(changing).map((column) => `${column} = given.${column}`);
+    const matches = keyNames.map((column) => `stored.${column} = given.${column}`);
+    await session.query(
+      `update ${name} as stored set ${assignments.join(", ")}
+       from ${rowsOf(dialect, "$1", { ...key, ...changing })} as given where ${matches.join(" and ")}`,
+      [encodeRows(updated)],
+    );
+  }
+  if (added.length > 0) await session.insert(table.name, columnsOf(table), added);
 }
 
-async function saveEntries(session: Session, dialect: Dialect, posts: Delta["posts"]): Promise<void> {
-  const added: Row[] = [];
-  const removed: Row[] = [];
-  for (const { before, after } of posts) {
-    if (!before && after.json) {
-      for (const source of [after.author, ...after.feeds]) added.push([source, after.id, after.arrival]);
-    } else if (before?.json && !after.json) {
-      for (const source of [before.author, ...before.feeds]) removed.push([source, before.id]);
-    }
-  }
-  if (added.length > 0) await session.insert("entries", ["source", "post_id", "arrival"], added);
-  if (removed.length === 0) return;
-  await session.query(
-    `delete from ${dialect.table("entries")}
-     where (source, post_id) in ${rowsOf(dialect, "$1", { carrier: "bigint", post: "bigint" })}`,
-    [encodeRows(removed)],
-  );
+function onlyCounted({ before, after }: Delta["accounts"][number]): boolean {
+  if (!before || !after) return false;
+  return (["name", "data", "private", "privateSet"] as const).every((field) => before[field] === after[field]);
+}
+
+function entryChanges({ before, after }: RowChange<StoredPost>): RowChange<Row>[] {
+  const { id, arrival } = (after ?? before) as StoredPost;
+  const [had, has] = [before?.json ? carriersOf(before) : [], after?.json ? carriersOf(after) : []];
+  return [...new Set([...had, ...has])].flatMap((source) => {
+    const row = [source, id, arrival];
+    if (had.includes(source)) return has.includes(source) ? [] : { before: row, after: undefined };
+    return { before: undefined, after: row };
+  });
 }
 
 /** `keepJobs` is whether any process uses a shared cache, whatever this one does. */
-export async function saveDelta(
-  session: Session,
-  dialect: Dialect,
-  delta: Delta,
-  keepJobs: boolean,
-): Promise<void> {
-  const { head, changes } = delta;
-  await saveRows(session, dialect, ACCOUNTS, delta.accounts);
-  await saveRows(session, dialect, FOLLOWS, delta.follows);
+export async function saveDelta(session: Session, dialect: Dialect, delta: Delta, keepJobs: boolean): Promise<void> {
+  const { head, changes, accounts } = delta;
+  await saveRows(session, dialect, ACCOUNT_COUNTS, accounts.filter(onlyCounted));
+  await saveRows(session, dialect, ACCOUNTS, accounts.filter((change) => !onlyCounted(change)));
+  await saveRows(session, dialect, LINKS, delta.links);
   await saveRows(session, dialect, POSTS, delta.posts);
-  await saveEntries(session, dialect, delta.posts);
+  await saveRows(session, dialect, ENTRIES, delta.posts.flatMap(entryChanges));
+  await saveRows(session, dialect, REACTIONS, delta.reactions);
+  await saveRows(session, dialect, TALLIES, delta.tallies);
+  await saveErasures(session, dialect, delta.erasures);
   const jobs = keepJobs ? changes.filter(isJob) : [];
   if (jobs.length > 0) {
     await session.insert(

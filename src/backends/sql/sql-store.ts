@@ -1,3 +1,7 @@
+import type { WriteTransaction } from "../../ports/write-transaction.js";
+import { sqlErasures } from "./erasures.js";
+import { reactionReader } from "./reactions.js";
+import { Selector } from "./select.js";
 import type { Backlog, Leases } from "../../ports/coordination.js";
 import type {
   AccountReader,
@@ -5,7 +9,8 @@ import type {
   DumpChunk,
   PostReader,
   Store,
-  WriteTransaction,
+  Erasures,
+  ReactionReader,
 } from "../../ports/store.js";
 import { accountReader } from "./accounts.js";
 import { sqlBacklog } from "./backlog.js";
@@ -21,13 +26,18 @@ export class SqlStore implements Store {
   readonly log: ChangeLog;
   readonly accounts: AccountReader;
   readonly posts: PostReader;
+  readonly reactions: ReactionReader;
+  readonly erasures: Erasures;
   readonly backlog: Backlog;
   readonly leases: Leases;
 
   constructor(private readonly driver: Driver) {
+    const select = new Selector(driver, driver.dialect);
     this.log = changeLog(driver);
-    this.accounts = accountReader(driver, driver.dialect);
+    this.accounts = accountReader(select);
     this.posts = postReader(driver);
+    this.reactions = reactionReader(select);
+    this.erasures = sqlErasures(driver);
     this.backlog = sqlBacklog(driver);
     this.leases = sqlLeases(driver);
   }

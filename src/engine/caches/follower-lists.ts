@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { AccountKey } from "../../model/change.js";
+import { LINK } from "../../model/relations.js";
 import type { AccountReader } from "../../ports/store.js";
 import type { Counters } from "../counters.js";
 
@@ -65,7 +66,7 @@ export class FollowerLists {
         order: "earliest",
         limit: FOLLOWER_BATCH,
       } as const;
-      const rows = await this.store.follows(source, "followers", range);
+      const rows = await this.store.links(source, { kind: LINK.follow, direction: "in" }, range);
       const batch = Uint32Array.from(rows, ([follower]) => follower);
       // A list too long to cache is only streamed.
       if (batches.length * FOLLOWER_BATCH * batch.BYTES_PER_ELEMENT <= BUDGET_BYTES) batches.push(batch);

@@ -1,14 +1,27 @@
+import { randomUUID } from "node:crypto";
 import { FanlineError } from "../../model/errors.js";
 import type { ParsedWrite } from "../../model/inputs.js";
 import type { Draft } from "./draft.js";
 
-export function updateAccount(draft: Draft, { account, data }: ParsedWrite<"updateAccount">): boolean {
-  if (data === undefined)
-    throw new FanlineError("invalid_input", "An account's update needs data; null removes it");
-  const row = draft.account(account);
-  const json = JSON.stringify(data);
-  if (json === row.data) return false;
-  draft.putAccount({ ...row, data: json });
-  draft.log({ kind: "account.updated", account });
+export function updateAccount(draft: Draft, edit: ParsedWrite<"updateAccount">): boolean {
+  if (edit.data === undefined && edit.private === undefined) {
+    throw new FanlineError("invalid_input", "An account's update needs private or data; null removes data");
+  }
+  const row = draft.account(edit.account);
+  const data = edit.data === undefined ? row.data : JSON.stringify(edit.data);
+  const privacy = edit.private === undefined ? row : { private: edit.private, privateSet: true };
+  if (data === row.data && privacy.private === row.private && privacy.privateSet === row.privateSet) return false;
+  draft.putAccount({ ...row, data, private: privacy.private, privateSet: privacy.privateSet });
+  draft.log({ kind: "account.updated", account: row.key, ...(privacy.private !== row.private && { privacy: true }) });
+  return true;
+}
+
+/** Only the tombstone, which hides the account at once. What it left is purged in batches, so as not to hold the log. */
+export function eraseAccount(draft: Draft, name: string): boolean {
+  if (draft.isErased(name)) return false;
+  const row = draft.account(name);
+  draft.putAccount({ ...row, name: `erased:${randomUUID()}`, data: null, erased: true });
+  const position = draft.log({ kind: "account.erased", account: row.key });
+  draft.erasures.put({ account: row.key, name, position, purged: false });
   return true;
 }

@@ -1,8 +1,7 @@
 import { setImmediate } from "node:timers/promises";
-import type { Clock } from "../../model/clock.js";
 import { FanlineError, isOutage } from "../../model/errors.js";
 import { LIMITS } from "../../model/limits.js";
-import type { Store } from "../../ports/store.js";
+import type { Context } from "../context.js";
 import { Draft } from "./draft.js";
 import { Needs, type Operation } from "./needs.js";
 
@@ -23,8 +22,7 @@ export class Committer {
   private running: Promise<void> | undefined;
 
   constructor(
-    private readonly store: Store,
-    private readonly clock: Clock,
+    private readonly context: Context,
     private readonly onCommit: () => void,
   ) {}
 
@@ -75,11 +73,11 @@ export class Committer {
 
   /** Resolves, once the commit is on disk, to the calls that answer each request. */
   private write(group: Request[]): Promise<(() => void)[]> {
-    return this.store.write(async (transaction) => {
+    return this.context.store.write(async (transaction) => {
       const head = { ...transaction.head, timeMs: this.timeAfter(transaction.head.timeMs) };
       const needs = new Needs(head.timeMs);
       for (const { operation } of group) operation.declare(needs);
-      const draft = new Draft(head, await needs.load(transaction));
+      const draft = new Draft(head, await needs.load(transaction), this.context.settings.defaultPrivate);
       const answers = group.map(({ operation, resolve, reject }) => {
         try {
           const result = draft.atomically(() => operation.apply(draft));
@@ -96,7 +94,7 @@ export class Committer {
 
   /** Skew between servers must not sort a later post below an earlier one. A clock that was far off is forgotten. */
   private timeAfter(lastMs: number): number {
-    const nowMs = Math.floor(this.clock());
+    const nowMs = Math.floor(this.context.clock());
     return lastMs > nowMs && lastMs - nowMs <= LIMITS.clockSkewMs ? lastMs : nowMs;
   }
 }

@@ -1,20 +1,20 @@
 import type { AccountKey, Change, ChangeBody } from "../../model/change.js";
 import { FanlineError } from "../../model/errors.js";
 import { firstIdAt, POSTS_PER_MILLISECOND, type PostId, timeOf } from "../../model/post-id.js";
-import type { AccountRow, Delta, FollowRow, Head, RowChange, StoredPost } from "../../ports/store.js";
+import { LAST_ACCOUNT_KEY, type LinkKind } from "../../model/relations.js";
+import type { AccountRow, ErasureRow, LinkRow, ReactionRow, StoredPost, TallyRow } from "../../ports/rows.js";
+import type { Delta, Head } from "../../ports/write-transaction.js";
+import { DraftRows, Journal } from "./journal.js";
 
 /** The stored rows that a group of writes may touch. */
 export interface Loaded {
   accounts: AccountRow[];
+  erasedNames: string[];
   posts: StoredPost[];
-  follows: FollowRow[];
+  links: LinkRow[];
+  reactions: ReactionRow[];
+  tallies: TallyRow[];
   lastIds: PostId[];
-}
-
-type Rows<Key, Row> = Map<Key, RowChange<Row>>;
-
-function changed<Row>(rows: Rows<unknown, Row>): RowChange<Row>[] {
-  return [...rows.values()].filter(({ before, after }) => before !== after);
 }
 
 /**
@@ -22,29 +22,34 @@ function changed<Row>(rows: Rows<unknown, Row>): RowChange<Row>[] {
  * of writing synchronous and free of SQL, and a group costs the same few statements whatever its size.
  */
 export class Draft {
-  private readonly accounts: Rows<AccountKey, AccountRow> = new Map();
-  private readonly posts: Rows<PostId, StoredPost> = new Map();
-  private readonly follows: Rows<string, FollowRow> = new Map();
+  readonly links: DraftRows<string, LinkRow>;
+  readonly reactions: DraftRows<string, ReactionRow>;
+  readonly tallies: DraftRows<PostId, TallyRow>;
+  readonly erasures: DraftRows<string, ErasureRow>;
+  private readonly accounts: DraftRows<AccountKey, AccountRow>;
+  private readonly posts: DraftRows<PostId, StoredPost>;
+  private readonly erasedNames: Set<string>;
   private readonly keysByName = new Map<string, AccountKey>();
   private readonly idsByAlias = new Map<string, PostId>();
   private readonly lastIds = new Map<number, PostId>();
   private readonly changes: Change[] = [];
-  private undo: [map: Map<unknown, unknown>, key: unknown, previous: unknown][] = [];
+  private readonly journal = new Journal();
 
   constructor(
     private head: Head,
     loaded: Loaded,
+    private readonly defaultPrivate: boolean,
   ) {
-    for (const row of loaded.accounts) {
-      this.accounts.set(row.key, { before: row, after: row });
-      this.keysByName.set(row.name, row.key);
-    }
-    for (const row of loaded.posts) {
-      this.posts.set(row.id, { before: row, after: row });
-      if (row.alias) this.idsByAlias.set(`${row.author}:${row.alias}`, row.id);
-    }
-    for (const row of loaded.follows)
-      this.follows.set(`${row.follower}:${row.followee}`, { before: row, after: row });
+    const { journal } = this;
+    this.accounts = new DraftRows(journal, ({ key }) => key, loaded.accounts);
+    this.posts = new DraftRows(journal, ({ id }) => id, loaded.posts);
+    this.links = new DraftRows(journal, ({ actor, target, kind }) => `${actor}:${target}:${kind}`, loaded.links);
+    this.reactions = new DraftRows(journal, ({ account, post, kind }) => `${account}:${post}:${kind}`, loaded.reactions);
+    this.tallies = new DraftRows(journal, ({ post }) => post, loaded.tallies);
+    this.erasures = new DraftRows<string, ErasureRow>(journal, ({ account }) => String(account), []);
+    this.erasedNames = new Set(loaded.erasedNames);
+    for (const { name, key } of loaded.accounts) this.keysByName.set(name, key);
+    for (const { id, author, alias } of loaded.posts) if (alias) this.idsByAlias.set(`${author}:${alias}`, id);
     for (const id of loaded.lastIds) this.lastIds.set(timeOf(id), id);
   }
 
@@ -56,14 +61,11 @@ export class Draft {
   atomically<Result>(work: () => Result): Result {
     const head = { ...this.head };
     const changeCount = this.changes.length;
-    this.undo = [];
+    this.journal.keep();
     try {
       return work();
     } catch (error) {
-      for (const [map, key, previous] of this.undo.reverse()) {
-        if (previous === undefined) map.delete(key);
-        else map.set(key, previous);
-      }
+      this.journal.undo();
       this.head = head;
       this.changes.length = changeCount;
       throw error;
@@ -71,36 +73,54 @@ export class Draft {
   }
 
   findAccount(name: string): AccountRow | undefined {
-    const key = this.keysByName.get(name);
-    return key === undefined ? undefined : this.accountAt(key);
+    const row = this.accounts.get(this.keysByName.get(name) ?? 0);
+    return row?.name === name ? row : undefined;
+  }
+
+  /** Whether the name was erased, and has not been used since. */
+  isErased(name: string): boolean {
+    return !this.findAccount(name) && (this.erasedNames.has(name) || this.keysByName.has(name));
   }
 
   /** An account exists from its first use. */
   account(name: string): AccountRow {
     const found = this.findAccount(name);
     if (found) return found;
-    const row = { key: ++this.head.lastAccount, name, followers: 0, following: 0, posts: 0, data: null };
-    this.set(this.keysByName, name, row.key);
-    this.putAccount(row);
+    if (this.head.lastAccount === LAST_ACCOUNT_KEY) {
+      throw new FanlineError("conflict", `A database holds at most ${LAST_ACCOUNT_KEY} accounts`);
+    }
+    const row = {
+      key: ++this.head.lastAccount,
+      name,
+      followers: 0,
+      following: 0,
+      posts: 0,
+      data: null,
+      private: this.defaultPrivate,
+      privateSet: false,
+      erased: false,
+    };
+    this.journal.set(this.keysByName, name, row.key);
+    this.accounts.put(row);
     return row;
   }
 
   accountAt(key: AccountKey): AccountRow {
-    return (this.accounts.get(key) as RowChange<AccountRow>).after;
+    return this.accounts.get(key) as AccountRow;
   }
 
   putAccount(row: AccountRow): void {
-    this.put(this.accounts, row.key, row);
+    this.accounts.put(row);
   }
 
   count(key: AccountKey, counter: "followers" | "following" | "posts", step: 1 | -1): void {
     const row = { ...this.accountAt(key) };
     row[counter] += step;
-    this.putAccount(row);
+    this.accounts.put(row);
   }
 
   post(id: PostId | undefined): StoredPost | undefined {
-    return id === undefined ? undefined : this.posts.get(id)?.after;
+    return id === undefined ? undefined : this.posts.get(id);
   }
 
   postByAlias(author: AccountKey, alias: string): StoredPost | undefined {
@@ -108,10 +128,10 @@ export class Draft {
   }
 
   putPost(row: StoredPost): void {
-    this.put(this.posts, row.id, row);
-    if (row.alias) this.set(this.idsByAlias, `${row.author}:${row.alias}`, row.id);
+    this.posts.put(row);
+    if (row.alias) this.journal.set(this.idsByAlias, `${row.author}:${row.alias}`, row.id);
     const timeMs = timeOf(row.id);
-    if (row.id > (this.lastIds.get(timeMs) ?? -1n)) this.set(this.lastIds, timeMs, row.id);
+    if (row.id > (this.lastIds.get(timeMs) ?? -1n)) this.journal.set(this.lastIds, timeMs, row.id);
   }
 
   nextId(timeMs: number): PostId {
@@ -121,12 +141,12 @@ export class Draft {
     throw new FanlineError("conflict", `At most ${POSTS_PER_MILLISECOND} posts can share one createdAt`);
   }
 
-  follow(follower: AccountKey, followee: AccountKey): FollowRow | undefined {
-    return this.follows.get(`${follower}:${followee}`)?.after;
+  link(actor: AccountKey, target: AccountKey, kind: LinkKind): LinkRow | undefined {
+    return this.links.get(`${actor}:${target}:${kind}`);
   }
 
-  putFollow(row: FollowRow): void {
-    this.put(this.follows, `${row.follower}:${row.followee}`, row);
+  reaction(account: AccountKey, post: PostId, kind: string): ReactionRow | undefined {
+    return this.reactions.get(`${account}:${post}:${kind}`);
   }
 
   /** A position for something that needs its place in the order, but no entry in the log. */
@@ -143,19 +163,17 @@ export class Draft {
 
   /** Undefined if there is nothing to save. */
   delta(): Delta | undefined {
-    const [accounts, posts, follows] = [changed(this.accounts), changed(this.posts), changed(this.follows)];
-    if (accounts.length + posts.length + follows.length === 0) return undefined;
+    const rows = {
+      accounts: this.accounts.changed(),
+      posts: this.posts.changed(),
+      links: this.links.changed(),
+      reactions: this.reactions.changed(),
+      tallies: this.tallies.changed(),
+      erasures: this.erasures.changed().flatMap(({ after }) => after ?? []),
+    };
+    if (Object.values(rows).every(({ length }) => length === 0)) return undefined;
     // Each commit has a position of its own, even one that readers need not know of.
     if (this.changes.length === 0) this.nextPosition();
-    return { accounts, posts, follows, changes: this.changes, head: this.head };
-  }
-
-  private put<Key, Row>(rows: Rows<Key, Row>, key: Key, after: Row): void {
-    this.set(rows, key, { before: rows.get(key)?.before, after });
-  }
-
-  private set<Key, Value>(map: Map<Key, Value>, key: Key, value: Value): void {
-    this.undo.push([map, key, map.get(key)]);
-    map.set(key, value);
+    return { ...rows, changes: this.changes, head: this.head };
   }
 }

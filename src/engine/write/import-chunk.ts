@@ -1,117 +1,108 @@
-import { aliasOf } from "../../model/alias.js";
-import type { AccountKey, PulledHead } from "../../model/change.js";
-import { FanlineError } from "../../model/errors.js";
-import { type PostId, parsePostId, timeOf } from "../../model/post-id.js";
+import { type AccountKey, type Change, isJob, type PulledHead, readersOf } from "../../model/change.js";
+import type { PostId } from "../../model/post-id.js";
+import { isByExternalId, postNotFound } from "../../model/post-ref.js";
 import type { ImportCounts, ParsedRecord } from "../../model/records.js";
-import type { Post } from "../../model/types.js";
-import type { StoredPost } from "../../ports/store.js";
 import { mapIndexed } from "./batch.js";
 import type { Draft } from "./draft.js";
-import { startFollow } from "./follows.js";
+import { declareImportedPost, importPost, type Verdict } from "./import-post.js";
+import { Pair, type Recorder, type Relation } from "./links.js";
 import type { Needs, Operation } from "./needs.js";
-import { conflictOver, isRepeat, postTimeMs, refuseFuture } from "./post-content.js";
-import { declareNewPost, newPostRow, tombstone } from "./posts.js";
+import { setReaction } from "./reactions.js";
+import { findPost, isLive } from "./thread.js";
 
-type Verdict = keyof ImportCounts;
+type LinkRecord = Exclude<ParsedRecord, { kind: "account" | "post" | "reaction" | "unreaction" }>;
 
-/** What the chunk makes stale. It is logged once, in place of a job for each row. */
-interface Touched {
-  readers: Set<AccountKey>;
-  heads: Map<AccountKey, PostId>;
+const LINK_RECORDS: Record<LinkRecord["kind"], [relation: Relation, holds: boolean]> = {
+  follow: ["follow", true],
+  unfollow: ["follow", false],
+  request: ["request", true],
+  mute: ["mute", true],
+  unmute: ["mute", false],
+  block: ["block", true],
+  unblock: ["block", false],
+};
+
+function endsOf(record: LinkRecord): [actor: string, target: string] {
+  return "follower" in record ? [record.follower, record.followee] : [record.account, record.target];
 }
 
 function declare(needs: Needs, record: ParsedRecord): void {
-  if (record.kind === "account") needs.names.add(record.id);
-  else if (record.kind !== "post") needs.pair(record.follower, record.followee);
+  if (record.kind === "account") needs.account(record.id);
+  else if (record.kind === "post") declareImportedPost(needs, record);
+  else if ("reaction" in record) needs.reaction(record.account, record.post, record.reaction);
   else {
-    declareNewPost(needs, record);
-    const id = record.id === undefined ? undefined : parsePostId(record.id);
-    if (id === undefined) return;
-    needs.ids.add(id);
-    needs.timesMs.add(timeOf(id));
+    const [actor, target] = endsOf(record);
+    needs.pair(actor, target);
+    if (record.kind === "block") needs.pair(target, actor);
   }
 }
 
-function importAccount(draft: Draft, { id, data }: ParsedRecord<"account">): Verdict {
-  const known = draft.findAccount(id);
-  if (known && (data === undefined || known.data !== null)) return "present";
-  draft.putAccount({ ...draft.account(id), data: data === undefined ? null : JSON.stringify(data) });
+function importAccount(draft: Draft, record: ParsedRecord<"account">): Verdict {
+  if (draft.isErased(record.id)) return "skipped";
+  const known = draft.findAccount(record.id);
+  const row = { ...draft.account(record.id) };
+  if (row.data === null && record.data !== undefined) row.data = JSON.stringify(record.data);
+  if (!row.privateSet && record.private !== undefined) Object.assign(row, { private: record.private, privateSet: true });
+  if (known?.data === row.data && known.private === row.private) return "present";
+  draft.putAccount(row);
   return "added";
 }
 
-function importFollow(draft: Draft, record: ParsedRecord<"follow" | "unfollow">, touched: Touched): Verdict {
-  const [follower, followee] = [draft.account(record.follower).key, draft.account(record.followee).key];
-  if (follower === followee) return "skipped";
-  const known = draft.follow(follower, followee);
-  if (known) return known.since > 0 === (record.kind === "follow") ? "present" : "skipped";
-  if (record.kind === "unfollow") draft.putFollow({ follower, followee, since: 0 });
-  else {
-    startFollow(draft, follower, followee, draft.nextPosition());
-    touched.readers.add(follower);
-  }
+function importLink(draft: Draft, record: LinkRecord, note: Recorder): Verdict {
+  const [actor, target] = endsOf(record);
+  if (draft.isErased(actor) || draft.isErased(target)) return "skipped";
+  const [relation, holds] = LINK_RECORDS[record.kind];
+  const pair = Pair.of(draft, actor, target, note);
+  if (actor === target) return "skipped";
+  if (pair.knows(relation)) return pair.has(relation) === holds ? "present" : "skipped";
+  if (!holds) pair.end(relation);
+  else if ((relation === "follow" || relation === "request") && (pair.blocked || pair.has("follow"))) return "skipped";
+  else pair.start(relation);
   return "added";
 }
 
-function keptId({ id, createdAt }: ParsedRecord<"post">): PostId | undefined {
-  if (id === undefined) return undefined;
-  const kept = parsePostId(id);
-  if (kept !== undefined && timeOf(kept) === (createdAt ?? timeOf(kept))) return kept;
-  throw new FanlineError(
-    "invalid_input",
-    "id is not one that Fanline gave this post; put your own in externalId",
-  );
-}
-
-function judgeKnown(known: StoredPost, record: ParsedRecord<"post">): Verdict {
-  if (!known.json || record.deleted) return !known.json && record.deleted ? "present" : "skipped";
-  // Two imported rows that disagree are ambiguous. Whatever was written live simply wins.
-  const disagrees = record.externalId && known.arrival === 0 && !record.editedAt && !isRepeat(known, record);
-  if (disagrees && !(JSON.parse(known.json) as Post).editedAt) throw conflictOver(record);
-  return "present";
-}
-
-function importPost(draft: Draft, record: ParsedRecord<"post">, touched: Touched): Verdict {
-  const kept = keptId(record);
-  const author = draft.account(record.author).key;
-  const alias = aliasOf(record);
-  const holder = draft.post(kept);
-  const known = alias ? draft.postByAlias(author, alias) : undefined;
-  if (known) return judgeKnown(known, record);
-  if (holder?.author === author && holder.alias === alias) return judgeKnown(holder, record);
-  if (holder) throw new FanlineError("conflict", `id ${record.id} belongs to another post in this database`);
-
-  refuseFuture(kept === undefined ? record.createdAt : timeOf(kept), draft.nowMs);
-  const id = kept ?? draft.nextId(postTimeMs(record.createdAt, draft.nowMs));
-  if (record.deleted) {
-    draft.putPost(tombstone(id, author, alias));
-    return "added";
-  }
-  const row = newPostRow(draft, id, record, record.editedAt);
-  draft.putPost(row);
-  for (const source of [author, ...row.feeds]) {
-    if (id > (touched.heads.get(source) ?? -1n)) touched.heads.set(source, id);
-  }
+function importReaction(draft: Draft, record: ParsedRecord<"reaction" | "unreaction">, note: Recorder): Verdict {
+  const { post: ref, reaction: kind } = record;
+  if (draft.isErased(record.account) || (isByExternalId(ref) && draft.isErased(ref.author))) return "skipped";
+  const post = findPost(draft, ref);
+  if (!post) throw postNotFound(ref);
+  if (!isLive(draft, post)) return "skipped";
+  const [account, on] = [draft.account(record.account).key, record.kind === "reaction"];
+  const known = draft.reaction(account, post.id, kind);
+  if (known) return known.since > 0 === on ? "present" : "skipped";
+  setReaction(draft, post, { account, kind, on }, note);
   return "added";
 }
 
-/** Adds what is missing and leaves the rest, so running it again is harmless. */
+/**
+ * Adds what is missing and leaves the rest, so running it again is harmless. What the chunk makes stale is logged
+ * once, in place of a job, an event and a notification for each row.
+ */
 export function importOperation(records: readonly ParsedRecord[]): Operation<ImportCounts> {
   return {
     size: Math.max(1, records.length),
     declare(needs) {
+      needs.erasedNames = true;
       for (const record of records) declare(needs, record);
     },
     apply(draft) {
       const counts = { added: 0, present: 0, skipped: 0 };
-      const touched: Touched = { readers: new Set(), heads: new Map() };
+      const readers = new Set<AccountKey>();
+      const heads = new Map<AccountKey, PostId>();
+      const note: Recorder = (body) => {
+        const change = body as Change;
+        if (isJob(change)) for (const reader of readersOf(change)) readers.add(reader);
+        return draft.nextPosition();
+      };
       mapIndexed(records, (record) => {
         if (record.kind === "account") counts[importAccount(draft, record)]++;
-        else if (record.kind === "post") counts[importPost(draft, record, touched)]++;
-        else counts[importFollow(draft, record, touched)]++;
+        else if (record.kind === "post") counts[importPost(draft, record, heads)]++;
+        else if ("reaction" in record) counts[importReaction(draft, record, note)]++;
+        else counts[importLink(draft, record, note)]++;
       });
-      if (touched.readers.size + touched.heads.size > 0) {
-        const pulled = Array.from(touched.heads, ([source, head]): PulledHead => [source, String(head)]);
-        draft.log({ kind: "imported", readers: [...touched.readers], pulled });
+      if (counts.added > 0) {
+        const pulled = Array.from(heads, ([source, head]): PulledHead => [source, String(head)]);
+        draft.log({ kind: "imported", readers: [...readers], pulled });
       }
       return counts;
     },

@@ -1,46 +1,84 @@
 import { FanlineError } from "../../model/errors.js";
-import type { ParsedWrite } from "../../model/inputs.js";
-import { isByExternalId } from "../../model/post-ref.js";
+import type { ParsedPostRef, ParsedWrite } from "../../model/inputs.js";
+import type { PostId } from "../../model/post-id.js";
+import { isByExternalId, postNotFound } from "../../model/post-ref.js";
 import type { Actor } from "../../model/types.js";
 import type { Draft } from "./draft.js";
-import { findPost } from "./posts.js";
+import { Pair } from "./links.js";
+import { findPost } from "./thread.js";
+
+/** A token, and which of the posts that its writes name it may see. */
+export interface Caller extends Actor {
+  visible: ReadonlySet<PostId>;
+}
 
 function forbid(detail: string): never {
   throw new FanlineError("forbidden", detail);
 }
 
-function requireSelf(actor: Actor, account: string): void {
-  if (account !== actor.account) forbid(`This token acts only as ${JSON.stringify(actor.account)}`);
+function requireSelf(caller: Caller, account: string): void {
+  if (account !== caller.account) forbid(`This token acts only as ${JSON.stringify(caller.account)}`);
 }
 
-/** Runs inside the transaction, so a post cannot change hands between the check and the write. */
-export function checkPermission(draft: Draft, actor: Actor, write: ParsedWrite): void {
+/** A hidden post gets the very answer that a missing one does. */
+function requireVisible(draft: Draft, caller: Caller, ref: ParsedPostRef): void {
+  const post = findPost(draft, ref);
+  if (!post || !caller.visible.has(post.id)) throw postNotFound(ref);
+}
+
+function authorOf(draft: Draft, ref: ParsedPostRef): string | undefined {
+  const post = findPost(draft, ref);
+  return post && draft.accountAt(post.author).name;
+}
+
+function checkPost(draft: Draft, caller: Caller, write: ParsedWrite<"post">): void {
+  requireSelf(caller, write.author);
+  for (const field of ["createdAt", "externalId", "notify"] as const) {
+    if ((write[field] ?? undefined) !== undefined) forbid(`Only the admin key may set ${field}`);
+  }
+  for (const feed of write.feeds ?? []) {
+    if (!caller.feeds.includes(feed)) forbid(`This token's feeds claim does not include ${JSON.stringify(feed)}`);
+    if (Pair.of(draft, write.author, feed).blocked) forbid(`There is a block with ${JSON.stringify(feed)}`);
+  }
+  for (const ref of [write.replyTo, write.repostOf]) if (ref) requireVisible(draft, caller, ref);
+}
+
+export function refsIn(write: ParsedWrite): ParsedPostRef[] {
+  if (write.op === "post") return [write.replyTo ?? [], write.repostOf ?? []].flat();
+  return "post" in write ? [write.post] : [];
+}
+
+export function checkPermission(draft: Draft, caller: Caller, write: ParsedWrite): void {
   switch (write.op) {
-    case "post": {
-      requireSelf(actor, write.author);
-      for (const field of ["createdAt", "externalId"] as const) {
-        if ((write[field] ?? undefined) !== undefined) forbid(`Only the admin key may set ${field}`);
-      }
-      const feed = write.feeds?.find((name) => !actor.feeds.includes(name));
-      if (feed) forbid(`This token's feeds claim does not include ${JSON.stringify(feed)}`);
-      return;
-    }
+    case "post":
+      checkPost(draft, caller, write);
+      break;
     case "editPost":
-    case "deletePost": {
+    case "deletePost":
+      if (isByExternalId(write.post)) requireSelf(caller, write.post.author);
+      // One may always delete one's own post, even a reply to what one can no longer see.
+      if (write.op === "deletePost" && authorOf(draft, write.post) === caller.account) break;
+      requireVisible(draft, caller, write.post);
+      requireSelf(caller, authorOf(draft, write.post) as string);
+      break;
+    case "react":
+    case "unreact": {
+      requireSelf(caller, write.account);
       const post = findPost(draft, write.post);
-      if (isByExternalId(write.post)) {
-        requireSelf(actor, write.post.author);
-        // It would bar the application from ever using that id.
-        if (!post && write.op === "deletePost") forbid("Only the admin key may delete an unused externalId");
-      } else if (post?.json) requireSelf(actor, draft.accountAt(post.author).name);
-      return;
+      const own = post && draft.reaction(draft.account(write.account).key, post.id, write.kind);
+      if (write.op === "react" || !own) requireVisible(draft, caller, write.post);
+      break;
     }
     case "follow":
     case "unfollow":
-      requireSelf(actor, write.follower);
-      return;
+      requireSelf(caller, write.follower);
+      break;
     case "updateAccount":
-      forbid("Only the admin key may change an account's data");
+    case "erase":
+      forbid(`Only the admin key may ${write.op === "erase" ? "erase" : "change"} an account`);
+      break;
+    default:
+      requireSelf(caller, write.account);
   }
 }
 

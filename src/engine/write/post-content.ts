@@ -5,17 +5,22 @@ import type { ParsedWrite } from "../../model/inputs.js";
 import { LIMITS } from "../../model/limits.js";
 import { type PostId, timeOf } from "../../model/post-id.js";
 import type { Post } from "../../model/types.js";
-import type { StoredPost } from "../../ports/store.js";
+import type { StoredPost } from "../../ports/rows.js";
 
 export type PostInput = Omit<ParsedWrite<"post">, "op">;
 
-type Content = Pick<PostInput, "text" | "data" | "type" | "feeds">;
+type Content = Omit<PostInput, "createdAt">;
 
-export function serializePost(
-  id: PostId,
-  post: Omit<PostInput, "createdAt">,
-  editedMs?: number | null,
-): string {
+/** The input, naming its parent by id. */
+export function withParent<Input extends PostInput>(input: Input, parent: StoredPost | undefined): Input {
+  return parent ? { ...input, [input.replyTo ? "replyTo" : "repostOf"]: String(parent.id) } : input;
+}
+
+function distinct(names: string[] | null | undefined): string[] | undefined {
+  return names?.length ? [...new Set(names)] : undefined;
+}
+
+export function serializePost(id: PostId, post: Content, editedMs?: number | null): string {
   return JSON.stringify({
     id: String(id),
     author: post.author,
@@ -24,7 +29,11 @@ export function serializePost(
     data: post.data ?? undefined,
     type: post.type ?? undefined,
     externalId: post.externalId ?? undefined,
-    feeds: post.feeds?.length ? [...new Set(post.feeds)] : undefined,
+    feeds: distinct(post.feeds),
+    visibility: post.visibility ?? undefined,
+    notify: distinct(post.notify),
+    replyTo: post.replyTo ?? undefined,
+    repostOf: post.repostOf ?? undefined,
     editedAt: typeof editedMs === "number" ? new Date(editedMs).toISOString() : undefined,
   });
 }
@@ -38,9 +47,10 @@ export function refuseFuture(createdAt: number | null | undefined, nowMs: number
   throw new FanlineError("invalid_input", "createdAt is more than a minute in the future");
 }
 
-function hashContent({ text, data, type, feeds }: Content): string {
-  const canonical = stringify([text ?? null, data ?? null, type ?? null, [...new Set(feeds ?? [])].sort()]);
-  return hash("sha256", canonical, "base64url").slice(0, 16);
+function hashContent({ text, data, type, feeds, visibility, notify, replyTo, repostOf }: Content): string {
+  // In an array, a field that is missing and one that is null both come out as null.
+  const fields = [text, data, type, distinct(feeds)?.sort(), visibility, distinct(notify)?.sort(), replyTo, repostOf];
+  return hash("sha256", stringify(fields), "base64url").slice(0, 16);
 }
 
 export function digestOf(input: PostInput): string {
@@ -51,10 +61,10 @@ export function digestOf(input: PostInput): string {
 export function isRepeat(stored: StoredPost, input: PostInput): boolean {
   const [firstContent, firstTime] = (stored.digest as string).split(":");
   const { createdAt } = input;
-  if (typeof createdAt === "number" && createdAt !== timeOf(stored.id) && String(createdAt) !== firstTime)
-    return false;
-  const content = hashContent(input);
-  return content === firstContent || content === hashContent(JSON.parse(stored.json as string) as Post);
+  if (typeof createdAt === "number" && createdAt !== timeOf(stored.id) && String(createdAt) !== firstTime) return false;
+  if (hashContent(input) === firstContent) return true;
+  const now = { ...(JSON.parse(stored.json as string) as Post), visibility: stored.visibility };
+  return hashContent({ ...input, visibility: input.visibility ?? stored.visibility }) === hashContent(now);
 }
 
 export function conflictOver({ author, externalId }: PostInput): FanlineError {

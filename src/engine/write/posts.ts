@@ -1,11 +1,11 @@
-import { aliasOf, externalAlias, fieldsOfAlias } from "../../model/alias.js";
-import type { AccountKey } from "../../model/change.js";
+import { aliasOf } from "../../model/alias.js";
 import { FanlineError } from "../../model/errors.js";
 import type { ParsedPostRef, ParsedWrite } from "../../model/inputs.js";
 import type { PostId } from "../../model/post-id.js";
-import { idInRef, isByExternalId, postNotFound } from "../../model/post-ref.js";
+import { isByExternalId, postNotFound } from "../../model/post-ref.js";
 import type { Post } from "../../model/types.js";
-import type { StoredPost } from "../../ports/store.js";
+import { carriersOf, type StoredPost } from "../../ports/rows.js";
+import { withField } from "../page-json.js";
 import type { Draft } from "./draft.js";
 import type { Needs } from "./needs.js";
 import {
@@ -16,83 +16,99 @@ import {
   postTimeMs,
   refuseFuture,
   serializePost,
+  withParent,
 } from "./post-content.js";
+import { tallyChild } from "./reactions.js";
+import { findParent, findPost, isLive, threadUnder } from "./thread.js";
 
 export interface Outcome {
   changed: boolean;
   /** The post, serialized. */
   json?: string;
+  pending?: boolean;
 }
 
 export function declareNewPost(needs: Needs, input: PostInput): void {
   const alias = aliasOf(input);
   if (alias) needs.alias(input.author, alias);
-  needs.names.add(input.author);
-  for (const feed of input.feeds ?? []) needs.names.add(feed);
+  for (const name of [input.author, ...(input.feeds ?? []), ...(input.notify ?? [])]) needs.account(name);
+  for (const ref of [input.replyTo, input.repostOf]) if (ref) needs.post(ref);
   needs.timesMs.add(postTimeMs(input.createdAt, needs.nowMs));
 }
 
-export function declareRef(needs: Needs, ref: ParsedPostRef): void {
-  if (isByExternalId(ref)) {
-    needs.alias(ref.author, externalAlias(ref.externalId));
-    // Deleting a post that is yet to come takes an id for its tombstone.
-    needs.timesMs.add(needs.nowMs);
-    return;
-  }
-  const id = idInRef(ref);
-  if (id !== undefined) needs.ids.add(id);
-}
-
-export function findPost(draft: Draft, ref: ParsedPostRef): StoredPost | undefined {
-  if (!isByExternalId(ref)) return draft.post(idInRef(ref));
-  const author = draft.findAccount(ref.author);
-  return author && draft.postByAlias(author.key, externalAlias(ref.externalId));
-}
-
-/** A new post's row, counted for each account that carries it, and not yet put in the draft. */
-export function newPostRow(draft: Draft, id: PostId, input: PostInput, editedMs?: number | null): StoredPost {
+/** A new post's row, neither counted nor yet put in the draft. */
+export function newPostRow(
+  draft: Draft,
+  id: PostId,
+  input: PostInput & { editedAt?: number | null },
+  parent: StoredPost | undefined,
+): StoredPost & { json: string } {
   const author = draft.account(input.author).key;
-  const feeds = [...new Set(input.feeds)]
-    .map((name) => draft.account(name).key)
-    .filter((key) => key !== author);
-  for (const key of [author, ...feeds]) draft.count(key, "posts", 1);
+  const named = [...new Set(input.feeds)].map((name) => draft.account(name));
+  const visibility = input.visibility ?? (named.some((feed) => feed.private) ? "feeds" : undefined);
   return {
     id,
     author,
-    feeds,
+    feeds: named.map(({ key }) => key),
+    visibility: visibility ?? "public",
     type: input.type ?? null,
     arrival: 0,
-    json: serializePost(id, input, editedMs),
+    changed: 0,
+    thread: parent ? threadUnder(draft, parent, input) : null,
+    json: serializePost(id, { ...input, visibility }, input.editedAt),
     alias: aliasOf(input),
     digest: input.externalId ? digestOf(input) : null,
   };
 }
 
-export function tombstone(id: PostId, author: AccountKey, alias: string | null): StoredPost {
-  return { id, author, alias, feeds: [], type: null, arrival: 0, json: null, digest: null };
+export function countPost(draft: Draft, row: StoredPost, step: 1 | -1): void {
+  for (const key of carriersOf(row)) draft.count(key, "posts", step);
+  if (row.thread) tallyChild(draft, row.thread.parent, step);
 }
 
-function namesOf(draft: Draft, row: StoredPost): { id: string; author: string; externalId?: string } {
-  const { externalId } = fieldsOfAlias(row.alias);
-  return { id: String(row.id), author: draft.accountAt(row.author).name, externalId };
+/** Keeps who could see the post, since only they may be told that it is gone. */
+export function tombstoneOf(row: StoredPost): StoredPost {
+  return { ...row, json: null, digest: null };
 }
 
-export function createPost(draft: Draft, input: PostInput): Outcome {
-  const { author, externalId } = input;
+/** Uncounts a live post, and gives its tombstone. */
+export function bury(draft: Draft, row: StoredPost): StoredPost {
+  countPost(draft, row, -1);
+  return tombstoneOf(row);
+}
+
+function answer(draft: Draft, changed: boolean, { thread }: StoredPost, json: string): Outcome {
+  const original = thread?.originals[0] === undefined ? undefined : draft.post(BigInt(thread.originals[0]));
+  return { changed, json: isLive(draft, original) ? withField(json, `"original":${original.json}`) : json };
+}
+
+export function createPost(draft: Draft, given: PostInput): Outcome {
+  const { author, externalId } = given;
   const known = externalId ? findPost(draft, { author, externalId }) : undefined;
+  if (known?.json === null) throw new FanlineError("gone", `externalId ${JSON.stringify(externalId)} was deleted`);
+  const parent = findParent(draft, given);
+  const input = withParent(given, parent);
   if (known) {
-    if (!known.json) throw new FanlineError("gone", `externalId ${JSON.stringify(externalId)} was deleted`);
     if (!isRepeat(known, input)) throw conflictOver(input);
-    return { changed: false, json: known.json };
+    return answer(draft, false, known, known.json);
+  }
+  if (parent && !isLive(draft, parent)) throw postNotFound((given.replyTo ?? given.repostOf) as ParsedPostRef);
+  if (input.visibility === "feeds" && !input.feeds?.length) {
+    throw new FanlineError("invalid_input", 'visibility "feeds" needs at least one account in feeds');
   }
   refuseFuture(input.createdAt, draft.nowMs);
-  const row = newPostRow(draft, draft.nextId(postTimeMs(input.createdAt, draft.nowMs)), input);
-  const sources = [row.author, ...row.feeds].map((key) => ({
-    key,
-    followers: draft.accountAt(key).followers,
-  }));
-  draft.putPost({ ...row, arrival: draft.log({ kind: "post.created", ...namesOf(draft, row), sources }) });
-  return { changed: true, json: row.json as string };
+
+  const row = newPostRow(draft, draft.nextId(postTimeMs(input.createdAt, draft.nowMs)), input, parent);
+  countPost(draft, row, 1);
+  const arrival = draft.log({
+    kind: "post.created",
+    id: String(row.id),
+    sources: carriersOf(row).map((key) => ({ key, followers: draft.accountAt(key).followers })),
+    parent: row.thread?.parent,
+    notify: input.notify?.length ? [...new Set(input.notify)].map((name) => draft.account(name).key) : undefined,
+  });
+  draft.putPost({ ...row, arrival, changed: arrival });
+  return answer(draft, true, row, row.json);
 }
 
 export function editPost(draft: Draft, { post: ref, text, data }: ParsedWrite<"editPost">): Outcome {
@@ -100,32 +116,27 @@ export function editPost(draft: Draft, { post: ref, text, data }: ParsedWrite<"e
     throw new FanlineError("invalid_input", "An edit needs text or data; null removes either");
   }
   const row = findPost(draft, ref);
-  if (!row?.json) throw postNotFound(ref);
+  if (!isLive(draft, row)) throw postNotFound(ref);
   const post = JSON.parse(row.json) as Post;
-  const edited = {
-    ...post,
-    text: text === undefined ? post.text : text,
-    data: data === undefined ? post.data : data,
-  };
-  if (serializePost(row.id, edited) === serializePost(row.id, post))
-    return { changed: false, json: row.json };
+  const edited = { ...post, text: text === undefined ? post.text : text, data: data === undefined ? post.data : data };
+  if (serializePost(row.id, edited) === serializePost(row.id, post)) return answer(draft, false, row, row.json);
+  if (row.thread?.parent.as === "repost") {
+    throw new FanlineError("conflict", "A bare repost has nothing to edit; post a quote, with repostOf and text");
+  }
   const json = serializePost(row.id, edited, draft.nowMs);
-  draft.putPost({ ...row, json });
-  draft.log({ kind: "post.edited", ...namesOf(draft, row) });
-  return { changed: true, json };
+  const changed = draft.log({ kind: "post.edited", id: String(row.id), carriers: carriersOf(row) });
+  draft.putPost({ ...row, json, changed });
+  return answer(draft, true, row, json);
 }
 
 export function deletePost(draft: Draft, ref: ParsedPostRef): Outcome {
   const row = findPost(draft, ref);
-  if (row?.json) {
-    for (const key of [row.author, ...row.feeds]) draft.count(key, "posts", -1);
-    draft.putPost(tombstone(row.id, row.author, row.alias));
-    draft.log({ kind: "post.deleted", ...namesOf(draft, row) });
+  if (isLive(draft, row)) {
+    draft.putPost(bury(draft, row));
+    draft.log({ kind: "post.deleted", id: String(row.id), carriers: carriersOf(row), parent: row.thread?.parent });
     return { changed: true };
   }
   if (row || !isByExternalId(ref)) return { changed: false };
-  draft.putPost(
-    tombstone(draft.nextId(draft.nowMs), draft.account(ref.author).key, externalAlias(ref.externalId)),
-  );
+  draft.putPost(tombstoneOf(newPostRow(draft, draft.nextId(draft.nowMs), ref, undefined)));
   return { changed: true };
 }

@@ -38,17 +38,32 @@ export const initial: Migration = ({ name, table }) => {
       followers integer not null,
       following integer not null,
       posts integer not null,
-      data text
+      data text,
+      private integer not null,
+      private_set integer not null,
+      erased integer not null
     )`,
 
-    `create table ${table("follows")} (
-      follower integer not null,
-      followee integer not null,
+    // An erasure in progress. The name stays until subscribers have been told it.
+    `create table ${table("erasures")} (
+      account ${key},
+      name text not null,
+      position bigint not null,
+      purged integer not null
+    )`,
+    // Keyed hashes, which keep a repeated import from bringing an erased account back.
+    `create table ${table("erased_names")} (hash ${exact} primary key) ${clustered}`,
+
+    // Follows, mutes, blocks and requests. A row whose `since` is 0 remembers one that was undone.
+    `create table ${table("links")} (
+      actor integer not null,
+      target integer not null,
+      kind smallint not null,
       since bigint not null,
-      primary key (follower, followee)
+      primary key (actor, target, kind)
     ) ${clustered}`,
-    `create index follows_followers on ${table("follows")} (followee, since) ${covering("follower")}`,
-    `create index follows_following on ${table("follows")} (follower, since) ${covering("followee")}`,
+    `create index links_in on ${table("links")} (target, kind, since) ${covering("actor")}`,
+    `create index links_out on ${table("links")} (actor, kind, since) ${covering("target")}`,
 
     `create table ${table("posts")} (
       id ${key},
@@ -58,9 +73,30 @@ export const initial: Migration = ({ name, table }) => {
       arrival bigint not null,
       alias ${exact},
       digest text,
-      body text
+      body text,
+      visibility text,
+      changed bigint not null,
+      thread text,
+      thread_order bigint,
+      reply_to bigint
     )`,
     `create unique index posts_alias on ${table("posts")} (author, alias) where alias is not null`,
+    `create index posts_replies on ${table("posts")} (reply_to, id) where reply_to is not null`,
+    `create index posts_new_replies on ${table("posts")} (reply_to, arrival) where reply_to is not null`,
+    `create index posts_threaded on ${table("posts")} (thread_order) where thread_order is not null`,
+
+    `create table ${table("reactions")} (
+      account integer not null,
+      post_id bigint not null,
+      kind ${exact} not null,
+      author integer not null,
+      since bigint not null,
+      primary key (account, post_id, kind)
+    ) ${clustered}`,
+    `create index reactions_of_post on ${table("reactions")} (post_id, since)`,
+    `create index reactions_of_kind on ${table("reactions")} (post_id, kind, since)`,
+
+    `create table ${table("tallies")} (post_id ${key}, counts text not null)`,
 
     // One row for each live post and each account that carries it.
     `create table ${table("entries")} (

@@ -1,0 +1,145 @@
+import type { AccountKey } from "../../model/change.js";
+import type { PostId } from "../../model/post-id.js";
+import type { LinkKind } from "../../model/relations.js";
+import type { Visibility } from "../../model/types.js";
+import type { AccountRow, LinkRow, PostRow, ReactionRow, StoredPost, TallyRow, Thread } from "../../ports/rows.js";
+import type { Row } from "./driver.js";
+
+type Columns = Record<string, "bigint" | "text">;
+
+/** How one kind of row lies in its table. Its columns come in this order: key, changing, fixed. */
+export interface Table<Stored> {
+  name: string;
+  key: Columns;
+  changing: Columns;
+  /** Set once. */
+  fixed: string[];
+  toRow(stored: Stored): Row;
+  fromRow(row: Row): Stored;
+}
+
+export function columnsOf({ key, changing, fixed }: Pick<Table<unknown>, "key" | "changing" | "fixed">): string[] {
+  return [...Object.keys(key), ...Object.keys(changing), ...fixed];
+}
+
+export const ACCOUNTS: Table<AccountRow> = {
+  name: "accounts",
+  key: { id: "bigint" },
+  changing: {
+    followers: "bigint",
+    following: "bigint",
+    posts: "bigint",
+    name: "text",
+    data: "text",
+    private: "bigint",
+    private_set: "bigint",
+    erased: "bigint",
+  },
+  fixed: [],
+  toRow: (row) => [
+    row.key,
+    row.followers,
+    row.following,
+    row.posts,
+    row.name,
+    row.data,
+    Number(row.private),
+    Number(row.privateSet),
+    Number(row.erased),
+  ],
+  fromRow: (row) => ({
+    key: Number(row[0]),
+    followers: Number(row[1]),
+    following: Number(row[2]),
+    posts: Number(row[3]),
+    name: row[4] as string,
+    data: row[5] as string | null,
+    private: Boolean(row[6]),
+    privateSet: Boolean(row[7]),
+    erased: Boolean(row[8]),
+  }),
+};
+
+export const LINKS: Table<LinkRow> = {
+  name: "links",
+  key: { actor: "bigint", target: "bigint", kind: "bigint" },
+  changing: { since: "bigint" },
+  fixed: [],
+  toRow: ({ actor, target, kind, since }) => [actor, target, kind, since],
+  fromRow: (row) => ({
+    actor: Number(row[0]),
+    target: Number(row[1]),
+    kind: Number(row[2]) as LinkKind,
+    since: Number(row[3]),
+  }),
+};
+
+export const REACTIONS: Table<ReactionRow> = {
+  name: "reactions",
+  key: { account: "bigint", post_id: "bigint", kind: "text" },
+  changing: { since: "bigint" },
+  fixed: ["author"],
+  toRow: ({ account, post, kind, since, author }) => [account, post, kind, since, author],
+  fromRow: (row) => ({
+    account: Number(row[0]),
+    post: row[1] as PostId,
+    kind: row[2] as string,
+    since: Number(row[3]),
+    author: Number(row[4]),
+  }),
+};
+
+export const TALLIES: Table<TallyRow> = {
+  name: "tallies",
+  key: { post_id: "bigint" },
+  changing: { counts: "text" },
+  fixed: [],
+  toRow: ({ post, ...counts }) => [post, JSON.stringify(counts)],
+  fromRow: (row) => ({ post: row[0] as PostId, ...JSON.parse(row[1] as string) }),
+};
+
+const NO_FEEDS: readonly AccountKey[] = [];
+
+/** What a read needs of a post. */
+export const POST_ROW_COLUMNS = "id, body, type, feeds, changed, author, arrival, visibility, thread";
+
+export function toPostRow([id, json, type, feeds, changed, author, arrival, visibility, thread]: Row): PostRow {
+  return {
+    id: id as PostId,
+    json: json as string | null,
+    type: type as string | null,
+    feeds: feeds ? (JSON.parse(feeds as string) as AccountKey[]) : NO_FEEDS,
+    changed: Number(changed),
+    author: Number(author),
+    arrival: Number(arrival),
+    visibility: (visibility ?? "public") as Visibility,
+    thread: thread ? (JSON.parse(thread as string) as Thread) : null,
+  };
+}
+
+export const POSTS: Table<StoredPost> = {
+  name: "posts",
+  key: { id: "bigint" },
+  changing: { alias: "text", digest: "text", reply_to: "bigint", body: "text", type: "text", feeds: "text", changed: "bigint" },
+  fixed: ["author", "arrival", "visibility", "thread", "thread_order"],
+  toRow: (row) => [
+    row.id,
+    row.alias,
+    row.digest,
+    row.json && row.thread?.parent.as === "reply" ? BigInt(row.thread.parent.id) : null,
+    row.json,
+    row.type,
+    row.feeds.length > 0 ? JSON.stringify(row.feeds) : null,
+    row.changed,
+    row.author,
+    row.arrival,
+    row.visibility === "public" ? null : row.visibility,
+    row.thread && JSON.stringify(row.thread),
+    row.thread?.order ?? null,
+  ],
+  fromRow: ([id = null, alias, digest, , ...rest]) => ({
+    ...toPostRow([id, ...rest]),
+    alias: alias as string | null,
+    digest: digest as string | null,
+  }),
+};

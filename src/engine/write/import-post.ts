@@ -1,0 +1,70 @@
+import { aliasOf } from "../../model/alias.js";
+import type { AccountKey } from "../../model/change.js";
+import { FanlineError } from "../../model/errors.js";
+import { type PostId, parsePostId, timeOf } from "../../model/post-id.js";
+import { isByExternalId } from "../../model/post-ref.js";
+import type { ImportCounts, ParsedRecord } from "../../model/records.js";
+import type { Post } from "../../model/types.js";
+import { carriersOf, type StoredPost } from "../../ports/rows.js";
+import type { Draft } from "./draft.js";
+import type { Needs } from "./needs.js";
+import { conflictOver, isRepeat, postTimeMs, refuseFuture, withParent } from "./post-content.js";
+import { countPost, declareNewPost, newPostRow, tombstoneOf } from "./posts.js";
+import { findParent } from "./thread.js";
+
+export type Verdict = keyof ImportCounts;
+
+export function declareImportedPost(needs: Needs, record: ParsedRecord<"post">): void {
+  declareNewPost(needs, record);
+  const id = record.id === undefined ? undefined : parsePostId(record.id);
+  if (id === undefined) return;
+  needs.post(String(id));
+  needs.timesMs.add(timeOf(id));
+}
+
+function keptId({ id, createdAt }: ParsedRecord<"post">): PostId | undefined {
+  if (id === undefined) return undefined;
+  const kept = parsePostId(id);
+  if (kept !== undefined && timeOf(kept) === (createdAt ?? timeOf(kept))) return kept;
+  throw new FanlineError("invalid_input", "id is not one that Fanline gave this post; put your own in externalId");
+}
+
+function judgeKnown(known: StoredPost, record: ParsedRecord<"post">): Verdict {
+  if (!known.json || record.deleted) return !known.json && record.deleted ? "present" : "skipped";
+  // Two imported rows that disagree are ambiguous. Whatever was written live simply wins.
+  const disagrees = record.externalId && known.arrival === 0 && !record.editedAt && !isRepeat(known, record);
+  if (disagrees && !(JSON.parse(known.json) as Post).editedAt) throw conflictOver(record);
+  return "present";
+}
+
+/** `heads` gathers the newest id that each source gained. */
+export function importPost(draft: Draft, given: ParsedRecord<"post">, heads: Map<AccountKey, PostId>): Verdict {
+  const ref = given.replyTo ?? given.repostOf;
+  if (draft.isErased(given.author) || (ref && isByExternalId(ref) && draft.isErased(ref.author))) return "skipped";
+  const kept = keptId(given);
+  const parent = findParent(draft, given, kept !== undefined);
+  const record = withParent(given, parent);
+  const author = draft.account(record.author).key;
+  const alias = aliasOf(record);
+  const holder = draft.post(kept);
+  const known = alias ? draft.postByAlias(author, alias) : undefined;
+  if (known) return judgeKnown(known, record);
+  if (holder?.author === author && holder.alias === alias) return judgeKnown(holder, record);
+  if (holder && draft.accountAt(holder.author).erased) return "skipped";
+  if (holder) throw new FanlineError("conflict", `id ${record.id} belongs to another post in this database`);
+
+  refuseFuture(kept === undefined ? record.createdAt : timeOf(kept), draft.nowMs);
+  const id = kept ?? draft.nextId(postTimeMs(record.createdAt, draft.nowMs));
+  const feeds = record.feeds?.filter((feed) => !draft.isErased(feed));
+  // The erased feed may have been private, and losing it must not widen the audience.
+  const narrowed = feeds?.length !== record.feeds?.length && { feeds, visibility: record.visibility ?? "feeds" };
+  const row = newPostRow(draft, id, { ...record, ...narrowed }, parent);
+  if (record.deleted) {
+    draft.putPost(tombstoneOf(row));
+    return "added";
+  }
+  draft.putPost({ ...row, changed: draft.nextPosition() });
+  countPost(draft, row, 1);
+  for (const source of carriersOf(row)) if (id > (heads.get(source) ?? -1n)) heads.set(source, id);
+  return "added";
+}

@@ -1,0 +1,44 @@
+import type { AccountKey, Parent } from "../../model/change.js";
+import { FanlineError } from "../../model/errors.js";
+import { LIMITS } from "../../model/limits.js";
+import type { PostId } from "../../model/post-id.js";
+import { emptyTally, type StoredPost } from "../../ports/rows.js";
+import type { Draft } from "./draft.js";
+import type { Recorder } from "./links.js";
+
+export function tallyChild(draft: Draft, parent: Parent, step: 1 | -1): void {
+  const post = BigInt(parent.id);
+  const tally = { ...(draft.tallies.get(post) ?? emptyTally(post)) };
+  tally[parent.as === "reply" ? "replies" : "reposts"] += step;
+  draft.tallies.put(tally);
+}
+
+export function tallyReaction(draft: Draft, post: PostId, kind: string, step: 1 | -1): void {
+  const tally = draft.tallies.get(post) ?? emptyTally(post);
+  const counts = new Map(tally.reactions);
+  counts.set(kind, (counts.get(kind) ?? 0) + step);
+  if (counts.size > LIMITS.reactionKindsPerPost) {
+    throw new FanlineError("conflict", `A post takes at most ${LIMITS.reactionKindsPerPost} kinds of reaction`);
+  }
+  draft.tallies.put({ ...tally, reactions: [...counts].filter(([, count]) => count > 0) });
+}
+
+/** Gives whether anything changed. That a reaction was taken back is remembered, as an unfollow is. */
+export function setReaction(
+  draft: Draft,
+  { id, author }: StoredPost,
+  { account, kind, on }: { account: AccountKey; kind: string; on: boolean },
+  record: Recorder = (change) => draft.log(change),
+): boolean {
+  const known = draft.reaction(account, id, kind);
+  const row = { account, post: id, kind, author, since: 0 };
+  if (on === Boolean(known?.since)) {
+    if (!known) draft.reactions.put(row);
+    return false;
+  }
+  const change = { id: String(id), author, account, reaction: kind };
+  const position = record({ kind: on ? "reaction.created" : "reaction.deleted", ...change });
+  draft.reactions.put({ ...row, since: on ? position : 0 });
+  tallyReaction(draft, id, kind, on ? 1 : -1);
+  return true;
+}

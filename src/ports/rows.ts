@@ -1,0 +1,98 @@
+import type { AccountKey, Parent } from "../model/change.js";
+import type { PostId } from "../model/post-id.js";
+import type { LinkKind } from "../model/relations.js";
+import type { Visibility } from "../model/types.js";
+
+export interface AccountRow {
+  key: AccountKey;
+  /** Erasure replaces it with a random one, which frees it for a new account. */
+  name: string;
+  followers: number;
+  following: number;
+  posts: number;
+  /** JSON. Null if never set, and "null" once cleared, which an import must not undo. */
+  data: string | null;
+  private: boolean;
+  /** Whether `private` was chosen, and is no longer the default that an import may replace. */
+  privateSet: boolean;
+  erased: boolean;
+}
+
+/** What decides who may see a post. None of it ever changes. */
+export interface Audience {
+  author: AccountKey;
+  feeds: readonly AccountKey[];
+  visibility: Visibility;
+}
+
+/** The author first, and each account once: the author may be among the feeds too. */
+export function carriersOf({ author, feeds }: Audience): AccountKey[] {
+  return [author, ...feeds.filter((feed) => feed !== author)];
+}
+
+/** What a reply or repost descends from, copied when it is written so that reading it never walks the thread. */
+export interface Thread {
+  parent: Parent;
+  /** The distinct audiences of its ancestors. A viewer has to be in them all. */
+  audiences: Audience[];
+  /** For a repost: its original, and that one's, and so on. It goes when any of them does. */
+  originals: string[];
+  /** Greater than its parent's, whatever their ids. */
+  order: number;
+}
+
+export interface PostRow extends Audience {
+  id: PostId;
+  type: string | null;
+  /** The log position at which it was posted; 0 if it was imported. */
+  arrival: number;
+  /** The log position at which its content was last written. */
+  changed: number;
+  thread: Thread | null;
+  /** The post as users see it, in JSON. Null once deleted: the row stays, so that its id and alias stay taken. */
+  json: string | null;
+}
+
+export interface StoredPost extends PostRow {
+  /** The post's second name, unique per author: its `externalId` or import key. */
+  alias: string | null;
+  /** Recognises a repeat of the request that created it, even after an edit. */
+  digest: string | null;
+}
+
+export interface LinkRow {
+  actor: AccountKey;
+  target: AccountKey;
+  kind: LinkKind;
+  /** The log position at which it began; 0 if it was undone. */
+  since: number;
+}
+
+export interface ReactionRow {
+  account: AccountKey;
+  post: PostId;
+  kind: string;
+  /** The post's. */
+  author: AccountKey;
+  /** The log position at which it was made; 0 if it was undone. */
+  since: number;
+}
+
+/** A post's totals, kept beside its reactions so that reading them costs the same however many there are. */
+export interface TallyRow {
+  post: PostId;
+  replies: number;
+  reposts: number;
+  reactions: readonly [kind: string, count: number][];
+}
+
+export function emptyTally(post: PostId): TallyRow {
+  return { post, replies: 0, reposts: 0, reactions: [] };
+}
+
+export interface ErasureRow {
+  account: AccountKey;
+  name: string;
+  position: number;
+  purged: boolean;
+}

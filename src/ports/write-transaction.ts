@@ -1,0 +1,46 @@
+import type { AccountKey, Change } from "../model/change.js";
+import type { PostId } from "../model/post-id.js";
+import type { AccountRow, ErasureRow, LinkRow, ReactionRow, StoredPost, TallyRow } from "./rows.js";
+
+/** `before` is undefined for a new row, and `after` for one that is removed. */
+export interface RowChange<Row> {
+  before: Row | undefined;
+  after: Row | undefined;
+}
+
+/** What a group of writes did. */
+export interface Delta {
+  accounts: RowChange<AccountRow>[];
+  posts: RowChange<StoredPost>[];
+  links: RowChange<LinkRow>[];
+  reactions: RowChange<ReactionRow>[];
+  tallies: RowChange<TallyRow>[];
+  erasures: ErasureRow[];
+  changes: Change[];
+  head: Head;
+}
+
+/** The counters that a writer holds until it commits, which puts positions in commit order. */
+export interface Head {
+  position: number;
+  lastAccount: AccountKey;
+  timeMs: number;
+}
+
+/** Only one is open at a time, over all processes, so what it reads stays true until it commits. */
+export interface WriteTransaction {
+  readonly head: Head;
+  accountsByName(names: readonly string[]): Promise<AccountRow[]>;
+  accountsByKey(keys: readonly AccountKey[]): Promise<AccountRow[]>;
+  /** Those of these names that have ever been erased. */
+  erasedNames(names: readonly string[]): Promise<string[]>;
+  postsById(ids: readonly PostId[]): Promise<StoredPost[]>;
+  postsByAlias(aliases: readonly [author: AccountKey, alias: string][]): Promise<StoredPost[]>;
+  /** The links of every kind from the one to the other. */
+  links(pairs: readonly [actor: AccountKey, target: AccountKey][]): Promise<LinkRow[]>;
+  reactions(keys: readonly [account: AccountKey, post: PostId, kind: string][]): Promise<ReactionRow[]>;
+  tallies(posts: readonly PostId[]): Promise<TallyRow[]>;
+  /** The highest id taken in each of these milliseconds that has any. */
+  lastIds(timesMs: readonly number[]): Promise<PostId[]>;
+  save(delta: Delta): Promise<void>;
+}
