@@ -1,0 +1,178 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import fc from "fast-check";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { createClient } from "../../src/client/index.js";
+import { FanlineError, type FeedApi, openFanline } from "../../src/index.js";
+import { startServer } from "../http/support.js";
+
+async function openLibrary() {
+  const dataDir = await mkdtemp(join(tmpdir(), "fanline-library-"));
+  const api = await openFanline({ dataDir });
+  return { api, stop: () => api.close().then(() => rm(dataDir, { recursive: true })) };
+}
+
+async function openClient() {
+  const { url, adminKey, stop } = await startServer();
+  return { api: createClient({ url, token: adminKey }), stop };
+}
+
+const texts = (page) => page.items.map((post) => post.text);
+const ids = (page) => page.items.map((item) => item.id);
+
+async function expectCode(work, code) {
+  const error = await work.catch((error) => error);
+  expect(error).toBeInstanceOf(FanlineError);
+  expect(error.code).toBe(code);
+  return error;
+}
+
+describe.each([
+  ["the library", openLibrary],
+  ["the client", openClient],
+])("%s", (_, open) => {
+  let api: FeedApi;
+  let stop: () => Promise<void>;
+  beforeAll(async () => {
+    ({ api, stop } = await open());
+  });
+  afterAll(() => stop());
+
+  it("follows, counts, lists and unfollows", async () => {
+    await api.post({ author: "bob", text: "Hello" });
+    expect(await api.follow("alice", "bob")).toBeUndefined();
+    await api.follow(42, "bob");
+    expect(texts(await api.timeline("alice"))).toEqual(["Hello"]);
+    expect([await api.isFollowing("42", "bob"), await api.isFollowing("bob", 42)]).toEqual([true, false]);
+    expect(await api.getAccount("bob")).toMatchObject({ followerCount: 2, followingCount: 0, postCount: 1 });
+    const first = await api.followers("bob", { limit: 1 });
+    expect([ids(first), ids(await api.followers("bob", { cursor: first.next }))]).toEqual([
+      ["42"],
+      ["alice"],
+    ]);
+    expect(ids(await api.following("alice"))).toEqual(["bob"]);
+    await api.unfollow("alice", "bob");
+    expect(await api.timeline("alice")).toMatchObject({ items: [], next: null });
+  });
+
+  it("reads, edits and deletes a post by any of its names", async () => {
+    const ref = { author: "cy", externalId: "e1" };
+    const fields = { ...ref, text: "a", data: { at: new Date(0), gone: undefined }, feeds: ["tag"] };
+    const post = await api.post(fields);
+    expect(post.data).toEqual({ at: "1970-01-01T00:00:00.000Z" });
+    expect(await api.post(fields)).toEqual(post);
+    for (const name of [post.id, { id: post.id }, ref]) expect(await api.getPost(name)).toEqual(post);
+    expect((await api.posts("tag")).items).toEqual([post]);
+    await expectCode(api.post({ ...ref, text: "other" }), "conflict");
+    expect(await api.editPost(ref, { text: "b" })).toMatchObject({ text: "b", editedAt: expect.any(String) });
+    expect(await api.editPost(post.id, { data: null })).not.toHaveProperty("data");
+    await api.deletePost(post.id);
+    await api.deletePost(ref);
+    await expectCode(api.getPost(post.id), "not_found");
+    await expectCode(api.post(fields), "gone");
+  });
+
+  it("pages older and newer, by time and by type", async () => {
+    for (const [at, type] of ["a", "b", "a,b", "c+d e"].entries()) {
+      await api.post({ author: "di", text: `${at}`, type, createdAt: new Date(Date.UTC(2020, at)) });
+    }
+    const page = await api.timeline("di", { limit: 3, cursor: null, before: undefined });
+    expect(texts(page)).toEqual(["3", "2", "1"]);
+    expect(texts(await api.timeline("di", { cursor: page.next }))).toEqual(["0"]);
+    expect(texts(await api.posts("di", { before: new Date("2020-02-15") }))).toEqual(["1", "0"]);
+    expect(texts(await api.posts("di", { before: "2020-02-01T01:00:00+02:00" }))).toEqual(["0"]);
+    expect(texts(await api.timeline("di", { types: ["a", "b"] }))).toEqual(["1", "0"]);
+    expect(texts(await api.timeline("di", { types: ["a,b", "c+d e"] }))).toEqual(["3", "2"]);
+    await api.post({ author: "di", text: "new" });
+    expect(await api.timeline("di", { cursor: page.newer })).toMatchObject({
+      items: [{ text: "new" }],
+      more: false,
+    });
+  });
+
+  it("applies a batch whole or not at all", async () => {
+    const follow = { op: "follow", follower: "ed", followee: "flo" } as const;
+    const error = await expectCode(
+      api.batch([follow, { op: "editPost", post: "1", text: "x" }]),
+      "not_found",
+    );
+    expect([error.index, await api.isFollowing("ed", "flo")]).toEqual([1, false]);
+    expect(await api.batch([follow, follow, { op: "post", author: "flo" }])).toEqual([
+      { changed: true },
+      { changed: false },
+      { changed: true, post: expect.objectContaining({ author: "flo" }) },
+    ]);
+  });
+
+  it("keeps an account's data, whatever its keys, and signs tokens", async () => {
+    const data = JSON.parse('{"__proto__":{"a":1},"constructor":{"prototype":2}}');
+    expect(JSON.stringify((await api.updateAccount("gus", { data })).data)).toBe(JSON.stringify(data));
+    expect(await api.createToken({ account: "gus" })).toMatch(/^[\w-]+\.[\w-]+\.[\w-]+$/);
+  });
+
+  it("takes any name as an account, an externalId and a type", async () => {
+    const awkward = [
+      ".",
+      "..",
+      "...",
+      "../..",
+      "%2e%2e",
+      "a/b",
+      "\\",
+      "%",
+      "%25",
+      "%2F",
+      "%1B.",
+      "?#",
+      " ",
+      "a;b",
+      ":id",
+      "*",
+    ];
+    const pieces = fc.constantFrom(..."./%25Fe?#&=+, é😀");
+    const random = fc.sample(fc.string({ unit: pieces, minLength: 3 }), { seed: 1, numRuns: 40 });
+    for (const name of new Set([...awkward, "__proto__", "😀".repeat(64), "/".repeat(256), ...random])) {
+      const ref = { author: name, externalId: name };
+      const post = await api.post({ ...ref, type: name });
+      await api.follow("reader", name);
+      expect(await api.getPost(ref)).toEqual(post);
+      expect((await api.timeline("reader", { types: [name] })).items).toEqual([post]);
+      await api.deletePost(ref);
+      expect(await api.getAccount(name)).toMatchObject({ id: name, followerCount: 1, postCount: 0 });
+    }
+  });
+
+  const circular: Record<string, unknown> = {};
+  circular.self = circular;
+  it.each([
+    ...["", "\ud800", "\x1b.", "x".repeat(257), 2 ** 53, 1.5, undefined, null, {}].map((name) => [
+      "follow",
+      ["a", name],
+    ]),
+    ...[Number.NaN, 1n, new Map(), [undefined], () => 1, circular].map((data) => [
+      "post",
+      [{ author: "a", data }],
+    ]),
+    ...[{ limit: 0 }, { limt: 1 }, { types: [] }, { before: new Date(Number.NaN) }].map((page) => [
+      "timeline",
+      ["a", page],
+    ]),
+    ...[7, undefined, { author: "a" }, { id: "1", author: "a", externalId: "b" }].map((ref) => [
+      "deletePost",
+      [ref],
+    ]),
+    ["post", [{ author: "a", createdAt: new Date(Number.NaN) }]],
+    ["post", [undefined]],
+    ["editPost", ["1", {}]],
+    ["batch", [undefined]],
+    ["createToken", [{ account: "a", scope: "admin" }]],
+  ])("refuses %s with %o", async (method, inputs) => {
+    await expectCode(api[method](...inputs), "invalid_input");
+  });
+
+  it("refuses a made-up cursor, and finds no post by a made-up id", async () => {
+    await expectCode(api.timeline("a", { cursor: "x" }), "invalid_cursor");
+    await expectCode(api.getPost(".."), "not_found");
+  });
+});
