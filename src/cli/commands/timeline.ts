@@ -1,0 +1,30 @@
+import type { PostPageOptions } from "../../model/inputs.js";
+import type { Page, Post } from "../../model/types.js";
+import { requireDatabase, withEngine } from "../one-shot.js";
+import type { Invocation } from "../setting-flags.js";
+import { print, printable, remark } from "../terminal.js";
+
+/** What a user wrote is indented, so that it cannot pass for the heading of another post. */
+function linesOf({ id, author, createdAt, type, text, data, editedAt }: Post): string[] {
+  const heading = [createdAt, author, type && `[${type}]`, editedAt && "(edited)", `#${id}`].filter(Boolean);
+  const body = [...(text?.split(/\r?\n/) ?? []), ...(data === undefined ? [] : [JSON.stringify(data)])];
+  return [heading.join("  "), ...body.map((line) => `    ${line.replaceAll("\t", "    ")}`)].map(printable);
+}
+
+export async function run(
+  { settings, options }: Invocation<PostPageOptions & { json?: boolean }>,
+  account: string,
+): Promise<void> {
+  requireDatabase(settings);
+  const { limit, cursor, before, types } = options;
+  const json = await withEngine(settings, (engine) =>
+    engine.timeline(account, { limit, cursor, before, types }),
+  );
+  if (options.json) return print(printable(json));
+
+  const { items, next, newer, more } = JSON.parse(json) as Page<Post>;
+  if (items.length === 0) remark("No posts.");
+  else await print(items.flatMap(linesOf).join("\n"));
+  if (more) remark(`More have arrived: --cursor ${newer}`);
+  else if (next) remark(`Older posts: --cursor ${next}`);
+}

@@ -1,0 +1,30 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { DATABASE_FILE } from "../backends/sqlite/driver.js";
+import type { Engine } from "../engine/engine.js";
+import { openEngine } from "../library/open-engine.js";
+import { FanlineError } from "../model/errors.js";
+import { SILENT } from "../ports/logger.js";
+import type { Settings } from "../settings/definitions.js";
+
+/** A command that only reads must not answer a mistyped folder with an empty result, nor leave a database there. */
+export function requireDatabase({ databaseUrl, dataDir }: Settings): void {
+  if (databaseUrl || existsSync(join(dataDir, DATABASE_FILE))) return;
+  throw new FanlineError(
+    "invalid_setting",
+    `There is no database in ${resolve(dataDir)}. Name its folder with --data-dir, or make one with fanline serve or fanline import.`,
+  );
+}
+
+/** Takes no share of the workers' jobs, which it would soon abandon. Failures reach the caller, so nothing is logged. */
+export async function withEngine<Result>(
+  settings: Settings,
+  work: (engine: Engine) => Promise<Result>,
+): Promise<Result> {
+  const engine = await openEngine({ ...settings, worker: false }, SILENT);
+  try {
+    return await work(engine);
+  } finally {
+    await engine.close();
+  }
+}

@@ -1,0 +1,80 @@
+import { createRequire } from "node:module";
+import { Argument, Command, Option } from "commander";
+import { LIMITS } from "../model/limits.js";
+import { SETTING_NAMES, type SettingName } from "../settings/definitions.js";
+import { IMPORT_KINDS } from "../transfer/kinds.js";
+import { addSettingFlags, type Invocation, invocationOf } from "./setting-flags.js";
+
+const DATABASE: readonly SettingName[] = ["dataDir", "databaseUrl", "databaseSchema"];
+
+type Load = () => Promise<{ run(invocation: Invocation<never>, ...operands: never[]): Promise<void> }>;
+
+/** A command's code is loaded only when it runs, so that help and mistakes are answered at once. */
+function define(parent: Command, usage: string, about: string, load: Load, listed = DATABASE): Command {
+  const command = parent.command(usage, { isDefault: usage === "list" }).description(about);
+  addSettingFlags(command, listed);
+  return command.action(async () => {
+    const invocation = invocationOf<never>(command);
+    await (await load()).run(invocation, ...(command.processedArgs as never[]));
+  });
+}
+
+function commaSeparated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(",").map((item) => item.trim())];
+}
+
+export function createProgram(): Command {
+  const { version, description } = createRequire(import.meta.url)("../../package.json");
+  const program = new Command("fanline")
+    .description(description)
+    .version(version)
+    .enablePositionalOptions()
+    .configureOutput({
+      // An unknown flag is echoed without its value, which may be a password.
+      outputError: (text, write) =>
+        write(text.replace(/^error:/, "fanline:").replace(/(unknown option '[^=]*)=.*'/, "$1'")),
+    });
+
+  define(program, "serve", "Run the HTTP server", () => import("./commands/serve.js"), SETTING_NAMES);
+  define(program, "worker", "Run fan-out, with no API", () => import("./commands/worker.js"), SETTING_NAMES);
+  define(program, "migrate", "Create or upgrade the database", () => import("./commands/migrate.js"));
+
+  define(program, "import", "Add the rows of a file", () => import("./commands/import.js"))
+    .addArgument(new Argument("<kind>", "What the rows are; all reads an export").choices(IMPORT_KINDS))
+    .argument("<file>", "CSV, TSV, an edge list or JSON Lines, gzipped or not; - for standard input")
+    .option(
+      "--columns <field=column,...>",
+      "Which column holds a field: its heading, or its number if there is no header",
+      commaSeparated,
+    );
+
+  define(program, "export", "Write everything as JSON Lines", () => import("./commands/export.js")).argument(
+    "[file]",
+    "Gzipped if it ends in .gz; standard output if left out",
+  );
+
+  define(program, "timeline <account>", "Print a page of a timeline", () => import("./commands/timeline.js"))
+    .option("--json", "Print the page as the HTTP API gives it")
+    .option("--limit <number>", `Posts on the page (default: ${LIMITS.defaultPageItems})`, Number)
+    .option("--cursor <cursor>", "The next or newer of an earlier page")
+    .option("--before <time>", "Only posts created before this ISO 8601 time or date")
+    .option("--types <type,...>", "Only posts of these types", commaSeparated);
+
+  define(program, "token <account>", "Print a token for one account", () => import("./commands/token.js"), [
+    "dataDir",
+    "adminKey",
+    "tokenSecret",
+  ])
+    .addOption(new Option("--scope <scope>", "What it may do (default: read)").choices(["read", "write"]))
+    .option("--feeds <account,...>", "The accounts that it may name in a post's feeds", commaSeparated)
+    .option("--expires-in <duration>", "Seconds, or a duration such as 15m (default: 1h)");
+
+  const deadLetters = program.command("dead-letters").description("List or replay the events that failed");
+  define(deadLetters, "list", "List them (the default)", () => import("./commands/dead-letters.js")).option(
+    "--json",
+    "Print each as a line of JSON",
+  );
+  define(deadLetters, "replay [id...]", "Try these again, or all", () => import("./commands/replay.js"));
+
+  return program;
+}

@@ -1,0 +1,74 @@
+import type { Field, FieldType } from "./kinds.js";
+import { refuse, shown } from "./problems.js";
+import { readTime } from "./times.js";
+
+/** What a spreadsheet or a data frame leaves of an id that it took for a number, or of a formula that failed. */
+const DAMAGED = /^(?:\d(?:[.,]\d+)?[eE]\+\d+|\d+\.0+|#(?:N\/A|REF!|VALUE!|NAME\?))$/;
+/** How SQL tools write a null. */
+const NULLS = new Set(["\\N", "NULL", "null"]);
+
+function nameInCell(text: string): string {
+  // The formula by which a spreadsheet is made to keep leading zeros.
+  if (text.startsWith('="') && text.endsWith('"')) return text.slice(2, -1);
+  if (!DAMAGED.test(text)) return text;
+  return refuse(
+    `${shown(text)} looks like an id that a spreadsheet has changed. Export the column as text; if it is right, use JSON Lines.`,
+  );
+}
+
+function parseJson(text: string, expected: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return refuse(`must be ${expected}`);
+  }
+}
+
+function namesInCell(text: string): unknown {
+  if (text.startsWith("[")) return parseJson(text, 'a JSON array such as ["a","b"], or names between commas');
+  // Postgres writes an array as {a,b}.
+  const list = /^\{(.*)\}$/.exec(text)?.[1] ?? text;
+  if (/[;|"]/.test(list))
+    refuse('is ambiguous: put commas between the names, or write a JSON array such as ["a","b"]');
+  return list.split(",").flatMap((name) => (name.trim() ? nameInCell(name.trim()) : []));
+}
+
+/** A time counts as yes, for columns such as `deleted_at`. */
+function readFlag(text: string): boolean {
+  if (/^(false|f|no|n|0)$/i.test(text)) return false;
+  if (/^(true|t|yes|y|1)$/i.test(text)) return true;
+  return /^\d{4}/.test(text) ? Boolean(readTime(text)) : refuse("must be true or false");
+}
+
+/** Ignoring the column, like any other extra one, would show a private post to everyone. */
+function requirePublic(text: string): undefined {
+  if (text.toLowerCase() !== "public") refuse("must be public: leave the other posts out of the file");
+}
+
+const READERS: Record<FieldType, (text: string) => unknown> = {
+  name: nameInCell,
+  text: (text) => text,
+  time: readTime,
+  json: (text) => parseJson(text, 'JSON, such as {"a":1}') ?? undefined,
+  names: namesInCell,
+  flag: readFlag,
+  public: requirePublic,
+};
+
+/** A table's cell as a field's value. Undefined if it is empty. */
+export function readCell({ type, required }: Field, cell: string): unknown {
+  const text = type === "text" ? cell : cell.trim();
+  if (text === "" || text === "\\N") return undefined;
+  return !required && type !== "text" && NULLS.has(text) ? undefined : READERS[type](text);
+}
+
+/** A JSON value as a field's. Names and text are exact here, since no spreadsheet has been at them. */
+export function readValue(field: Field, value: unknown): unknown {
+  const { type } = field;
+  if (value === null || type === "json" || type === "text") return value ?? undefined;
+  if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
+    refuse("is too large to be exact as a JSON number; put it in quotes");
+  }
+  if (type === "name") return Number.isInteger(value) ? String(value) : value === "" ? undefined : value;
+  return typeof value === "object" ? value : readCell(field, String(value));
+}

@@ -1,0 +1,52 @@
+import type { Fields, Located } from "./columns.js";
+import { readJsonLines } from "./json-lines.js";
+import type { Block } from "./lines.js";
+import { problemAt, refuse } from "./problems.js";
+
+export const HEADER = { kind: "header", format: "fanline", version: 1 } as const;
+
+export const NOT_AN_EXPORT =
+  "this is not the start of a Fanline export. For other files, name the kind of their rows, such as follows or posts.";
+
+/** Its absence shows that an export was cut off, even exactly between two lines. */
+export function closingLine(records: number): Fields {
+  return { kind: "end", records };
+}
+
+export async function* readExport(blocks: AsyncIterable<Block>): AsyncGenerator<Iterable<Located>> {
+  /** Since the header. Undefined outside an export. */
+  let records: number | undefined;
+  let lastLine = 1;
+
+  async function* tracked(): AsyncGenerator<Block> {
+    for await (const block of blocks) {
+      lastLine = block.line + block.lines.length - 1;
+      yield block;
+    }
+  }
+
+  yield* readJsonLines(tracked(), (object) => {
+    if (records === undefined) {
+      if (object.kind !== HEADER.kind || object.format !== HEADER.format) refuse(NOT_AN_EXPORT);
+      if (object.version !== HEADER.version) {
+        refuse(
+          `this Fanline reads exports of version ${HEADER.version}, and this is another. Upgrade Fanline.`,
+        );
+      }
+      records = 0;
+    } else if (object.kind === "end") {
+      if (object.records !== records) {
+        refuse(
+          `the export had ${Number(object.records)} records, but this file holds ${records}. Export it again.`,
+        );
+      }
+      records = undefined;
+    } else {
+      records++;
+      return object;
+    }
+    return undefined;
+  });
+  if (records !== undefined)
+    throw problemAt(lastLine, "the export is cut off after this line. Get a whole copy and import it again.");
+}

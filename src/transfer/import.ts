@@ -1,0 +1,75 @@
+import type { Engine } from "../engine/engine.js";
+import type { ImportCounts } from "../model/records.js";
+import { type ColumnChoices, checkChoices, type Located, type Reading } from "./columns.js";
+import { IMPORT_KINDS, type ImportKind, ROW_KINDS } from "./kinds.js";
+import { Loader } from "./loader.js";
+import { PostIdentities } from "./post-identity.js";
+import { locate, refuse } from "./problems.js";
+import { readRecords } from "./read-records.js";
+import { type ImportSource, Source } from "./source.js";
+
+export interface ImportProgress extends ImportCounts {
+  /** Of the input as it is stored, gzipped or not. */
+  bytesRead: number;
+}
+
+export interface ImportOptions {
+  /** For files whose headings do not say which column holds a field. */
+  columns?: ColumnChoices;
+  /** Called after each commit, so its last call has the counts even if the import then fails. */
+  onProgress?(progress: ImportProgress): void;
+  /** Told of columns that are ignored, and of how a file with no header is read. */
+  onNotice?(notice: string): void;
+  signal?: AbortSignal;
+}
+
+function readingOf(
+  kind: ImportKind,
+  { columns = {}, onNotice = () => {} }: ImportOptions,
+): Reading | undefined {
+  if (!IMPORT_KINDS.includes(kind)) refuse(`kind must be one of ${IMPORT_KINDS.join(", ")}`);
+  if (kind === "all")
+    return Object.keys(columns).length > 0 ? refuse("An export takes no --columns") : undefined;
+  checkChoices(ROW_KINDS[kind], columns);
+  return { kind: ROW_KINDS[kind], choices: columns, onNotice };
+}
+
+function identified(row: Located, identities: PostIdentities): Located {
+  try {
+    return { ...row, record: identities.identify(row.record) };
+  } catch (error) {
+    throw locate(error, row.line);
+  }
+}
+
+/**
+ * Streams a file into the engine. It stops at the first bad row, with the rows before it imported and an error
+ * that names the line. Running it again adds only what is missing.
+ */
+export async function importFile(
+  engine: Pick<Engine, "importRecords">,
+  kind: ImportKind,
+  input: ImportSource,
+  options: ImportOptions = {},
+): Promise<ImportCounts> {
+  const { signal, onProgress } = options;
+  const reading = readingOf(kind, options);
+  const source = await Source.open(input, signal);
+  const loader = new Loader(engine, (counts) => onProgress?.({ ...counts, bytesRead: source.bytesRead }));
+  const identities = new PostIdentities();
+  try {
+    for await (const rows of await readRecords(source, reading)) {
+      for (const row of rows) {
+        if (!loader.add(kind === "posts" ? identified(row, identities) : row)) continue;
+        await loader.flush();
+        signal?.throwIfAborted();
+      }
+    }
+  } finally {
+    source.close();
+    identities.close();
+    // Also after a failure. If one of these rows is at fault too, it came first, and its error is the one to give.
+    await loader.flush();
+  }
+  return loader.counts;
+}

@@ -1,0 +1,60 @@
+import { hash } from "node:crypto";
+import Database from "better-sqlite3";
+import stringify from "safe-stable-stringify";
+import { dataField } from "../model/fields.js";
+import { parse } from "../model/parse.js";
+import { parsePostId, timeOf } from "../model/post-id.js";
+import type { Fields } from "./columns.js";
+
+/** 96 bits, which only have to tell apart the posts of one author. */
+const HASH_CHARACTERS = 16;
+
+function isFanlineId({ id, createdAt }: Fields): boolean {
+  const parsed = typeof id === "string" ? parsePostId(id) : undefined;
+  return parsed !== undefined && timeOf(parsed) === Date.parse(createdAt as string);
+}
+
+/** Of what the row says, not of how it was written. Changing this would make old files import twice. */
+function hashOf({ author, createdAt, text, data, type, feeds }: Fields): string {
+  const names = Array.isArray(feeds) ? [...new Set(feeds.map(String))].sort() : [];
+  const content = stringify([author, createdAt ?? null, text || null, data ?? null, type ?? null, names]);
+  return hash("sha256", content, "base64url").slice(0, HASH_CHARACTERS);
+}
+
+/** Gives each post of one file a name by which a second run knows it. */
+export class PostIdentities {
+  private database: Database.Database | undefined;
+  private count: Database.Statement<[string], number> | undefined;
+
+  identify(post: Fields): Fields {
+    if (isFanlineId(post)) return post;
+    const { id, ...rest } = post;
+    rest.externalId ??= id;
+    if (rest.externalId !== undefined) return rest;
+    // Bounds the depth before the hash walks it.
+    if (rest.data !== undefined) parse(dataField, rest.data, "data");
+    const content = hashOf(rest);
+    rest.importKey = `${content}${this.occurrence(content)}`;
+    return rest;
+  }
+
+  close(): void {
+    this.database?.close();
+  }
+
+  /** Identical rows are separate posts, told apart by their order. */
+  private occurrence(content: string): number {
+    if (!this.count) {
+      // With no name, SQLite spills what outgrows its cache to a file that vanishes with the process.
+      this.database = new Database("").exec(`
+        pragma temp_store = file; pragma journal_mode = off; pragma cache_size = -32768;
+        create table seen (content text primary key, times integer) without rowid; begin`);
+      this.count = this.database
+        .prepare<[string], number>(
+          "insert into seen values (?, 1) on conflict do update set times = times + 1 returning times",
+        )
+        .pluck();
+    }
+    return this.count.get(content) as number;
+  }
+}

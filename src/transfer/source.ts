@@ -1,0 +1,90 @@
+import { constants, createReadStream } from "node:fs";
+import { access, stat } from "node:fs/promises";
+import { resolve } from "node:path";
+import { addAbortSignal, pipeline, Readable } from "node:stream";
+import { createGunzip } from "node:zlib";
+import { messageOf } from "../model/errors.js";
+import { refuse } from "./problems.js";
+
+/** A path, or a stream of bytes or text. */
+export type ImportSource = string | AsyncIterable<Uint8Array | string>;
+
+const PIECE_BYTES = 64 * 1024;
+const GZIP_MAGIC = Buffer.of(0x1f, 0x8b);
+
+/** Refuses a path that cannot be read. A pipe has no size. */
+export async function sizeOfFile(path: string): Promise<number | undefined> {
+  const stats = await access(path, constants.R_OK).then(
+    () => stat(path),
+    (error: NodeJS.ErrnoException) =>
+      refuse(
+        error.code === "ENOENT"
+          ? `There is no file ${resolve(path)}. Check its name and folder.`
+          : `Cannot read ${path} (${messageOf(error)}). Check its path and permissions.`,
+      ),
+  );
+  if (stats.isDirectory()) refuse(`${path} is a folder. Name a file in it.`);
+  return stats.isFile() ? stats.size : undefined;
+}
+
+/** Reads ahead until it has seen enough, and gives back what it saw and the whole sequence. */
+export async function peek<Item>(
+  items: AsyncGenerator<Item>,
+  isEnough: (seen: Item[]) => boolean,
+): Promise<[seen: Item[], all: AsyncGenerator<Item>]> {
+  const seen: Item[] = [];
+  let failure: { error: unknown } | undefined;
+  try {
+    while (!isEnough(seen)) {
+      const next = await items.next();
+      if (next.done) break;
+      seen.push(next.value);
+    }
+  } catch (error) {
+    if (seen.length === 0) throw error;
+    // It is met in its turn, after the items before it.
+    failure = { error };
+  }
+  async function* all(): AsyncGenerator<Item> {
+    yield* seen;
+    if (failure) throw failure.error;
+    yield* items;
+  }
+  return [seen, all()];
+}
+
+export class Source {
+  /** Of the input as it is stored, before it is unzipped. */
+  bytesRead = 0;
+
+  private constructor(private readonly stream: Readable) {}
+
+  static async open(source: ImportSource, signal?: AbortSignal): Promise<Source> {
+    if (typeof source === "string") await sizeOfFile(source);
+    const bytes = typeof source === "string" ? createReadStream(source) : source;
+    const stream = bytes instanceof Readable ? bytes : Readable.from(bytes);
+    // A failure before the first read is met by that read.
+    stream.on("error", () => {});
+    return new Source(signal ? addAbortSignal(signal, stream) : stream);
+  }
+
+  /** The content, unzipped if it is gzip, in pieces of a bounded size. */
+  async *pieces(): AsyncGenerator<Buffer> {
+    const [start, all] = await peek(this.stored(), (seen) => Buffer.concat(seen).length >= GZIP_MAGIC.length);
+    const gzipped = Buffer.concat(start, GZIP_MAGIC.length).equals(GZIP_MAGIC);
+    yield* gzipped ? pipeline(all, createGunzip({ chunkSize: PIECE_BYTES }), () => {}) : all;
+  }
+
+  close(): void {
+    this.stream.destroy();
+  }
+
+  private async *stored(): AsyncGenerator<Buffer> {
+    for await (const chunk of this.stream) {
+      for (let bytes = Buffer.from(chunk); bytes.length > 0; bytes = bytes.subarray(PIECE_BYTES)) {
+        this.bytesRead += Math.min(bytes.length, PIECE_BYTES);
+        yield bytes.subarray(0, PIECE_BYTES);
+      }
+    }
+  }
+}
