@@ -1,0 +1,14 @@
+import type { Workload } from "../../src/workload/workload.js";
+import type { Size } from "../sizes.js";
+import type { Report } from "./report.js";
+
+/** What a benchmark is given. */
+export interface Bench {
+  size: Size;
+  workload: Workload;
+  report: Report;
+  /** Where to write CPU profiles, if they are wanted. */
+  profileDir: string | undefined;
+  /** Run when the benchmark ends, however it ends, the last first. */
+  defer(cleanUp: () => unknown): void;
+}

@@ -1,0 +1,123 @@
+import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Redis } from "ioredis";
+import type { NewPost, Post } from "../../src/index.js";
+import type { Workload } from "../../src/workload/workload.js";
+import { type Postgres, startPostgres } from "../../test/support/servers/postgres.js";
+import { startRedis } from "../../test/support/servers/redis.js";
+import type { Bench } from "./bench.js";
+import { importCommunity, inParallel, readAll } from "./community.js";
+import type { CpuUser } from "./meter.js";
+import { type Probed, startBaseline, startFanline } from "./processes.js";
+
+const POLL_MS = 5;
+const DRAIN_MS = 1_800_000;
+
+/** A Redis with default settings. Each side has its own. */
+class Cache implements CpuUser {
+  constructor(
+    readonly url: string,
+    readonly client: Redis,
+  ) {}
+
+  async info(field: string): Promise<number> {
+    return Number(new RegExp(`^${field}:(.*)`, "m").exec(await this.client.info("cpu", "memory"))?.[1]);
+  }
+
+  async cpuMicros(): Promise<number> {
+    return ((await this.info("used_cpu_user")) + (await this.info("used_cpu_sys"))) * 1e6;
+  }
+}
+
+export interface Deployment {
+  server: Probed;
+  worker: Probed;
+  redis: Cache;
+  /** Resolves once the worker has nothing left to do. */
+  drained(): Promise<void>;
+}
+
+async function startCache(bench: Bench): Promise<Cache> {
+  const server = await startRedis();
+  bench.defer(() => server.stop());
+  const client = new Redis(server.url);
+  bench.defer(() => client.disconnect());
+  return new Cache(server.url, client);
+}
+
+/** Polls at a short, even pace, because the wait is timed. */
+async function drain(backlog: () => Promise<number>): Promise<void> {
+  for (const deadline = Date.now() + DRAIN_MS; (await backlog()) > 0; await sleep(POLL_MS))
+    assert.ok(Date.now() < deadline, "A worker did not finish");
+}
+
+export async function startDurablePostgres(bench: Bench): Promise<Postgres> {
+  const postgres = await startPostgres({
+    settings: { fsync: "on", shared_buffers: "1GB", max_wal_size: "4GB" },
+  });
+  bench.defer(() => postgres.kill());
+  return postgres;
+}
+
+/** Fanline and the textbook design, each with a server, a worker and a Redis, over one Postgres. */
+export class ScaledOut {
+  private constructor(
+    readonly fanline: Deployment,
+    readonly textbook: Deployment,
+  ) {}
+
+  static async start(
+    bench: Bench,
+    workload: Workload,
+    oldPosts: number,
+    threshold = bench.size.threshold,
+  ): Promise<ScaledOut> {
+    const postgres = await startDurablePostgres(bench);
+    const [ours, theirs] = [await startCache(bench), await startCache(bench)];
+    const options = { databaseUrl: postgres.url, redisUrl: ours.url, threshold };
+    await importCommunity(options, workload, oldPosts);
+    await postgres.query("vacuum analyze");
+    await postgres.query("checkpoint");
+
+    const settings = { DATABASE_URL: postgres.url, REDIS_URL: theirs.url, THRESHOLD: threshold };
+    const [server, worker, textbookServer, textbookWorker] = await Promise.all([
+      startFanline(bench, "serve", { ...options, worker: false }),
+      startFanline(bench, "worker", options),
+      startBaseline(bench, "textbook-server", settings),
+      startBaseline(bench, "textbook-worker", settings),
+    ]);
+    const rig = new ScaledOut(
+      { server, worker, redis: ours, drained: () => drain(async () => (await server.stats()).unsettled) },
+      {
+        server: textbookServer,
+        worker: textbookWorker,
+        redis: theirs,
+        drained: () => drain(() => theirs.client.xlen("queue")),
+      },
+    );
+    await rig.fanline.drained();
+    return rig;
+  }
+
+  async readAll(readers: readonly string[]): Promise<void> {
+    await Promise.all([readAll(this.fanline.server, readers), readAll(this.textbook.server, readers)]);
+  }
+
+  /** Stores posts, and queues them for Fanline's worker. */
+  store(posts: Iterable<NewPost>): Promise<Post[]> {
+    return inParallel(posts, (post) => this.fanline.server.post(post));
+  }
+
+  async queueForTextbook(posts: readonly Post[]): Promise<void> {
+    await inParallel(posts, (post) => this.textbook.server.send("/stored-posts", post));
+  }
+
+  /** Resolves once both sides have delivered the posts. */
+  async publish(posts: Iterable<NewPost>): Promise<Post[]> {
+    const stored = await this.store(posts);
+    await this.queueForTextbook(stored);
+    await this.textbook.drained();
+    await this.fanline.drained();
+    return stored;
+  }
+}

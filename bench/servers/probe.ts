@@ -1,0 +1,52 @@
+// Preloaded into each process under test, ours and the baselines alike. It answers on a loopback port of its own.
+import { createServer } from "node:http";
+import { Session } from "node:inspector/promises";
+import { StallWatch } from "./stall-watch.js";
+
+type Engine = { stats(): Promise<unknown> };
+let engine: Engine | undefined;
+
+// The counters are not on the HTTP surface, so this notes the engine that the command opens.
+if (process.env.BENCH_ENGINE_MODULE) {
+  const { Engine } = await import(process.env.BENCH_ENGINE_MODULE);
+  const open = Engine.open.bind(Engine);
+  Engine.open = async (parts: unknown): Promise<Engine | undefined> => {
+    engine = await open(parts);
+    return engine;
+  };
+}
+
+const stalls = new StallWatch();
+const inspector = new Session();
+
+const questions = {
+  cpuMicros(): number {
+    const { user, system } = process.cpuUsage();
+    return user + system;
+  },
+  stats: () => engine?.stats(),
+  watchStalls: () => stalls.start(),
+  longestStallMs: () => stalls.stop(),
+  async startProfile(): Promise<void> {
+    inspector.connect();
+    await inspector.post("Profiler.enable");
+    await inspector.post("Profiler.start");
+  },
+  async stopProfile(): Promise<unknown> {
+    const { profile } = await inspector.post("Profiler.stop");
+    inspector.disconnect();
+    return profile;
+  },
+};
+
+export type Question = keyof typeof questions;
+
+createServer(async (request, response) => {
+  try {
+    response.end(JSON.stringify((await questions[request.url?.slice(1) as Question]()) ?? null));
+  } catch (error) {
+    response.writeHead(500).end(String(error));
+  }
+})
+  .listen(Number(process.env.BENCH_PROBE_PORT), "127.0.0.1")
+  .unref();
