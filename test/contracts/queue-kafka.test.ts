@@ -185,6 +185,7 @@ function topicChangeCases(open: Open): void {
       await admin.deleteTopics({ topics: [settings.topic] });
       await waitUntil("the topic to go", async () => !(await admin.listTopics()).includes(settings.topic));
     });
+    await queue.check();
     await queue.publish(["one", "two", "three"].map((body) => message(body)));
     busy.open();
     await worker.until("three");

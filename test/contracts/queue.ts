@@ -49,12 +49,12 @@ export function queueContract<Settings extends object, Server extends ManagedPro
       await open(lateSettings).publish([message("waiting")]);
       await worker.until("before");
       await waitUntil("the process to be at work", () => child.output.includes("handling hello"));
-      const expectUnavailable = (...queues: Queue[]) =>
-        Promise.all(
-          queues
-            .flatMap((each) => [each.check(), each.publish([message("unsure", "grace")])])
-            .map((call) => expect(call).rejects.toMatchObject({ code: "unavailable" })),
-        );
+      const expectUnavailable = async (...queues: Queue[]) => {
+        const calls = queues.flatMap((each) => [each.check(), each.publish([message("unsure", "grace")])]);
+        for (const outcome of await Promise.allSettled(calls)) {
+          expect(outcome).toMatchObject({ reason: { code: "unavailable" } });
+        }
+      };
 
       server.pause();
       await Promise.all([expectUnavailable(queue), child.stop()]);
