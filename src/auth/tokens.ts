@@ -60,7 +60,8 @@ export function tokenVerifier(secret: string): (token: string) => Actor {
   }
 
   return (token) => {
-    const bearer = verified.get(token) ?? admit(token);
+    // `peek` saves reordering the cache, and the oldest token is about the next to expire anyway.
+    const bearer = verified.peek(token) ?? admit(token);
     if (Date.now() < bearer.expiresAtMs) return bearer;
     verified.delete(token);
     throw new FanlineError("unauthorized", "The token has expired");

@@ -43,7 +43,7 @@ export function parseBody(bytes: Buffer, headers: IncomingHttpHeaders): unknown 
     if (!(error instanceof SyntaxError)) refuse("The body is not valid UTF-8");
     // Some of the parser's messages go on to quote the body.
     refuse(
-      `The body is not valid JSON: ${messageOf(error).replace(/(^|, )(\.\.\.)?".*/s, "") || "no value"}`,
+      `The body is not valid JSON: ${messageOf(error).replace(/(^|, )(\.\.\.)?".*/s, "") || "it is a bare word"}`,
     );
   }
 }

@@ -43,8 +43,8 @@ function toJsonSchema(schema: z.ZodType): JsonSchema {
   return converted;
 }
 
-function content(schema: z.ZodType, type = "application/json"): object {
-  return { content: { [type]: { schema: referenceTo(schema) ?? toJsonSchema(schema) } } };
+function content(schema: z.ZodType, example?: object, type = "application/json"): object {
+  return { content: { [type]: { schema: referenceTo(schema) ?? toJsonSchema(schema), example } } };
 }
 
 function responses(successes: Route["responses"]): object {
@@ -52,7 +52,7 @@ function responses(successes: Route["responses"]): object {
     status,
     { description, ...(schema && content(schema)) },
   ]);
-  const failure = { description: "An error", ...content(problemSchema, PROBLEM_TYPE) };
+  const failure = { description: "An error", ...content(problemSchema, undefined, PROBLEM_TYPE) };
   return { ...Object.fromEntries(entries), default: failure };
 }
 
@@ -84,7 +84,7 @@ function operation(route: Route, tag: string): object {
     summary: route.summary,
     description: CALLERS[route.access],
     parameters: parameters(route),
-    requestBody: route.body && { required: true, ...content(route.body) },
+    requestBody: route.body && { required: true, ...content(route.body, route.example) },
     responses: responses(route.responses),
   };
 }
@@ -107,7 +107,7 @@ export function openApiDocument(): object {
     openapi: "3.1.0",
     info: { title: "Fanline", version, description },
     // Relative to the document, so that it holds behind a proxy that adds a prefix.
-    servers: [{ url: "." }],
+    servers: [{ url: ".", description: "This server" }],
     security: [{ bearer: [] }],
     paths,
     components: {

@@ -43,6 +43,8 @@ export interface Route<Path extends string = string, Param extends string = stri
   access: Access;
   query?: z.ZodObject;
   body?: z.ZodType;
+  /** A body that works as it is, for /docs to start from. */
+  example?: object;
   /** By status: what it means, and its body if it has one. */
   responses: Record<number, [description: string, schema?: z.ZodType]>;
   /** How much of a token's rate limit the request takes, if not one write. */

@@ -57,7 +57,6 @@ describeWith([browserNeed], "in a browser", () => {
 
     await page.getByText("Create a post").click();
     await page.getByRole("button", { name: "Try it out" }).click();
-    await page.locator("textarea.body-param__text").fill('{"author":"docs"}');
     await page.getByRole("button", { name: "Execute" }).click();
     expect(await page.locator(".live-responses-table .response .response-col_status").textContent()).toBe(
       "201",

@@ -162,6 +162,15 @@ describe("routes", () => {
     expect((await server.send("POST /v1/posts", { body })).json.text).toBe(text);
   });
 
+  it("accept the examples that the document gives", async () => {
+    const { id } = (await server.send("POST /v1/posts", { json: { author: "ex", externalId: "ex" } })).json;
+    for (const { method, path } of ROUTES.filter((route) => route.body)) {
+      const { example } = operationOf(`${method} ${path}`).requestBody.content["application/json"];
+      const line = `${method} ${path.replace("posts/{id}", `posts/${id}`).replace(/\{\w+\}/g, "ex")}`;
+      expect((await server.send(line, { json: example })).status, line).toBeLessThan(300);
+    }
+  });
+
   it("leave the probes and the docs open", async () => {
     for (const line of ["GET /healthz", "GET /readyz"]) {
       const response = await server.send(line, { as: null });

@@ -20,6 +20,7 @@ export const accountRoutes: Route[] = [
     summary: "Set an account's data; null removes it",
     access: "admin",
     body: accountEditSchema,
+    example: { data: { name: "Alice" } },
     responses: { 200: ["The account as it now is", accountSchema] },
     async handle({ params, body, actor }, { engine }) {
       await engine.write(withFields(body, { op: "updateAccount", account: params.id }), actor);

@@ -20,6 +20,12 @@ export const batchRoutes: Route[] = [
     summary: "Apply many writes in order, all or none",
     access: "writer",
     body: z.union([z.strictObject({ writes: writesSchema }), writesSchema]),
+    example: {
+      writes: [
+        { op: "follow", follower: "alice", followee: "bob" },
+        { op: "post", author: "bob", text: "Hello" },
+      ],
+    },
     responses: { 200: ["A result for each write", z.object({ results: z.array(writeResultSchema) })] },
     writes: (body) => Math.max(1, writesIn(body).length),
     async handle({ body, actor }, { engine }) {

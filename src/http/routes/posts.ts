@@ -26,6 +26,7 @@ function singlePostRoutes(
       summary: "Edit a post's text or data; null removes one",
       access: "writer",
       body: postEditSchema,
+      example: { text: "Hello again" },
       responses: { 200: ["The post as it now is", postSchema] },
       handle: async ({ params, body, actor }, { engine }) =>
         (await engine.write(withFields(body, { op: "editPost", post: refOf(params) }), actor)).json,
@@ -51,6 +52,7 @@ export const postRoutes: Route[] = [
     summary: "Create a post",
     access: "writer",
     body: newPostSchema,
+    example: { author: "bob", text: "Hello" },
     responses: {
       201: ["The post, which is on disk and in every follower's timeline", postSchema],
       200: ["The post that was already made with this `externalId`", postSchema],

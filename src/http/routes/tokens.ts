@@ -10,6 +10,7 @@ export const tokenRoutes: Route[] = [
     summary: "Sign a token for one account",
     access: "admin",
     body: tokenRequestSchema,
+    example: { account: "alice", scope: "write", expiresIn: "15m" },
     responses: { 200: ["The token", z.object({ token: z.string() })] },
     handle: async ({ body }, { credentials }) => JSON.stringify({ token: credentials.signToken(body) }),
   }),
