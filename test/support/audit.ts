@@ -125,9 +125,12 @@ export class Audit {
     return this.versions(entry, moments).some(isItem) ? entry : undefined;
   }
 
-  /** What the post said at each moment when it was in the list. */
+  /** What the post said at each moment from when it was first in the list. */
   private versions(entry: Entry, moments: readonly Moment[]): Post[] {
-    return moments.flatMap((moment) => (carries(moment, entry) && contentAt(entry, moment.instant)) || []);
+    // A read loads posts after it has fixed whom the reader follows. So an edit or an import that overlaps it may
+    // show, though an unfollow came first.
+    const from = moments.findIndex((moment) => (entry.imported ? carries : isIn)(moment, entry));
+    return from < 0 ? [] : moments.slice(from).flatMap(({ instant }) => contentAt(entry, instant) ?? []);
   }
 
   private matches(entry: Entry): boolean {

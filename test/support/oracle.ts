@@ -168,9 +168,12 @@ export class Oracle {
     const { id, author, externalId } = item;
     const isTwin = (entry: Entry) => !entry.id && isDeepStrictEqual({ ...entry.first, id }, item);
     const entry = externalId ? this.find({ author, externalId }) : this.at(author).carried.findLast(isTwin);
-    if (!entry || entry.id) return undefined;
-    entry.id = id;
-    this.byId.set(id as string, entry);
+    return entry && !entry.id ? this.learn(entry, id) : undefined;
+  }
+
+  private learn(entry: Entry, id: string | undefined): Entry {
+    entry.id ??= id;
+    if (entry.id) this.byId.set(entry.id, entry);
     return entry;
   }
 
@@ -233,7 +236,7 @@ export class Oracle {
         const edited = compact({ ...post, text, data }) as Post;
         const changed = !isDeepStrictEqual(edited, post);
         if (changed) this.change(entry, { ...edited, editedAt: iso(nowMs) });
-        return { changed, post: this.current(entry) };
+        return { changed, post: this.current(this.learn(entry, id)) };
       }
       case "deletePost": {
         const entry = this.find(write.post);
@@ -274,7 +277,7 @@ export class Oracle {
     if (!post) throw new Refusal("gone");
     const repeats = [known.first, post].some((said) => isDeepStrictEqual(essence(said), essence(input)));
     if (!repeats || (timeMs ?? known.timeMs) !== known.timeMs) throw new Refusal("conflict");
-    return { changed: false, post };
+    return { changed: false, post: this.current(this.learn(known, id)) };
   }
 
   private add(input: NewPost, nowMs: number, id: string | undefined, imported: boolean): Entry {

@@ -1,0 +1,203 @@
+// Real engines on one database, each behind a tap, with every write mirrored in an oracle and every page audited.
+import { deepStrictEqual } from "node:assert";
+import { rmSync } from "node:fs";
+import { onTestFinished } from "vitest";
+import { openCache, openQueue, openStore } from "../../src/backends/open.js";
+import { Engine } from "../../src/engine/engine.js";
+import { TAIL_LIMITS, type TailLimits } from "../../src/engine/log/tail.js";
+import { SILENT } from "../../src/ports/logger.js";
+import type { Store } from "../../src/ports/store.js";
+import type { SettingOptions } from "../../src/settings/definitions.js";
+import { resolveSettings } from "../../src/settings/resolve.js";
+import { Audit, type Cursors, type Newer, type Older, type Page, type Query } from "./audit.js";
+import type { Deployment } from "./deployments.js";
+import {
+  type List,
+  type NewPost,
+  Oracle,
+  type Post,
+  Refusal,
+  type Result,
+  type Row,
+  type Write,
+} from "./oracle.js";
+import { waitUntil } from "./servers/process.js";
+import { Tap } from "./tap.js";
+
+export type NodeOptions = SettingOptions & { tailLimits?: Partial<TailLimits> };
+
+export interface Read extends Cursors {
+  page: Page;
+  texts: (string | undefined)[];
+}
+
+export class World {
+  readonly oracle = new Oracle();
+  readonly nodes = new Set<Node>();
+  /** Moves only when a test moves it. */
+  nowMs = Date.UTC(2024, 4, 1);
+  /** Resolves when the oracle has every write that has begun. */
+  mirrored: Promise<unknown> = Promise.resolve();
+
+  constructor(readonly site: SettingOptions) {}
+
+  async start({ tailLimits: limits, ...options }: NodeOptions = {}): Promise<Node> {
+    const settings = resolveSettings({ ...this.site, ...options }, {});
+    const [tap, clock, logger] = [new Tap(), () => this.nowMs, SILENT];
+    const { store } = await openStore(settings, logger);
+    const cache = tap.cache(await openCache(settings, clock, logger));
+    const queue = await openQueue(settings, logger);
+    const tailLimits = { ...TAIL_LIMITS, ...limits };
+    const ports = { store: tap.store(store), cache, queue: queue && tap.queue(queue) };
+    const engine = await Engine.open({ ...ports, settings, clock, logger, tailLimits });
+    const node = new Node(this, engine, tap, store);
+    this.nodes.add(node);
+    return node;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(Array.from(this.nodes, (node) => node.stop()));
+    if (this.site.dataDir) rmSync(this.site.dataDir, { recursive: true, force: true });
+  }
+}
+
+/** A world with one engine, closed when the test ends. */
+export async function startWorld(deployment: Deployment, options?: NodeOptions) {
+  const world = new World(await deployment.fresh());
+  onTestFinished(() => world.close());
+  return { world, node: await world.start(options) };
+}
+
+const listOf = (list: List | string): List =>
+  typeof list === "string" ? { kind: "timeline", account: list } : list;
+
+/** One engine, as one process would hold it. Writes that overlap must all go to the same node. */
+export class Node {
+  constructor(
+    private readonly world: World,
+    readonly engine: Engine,
+    readonly tap: Tap,
+    /** Not tapped. */
+    readonly store: Store,
+  ) {}
+
+  /** Gives the results, or the code that it was rightly refused with. */
+  attempt(writes: Write[]): Promise<Result[] | string> {
+    const { oracle, nowMs } = this.world;
+    const answering = this.engine.batch(writes).then(
+      (outcomes) =>
+        outcomes.map(
+          ({ changed, json }): Result => (json ? { changed, post: JSON.parse(json) } : { changed }),
+        ),
+      (error) => error.code ?? String(error),
+    );
+    return this.mirror(answering, (answer: Result[] | string) => {
+      let expected: Result[] | string;
+      try {
+        expected = oracle.batch(
+          writes,
+          nowMs,
+          typeof answer === "string" ? [] : answer.map(({ post }) => post),
+        );
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        expected = error.code;
+      }
+      const plain = (results: Result[] | string) =>
+        typeof results === "string" ? results : results.map(({ changed, post }) => [changed, post]);
+      deepStrictEqual(plain(answer), plain(expected));
+    });
+  }
+
+  async write(...writes: Write[]): Promise<Result[]> {
+    const results = await this.attempt(writes);
+    if (typeof results === "string") throw new Refusal(results);
+    return results;
+  }
+
+  async post(author: string, text: string, more: Partial<NewPost> = {}): Promise<Post & { id: string }> {
+    const [result] = await this.write({ op: "post", author, text, ...more });
+    return result?.post as Post & { id: string };
+  }
+
+  /** Posts in one batch, and gives their ids. */
+  async posts(author: string, count: number, more: Partial<NewPost> = {}): Promise<string[]> {
+    const writes = Array.from(
+      { length: count },
+      (_, at): Write => ({ op: "post", author, text: `${author} ${at}`, ...more }),
+    );
+    return (await this.write(...writes)).map(({ post }) => post?.id as string);
+  }
+
+  follow(follower: string, ...followees: string[]): Promise<Result[]> {
+    return this.write(...followees.map((followee): Write => ({ op: "follow", follower, followee })));
+  }
+
+  unfollow(follower: string, followee: string): Promise<Result[]> {
+    return this.write({ op: "unfollow", follower, followee });
+  }
+
+  import(rows: Row[]) {
+    const { oracle, nowMs } = this.world;
+    return this.mirror(this.engine.importRecords(rows), () => oracle.import(rows, nowMs));
+  }
+
+  /** Rejects unless the page is right. An account's name stands for its timeline. */
+  async read(which: List | string, query: Query = {}, from?: Older | Newer): Promise<Read> {
+    const list = listOf(which);
+    const audit = new Audit(this.world.oracle, list, query, from);
+    try {
+      const page: Page = JSON.parse(await this.engine[list.kind](list.account, audit.options));
+      await this.world.mirrored;
+      return { page, texts: page.items.map(({ text }) => text), ...audit.check(page) };
+    } finally {
+      audit.stop();
+    }
+  }
+
+  /** Pages to the end, and gives the texts. */
+  async readAll(list: List | string, query: Query = {}, from?: Older): Promise<Read["texts"]> {
+    const { texts, older } = await this.read(list, query, from);
+    return older ? texts.concat(await this.readAll(list, query, older)) : texts;
+  }
+
+  /** Leaves these readers with inboxes that no waiting job outdates. */
+  async warm(...readers: string[]): Promise<void> {
+    await this.settled();
+    await Promise.all(readers.map((reader) => this.read(reader)));
+  }
+
+  async settled(): Promise<void> {
+    await this.tap.quiet();
+    await waitUntil("fan-out to settle", async () => (await this.engine.stats()).unsettled === 0);
+  }
+
+  async evict(account: string): Promise<void> {
+    const keys = (await this.store.accounts.byName([account])).map(({ key }) => key);
+    await this.tap.inboxes?.drop(keys, Number.MAX_SAFE_INTEGER);
+  }
+
+  async trimLog(): Promise<void> {
+    await this.store.log.trim(Number.MAX_SAFE_INTEGER);
+  }
+
+  stop(): Promise<void> {
+    this.world.nodes.delete(this);
+    this.tap.clear();
+    return this.engine.close();
+  }
+
+  async restart(options?: NodeOptions): Promise<Node> {
+    await this.stop();
+    return this.world.start(options);
+  }
+
+  private mirror<Answer>(answering: Promise<Answer>, apply: (answer: Answer) => void): Promise<Answer> {
+    const applied = Promise.all([answering, this.world.mirrored]).then(([answer]) => {
+      apply(answer);
+      return answer;
+    });
+    this.world.mirrored = applied.catch(() => {});
+    return applied;
+  }
+}
