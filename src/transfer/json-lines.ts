@@ -39,7 +39,7 @@ function parseObject(text: string): Fields {
     // The parser's own message quotes the line, and so a post's text.
   }
   return refuse(
-    "this is not a whole JSON object. Is the file cut off, or an object spread over lines? (jq -c joins those.)",
+    "this is not a valid JSON object. Look for a cut-off line, a stray comma, NaN, or an object spread over lines (jq -c joins those).",
   );
 }
 

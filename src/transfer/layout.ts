@@ -55,16 +55,12 @@ function asHeader(
 ): Layout | undefined {
   const commented = looksLikeComment(text);
   const headings = splitLine(commented ? text.replace(/^\s*[#%/]+ */, "") : text, delimiter);
-  if (headings.length === 1 && delimiter !== ",") return undefined;
-  // Prose can hold a field's name too, so a comment or a line of words must be as wide as the row below it.
-  const below = rows.find((row) => row.line > line);
-  if (
-    (commented || delimiter === " ") &&
-    below &&
-    splitLine(below.text, delimiter).length !== headings.length
-  )
-    return undefined;
-  if (delimiter === " " && /[,;|]/.test(text + (below?.text.replace(/".*"/, "") ?? ""))) return undefined;
+  if (headings.length === 1 && (delimiter !== "," || /[\t;|]/.test(text))) return undefined;
+  const below = rows.find((row) => row.line > line)?.text;
+  if (delimiter === " " && /[,;|]/.test(text + (below?.replace(/".*"/, "") ?? ""))) return undefined;
+  const belowWidth = below === undefined ? headings.length : splitLine(below, delimiter).length;
+  // Prose can hold a field's name too, so a comment or a line of words must be no wider than the row below it.
+  if ((commented || delimiter === " ") && headings.length > belowWidth) return undefined;
   const columns = matchHeadings(headings, reading);
   if (missingFields(columns, reading).length > 0) return undefined;
   const extras = extraHeadings(headings, columns, reading);
@@ -75,7 +71,7 @@ function asHeader(
     delimiter,
     padded,
     columns,
-    width: headings.length,
+    width: commented ? belowWidth : headings.length,
     firstLine: line + 1,
     header: headings.map(headingKey),
   };
@@ -117,7 +113,10 @@ function findHeader(lines: Line[], rows: Line[], reading: Reading): Layout | und
 function delimiterOf(rows: Line[]): Dialect["delimiter"] {
   const splits = (delimiter: Dialect["delimiter"]): number =>
     rows.filter(({ text }) => text.includes(delimiter) && splitLine(text, delimiter).length > 1).length;
-  return DELIMITERS.find((delimiter) => splits(delimiter) * 2 >= rows.length) ?? ",";
+  // An even mix of tabs and spaces is left to the space, which stands for both.
+  return (
+    DELIMITERS.find((delimiter) => splits(delimiter) * 2 >= rows.length + Number(delimiter === "\t")) ?? ","
+  );
 }
 
 function byPosition(rows: Line[], positions: [string, number][], reading: Reading): Layout {
@@ -145,19 +144,33 @@ function looksLikeHeader(first: string[], rest: string[][]): boolean {
   );
 }
 
+/** With no header to mark their end, titles are told from broken rows by their words, and by what comes after them. */
+function countTitles(rows: Line[], split: string[][]): number {
+  const width = split.at(-1)?.length;
+  const count = split.findIndex((cells, at) => {
+    const { text } = rows[at] as Line;
+    return cells.length === width || !/\p{L}[ :]/u.test(text) || /follow(er|ee)\b/i.test(text);
+  });
+  if (count < 1) return 0;
+  const setApart = (rows[count] as Line).line > (rows[count - 1] as Line).line + 1;
+  const numbered = split.slice(count).every(([first = ""]) => SERIAL.test(first));
+  const sentences = split.slice(0, count).every((cells) => cells.length === 1 && / \S+ /.test(cells.join()));
+  return setApart || numbered || sentences ? count : 0;
+}
+
 function edgeList(rows: Line[], reading: Reading): Layout {
   const fields = requiredFields(reading.kind);
   const delimiter = delimiterOf(rows);
   const split = rows.map(({ text }) => splitLine(text, delimiter));
-  // With no header to mark its end, a title is told from a broken row by having words and no delimiter.
-  const isHeading = (cells: string[]): boolean =>
-    cells.length === 1 && /\p{L}.*\s\S+\s/u.test(cells[0] as string);
-  const titles = Math.max(
-    0,
-    split.findIndex((cells) => !isHeading(cells)),
-  );
+  const titles = countTitles(rows, split);
   const [first = [], ...rest] = split.slice(titles);
   const { line } = rows[titles] as Line;
+  if (first.length < fields.length) {
+    throw problemAt(
+      line,
+      `expected a ${fields.join(" and a ")}, but found one value. If this is a title, start it with "# ".`,
+    );
+  }
   if (looksLikeHeader(first, rest)) {
     throw problemAt(
       line,

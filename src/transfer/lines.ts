@@ -44,12 +44,9 @@ export async function* readLines(pieces: AsyncIterable<Buffer>): AsyncGenerator<
   try {
     for await (const piece of pieces) {
       const end = endOfLines(piece);
-      if (
-        unendedBytes + (end > 0 ? piece.findIndex((byte) => byte === LF || byte === CR) : piece.length) >
-        LIMITS.requestBytes
-      ) {
+      const firstEnd = end > 0 ? piece.findIndex((byte) => byte === LF || byte === CR) : piece.length;
+      if (unendedBytes + firstEnd > LIMITS.requestBytes)
         throw rowTooLarge(line, "Each row needs a line of its own.");
-      }
       if (end > 0) {
         line = yield* decode(Buffer.concat([...unended, piece.subarray(0, end)]), line);
         [unended, unendedBytes] = [[], 0];

@@ -18,7 +18,7 @@ function isFanlineId({ id, createdAt }: Fields): boolean {
 function hashOf({ author, createdAt, text, data, type, feeds }: Fields): string {
   const names = Array.isArray(feeds) ? [...new Set(feeds.map(String))].sort() : [];
   const content = stringify([author, createdAt ?? null, text || null, data ?? null, type ?? null, names]);
-  return hash("sha256", content, "base64url").slice(0, HASH_CHARACTERS);
+  return hash("sha256", content.normalize(), "base64url").slice(0, HASH_CHARACTERS);
 }
 
 /** Gives each post of one file a name by which a second run knows it. */
@@ -29,8 +29,8 @@ export class PostIdentities {
   identify(post: Fields): Fields {
     if (isFanlineId(post)) return post;
     const { id, ...rest } = post;
-    rest.externalId ??= id;
     if (rest.externalId !== undefined) return rest;
+    if (id !== undefined) return { ...rest, externalId: id };
     // Bounds the depth before the hash walks it.
     if (rest.data !== undefined) parse(dataField, rest.data, "data");
     const content = hashOf(rest);
