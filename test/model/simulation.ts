@@ -53,7 +53,6 @@ class Simulation {
 
   async take(step: Step): Promise<void> {
     await this.begin(step);
-    // An engine that is left alone after a write stays behind the log, which is a case worth having.
     await Promise.all(this.nodes.map(({ tap }) => tap.quiet()));
     if (this.wrong.length > 0) throw this.wrong[0];
   }
@@ -118,6 +117,8 @@ class Simulation {
         return node.tap.clear();
       case "settle":
         await this.calm();
+        // A queue may sit on the messages of a worker that has left. In time, workers take such jobs from the store.
+        if (this.deployment.queued) this.world.nowMs += 60_000;
         return this.deployment.shared && node.settled();
       case "restart":
         await this.calm();

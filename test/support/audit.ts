@@ -42,6 +42,12 @@ export interface Cursors {
   newer: Newer;
 }
 
+/**
+ * A known fault. A read loads posts after it has fixed whom the reader follows, so an edit or an import that overlaps
+ * it may show although an unfollow came first.
+ */
+const LATE_CONTENT_MAY_SHOW = true;
+
 function carries({ sources }: Moment, { first }: Entry): boolean {
   return sources.has(first.author) || (first.feeds ?? []).some((feed) => sources.has(feed));
 }
@@ -125,12 +131,12 @@ export class Audit {
     return this.versions(entry, moments).some(isItem) ? entry : undefined;
   }
 
-  /** What the post said at each moment from when it was first in the list. */
+  /** What the post said at each moment when it was in the list. */
   private versions(entry: Entry, moments: readonly Moment[]): Post[] {
-    // A read loads posts after it has fixed whom the reader follows. So an edit or an import that overlaps it may
-    // show, though an unfollow came first.
     const from = moments.findIndex((moment) => (entry.imported ? carries : isIn)(moment, entry));
-    return from < 0 ? [] : moments.slice(from).flatMap(({ instant }) => contentAt(entry, instant) ?? []);
+    return moments
+      .filter((moment, at) => carries(moment, entry) || (LATE_CONTENT_MAY_SHOW && from >= 0 && at > from))
+      .flatMap(({ instant }) => contentAt(entry, instant) ?? []);
   }
 
   private matches(entry: Entry): boolean {

@@ -1,0 +1,88 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import Database from "better-sqlite3";
+import { expect, it, onTestFinished, vi } from "vitest";
+import { Connection } from "../../src/backends/sqlite/connection.js";
+import { SQLITE as DIALECT } from "../../src/backends/sqlite/dialect.js";
+import { DATABASE_FILE } from "../../src/backends/sqlite/driver.js";
+import { TOP } from "../../src/model/post-id.js";
+import { SQLITE } from "../support/deployments.js";
+import { startWorld, type World } from "../support/world.js";
+
+const fileOf = ({ site }: World): string => join(site.dataDir as string, DATABASE_FILE);
+
+function connect(world: World): Connection {
+  const database = new Database(fileOf(world));
+  onTestFinished(() => void database.close());
+  return new Connection(database);
+}
+
+it("refuses a database from a newer version, and leaves its bytes alone", async () => {
+  const { world, node } = await startWorld(SQLITE);
+  await node.post("bob", "precious");
+  await node.stop();
+  const future = connect(world);
+  future.run("pragma user_version = 999");
+  future.database.close();
+  const bytes = readFileSync(fileOf(world));
+  await expect(world.start()).rejects.toMatchObject({
+    code: "incompatible_database",
+    message: expect.stringContaining("Upgrade"),
+  });
+  expect(readFileSync(fileOf(world)).equals(bytes)).toBe(true);
+});
+
+it("searches an index in every statement of reading, writing and fan-out", async () => {
+  const { world, node } = await startWorld(SQLITE, { inboxSize: 1 });
+  await node.settled();
+  const run = vi.spyOn(Connection.prototype, "run");
+  onTestFinished(() => run.mockRestore());
+  await node.follow("ada", "bob", "cy");
+  await node.warm("ada");
+  const { newer } = await node.read("ada");
+  const [id = ""] = await node.posts("bob", 3, { feeds: ["cy"] });
+  await node.post("bob", "named", { externalId: "1" });
+  await node.write({ op: "editPost", post: { author: "bob", externalId: "1" }, text: "edited" });
+  await node.write({ op: "deletePost", post: id });
+  await node.unfollow("ada", "cy");
+  await node.readAll("ada");
+  await node.read("ada", {}, newer);
+  await node.engine.post({ author: "bob", externalId: "1" });
+  await node.engine.isFollowing("ada", "bob");
+  await node.engine.follows("bob", "followers");
+  await node.engine.follows("ada", "following");
+  for await (const records of node.engine.exportRecords()) expect(records).not.toEqual([]);
+
+  const statements = new Map(run.mock.calls.map(([sql, values]) => [sql, values]));
+  const connection = connect(world);
+  const steps = [...statements].flatMap(([sql, values]) =>
+    /^\s*(select|update|delete)/.test(sql)
+      ? connection.run(`explain query plan ${sql}`, values).map((row) => `${row[3]}: ${sql}`)
+      : [],
+  );
+  expect(steps.filter((step) => step.startsWith("SEARCH")).length).toBeGreaterThan(20);
+  // `head` has one row, and a JSON list is the statement's own parameter.
+  expect(steps.filter((step) => /^SCAN (?!head|json_each|CONSTANT ROW)|AUTOMATIC/.test(step))).toEqual([]);
+});
+
+it("visits few rows for a cold reader, whether its authors are dormant or prolific", async () => {
+  const { world, node } = await startWorld(SQLITE);
+  await node.posts("dormant", 3);
+  const authors = Array.from({ length: 10 }, (_, at) => `author ${at}`);
+  await node.engine.importRecords(
+    Array.from({ length: 10_000 }, (_, at) => ({ kind: "post", author: authors[at % 10] })),
+  );
+
+  const connection = connect(world);
+  let visited = 0;
+  connection.database.function("visit", (_id) => ++visited);
+  const counting = DIALECT.newestEntries.replace("order by", "and visit(post_id) order by");
+  async function visits(names: string[]): Promise<number> {
+    const keys = (await node.store.accounts.byName(names)).map(({ key }) => key);
+    visited = 0;
+    connection.run(counting, [DIALECT.list(keys), TOP, 20]);
+    return visited;
+  }
+  expect(await visits(["dormant"])).toBe(3);
+  expect(await visits(authors)).toBeLessThanOrEqual(authors.length * 21);
+});

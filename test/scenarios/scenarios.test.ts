@@ -1,0 +1,17 @@
+// One file, so that each server starts once.
+import { DEPLOYMENTS, describeOn } from "../support/deployments.js";
+import { cacheScenarios } from "./caches.js";
+import { epochScenarios } from "./epochs.js";
+import { fanOutScenarios } from "./fan-out.js";
+import { interleavingScenarios } from "./interleavings.js";
+import { pagingScenarios } from "./paging.js";
+
+describeOn(DEPLOYMENTS, (deployment) => {
+  fanOutScenarios(deployment);
+  // A queue only tells workers of their jobs, and has no part in the rest.
+  if (deployment.queued) return;
+  cacheScenarios(deployment);
+  pagingScenarios(deployment);
+  interleavingScenarios(deployment);
+  if (deployment.shared) epochScenarios(deployment);
+});
