@@ -1,6 +1,7 @@
 // Random runs against the oracle. A failure prints its seed and path, which replay it:
 //   MODEL_SEED=7 MODEL_PATH=12:3 npx vitest run test/model -t "on SQLite"
-// MODEL_RUNS sets how many runs each deployment gets. Where servers are involved, timing varies between replays.
+// MODEL_RUNS sets how many runs each deployment gets. A replay takes the same steps, but the engine's
+// timers and the servers keep their own time, so a race may need a few tries.
 import fc from "fast-check";
 import { it } from "vitest";
 import { DEPLOYMENTS, describeOn, SQLITE } from "../support/deployments.js";

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import type { Page } from "../support/audit.js";
 import type { Deployment } from "../support/deployments.js";
 import type { Write } from "../support/oracle.js";
 import { waitUntil } from "../support/servers/process.js";
@@ -43,6 +44,17 @@ export function pagingScenarios(deployment: Deployment): void {
         Array.from({ length: 30 }, (_, at) => `bob ${29 - at}`),
       );
       expect((await node.read("ada", {}, second.newer)).texts).toEqual([]);
+    });
+
+    it("gives each new follower once to a poll of the list", async () => {
+      const { node } = await adaFollowsBob();
+      let page: Page<{ id: string }> = JSON.parse(await node.engine.follows("bob", "followers"));
+      for (const follower of ["cy", "di", "eve"]) await node.follow(follower, "bob");
+      for (const expected of [["di", "cy"], ["eve"], []]) {
+        page = JSON.parse(await node.engine.follows("bob", "followers", { limit: 2, cursor: page.newer }));
+        expect(page.items.map(({ id }) => id)).toEqual(expected);
+        expect(page.more).toBe(expected.length === 2);
+      }
     });
 
     it("gives each of 100 posts on one timestamp once, in pages of 7", async () => {

@@ -5,6 +5,7 @@ import { epochScenarios } from "./epochs.js";
 import { fanOutScenarios } from "./fan-out.js";
 import { interleavingScenarios } from "./interleavings.js";
 import { pagingScenarios } from "./paging.js";
+import { restoreScenarios } from "./restores.js";
 
 describeOn(DEPLOYMENTS, (deployment) => {
   fanOutScenarios(deployment);
@@ -13,5 +14,6 @@ describeOn(DEPLOYMENTS, (deployment) => {
   cacheScenarios(deployment);
   pagingScenarios(deployment);
   interleavingScenarios(deployment);
+  restoreScenarios(deployment);
   if (deployment.shared) epochScenarios(deployment);
 });
