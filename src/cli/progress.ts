@@ -10,8 +10,8 @@ export interface Progress {
 /** Draws only on a terminal. Without a total, as for a pipe, it counts rows. */
 export function startProgress(totalBytes: number | undefined): Progress {
   if (!process.stderr.isTTY) return { update() {}, remark, stop() {} };
-  const format = totalBytes ? "{bar} {percentage}%  {rows}  {eta_formatted} left" : "{rows}";
-  const bar = new SingleBar({ format, barsize: 30, clearOnComplete: true, linewrap: true, etaBuffer: 50 });
+  const format = totalBytes ? "{bar} {percentage}%  {rows}  {duration_formatted}" : "{rows}";
+  const bar = new SingleBar({ format, barsize: 30, clearOnComplete: true, linewrap: true });
   return {
     update(bytesRead, rows) {
       const payload = { rows: counted(rows, "row") };

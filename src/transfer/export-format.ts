@@ -36,9 +36,7 @@ export async function* readExport(blocks: AsyncIterable<Block>): AsyncGenerator<
       records = 0;
     } else if (object.kind === "end") {
       if (object.records !== records) {
-        refuse(
-          `the export had ${Number(object.records)} records, but this file holds ${records}. Export it again.`,
-        );
+        refuse(`this line counts other than the ${records} records above it. Export it again.`);
       }
       records = undefined;
     } else {

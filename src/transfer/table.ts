@@ -18,7 +18,10 @@ function isComment({ cells, raw }: Row, { columns, width }: Layout): boolean {
   if (!looksLikeComment(raw)) return false;
   const couldBeRow = columns.every(({ at }) => at < cells.length) && widthOf(cells) <= width;
   if (couldBeRow && columns.some(({ at, field }) => at === 0 && field.type === "text")) return false;
-  if (raw.includes("\n") || (couldBeRow && /^\s*[#%][^\s#%]/.test(raw) && !cells[0]?.endsWith(":"))) {
+  if (
+    raw.includes("\n") ||
+    (couldBeRow && /^\s*(?:[#%]|\/\/)[^\s#%]/.test(raw) && !cells[0]?.endsWith(":"))
+  ) {
     refuse(
       "this could be a comment or a row. Put the first value in quotes, or a space after the comment's mark.",
     );

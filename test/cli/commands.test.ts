@@ -76,6 +76,13 @@ describe("fanline timeline", () => {
   });
 });
 
+it("does not export over the database", async () => {
+  const dataDir = await dataDirWith([{ text: "kept" }]);
+  const { code, stderr } = await fanline(["export", join(dataDir, "fanline.db"), "--data-dir", dataDir]);
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/part of the database/);
+});
+
 it("is quiet when its reader closes the pipe", async () => {
   const dataDir = await dataDirWith(Array(100).fill({ text: "x".repeat(20_000) }));
   for (const args of [["export"], ["timeline", "bob"]]) {

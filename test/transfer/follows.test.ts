@@ -53,6 +53,7 @@ describe("a file of follows", () => {
     ["Mary Ann bob\nalice bob\n", /^Line 1: with 3 values and no header/],
     ["1 2\n3 4 5\n", /^Line 2: expected 2 values but found 3/],
     ["a,b\n#cats,b\n", /^Line 2: this could be a comment or a row/],
+    ["a,b\n//host/a,b\n", /^Line 2: this could be a comment or a row/],
     ["follower,followee\n\na,\n", /^Line 3: followee is empty/],
     ["a,b\n1.23457E+18,b\n", /^Line 2: follower "1.23457E\+18" .* spreadsheet/],
     ['{"follower":9007199254740993,"followee":1}', /^Line 1: follower is too large to be exact/],

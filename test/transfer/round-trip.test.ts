@@ -42,7 +42,9 @@ it("notices an export that is cut off anywhere, lacks a line, or is from a newer
   for (let length = 0; length < whole.length; length++) {
     expect((await read("all", whole.slice(0, length))).error).toMatch(/cut.off|empty/);
   }
-  expect((await read("all", whole.split("\n").toSpliced(1, 1).join("\n"))).error).toMatch(/had 2 records/);
+  expect((await read("all", whole.split("\n").toSpliced(1, 1).join("\n"))).error).toMatch(
+    /^Line 3: .* the 1 records above/,
+  );
   expect((await read("all", whole.replace('"version":1', '"version":2'))).error).toMatch(/Upgrade/);
 });
 
