@@ -47,7 +47,7 @@ export const SIZES = {
     starFollowers: 1_000_000,
     activeAccounts: 3_000,
     fullInboxes: 600,
-    importedFollows: 100_000,
+    importedFollows: 200_000,
     rounds: 5,
     roundMs: 800,
   },
