@@ -61,10 +61,10 @@ export class LogConsumer {
     const commits = kept.filter((commit) => commit.position > position);
     const last = commits.at(-1);
     if (last) {
+      // So does a first change that comes straight after it.
+      const unbroken = commits.length < kept.length || commits[0]?.changes[0]?.position === position + 1;
       const renewing = setInterval(() => void this.hold().catch(() => {}), RENEW_MS);
-      await this.handle(commits, position !== OLDEST && commits.length === kept.length).finally(() =>
-        clearInterval(renewing),
-      );
+      await this.handle(commits, position !== OLDEST && !unbroken).finally(() => clearInterval(renewing));
       await leases.advance(this.name, this.holder, last.position);
     }
     if (kept.length < COMMITS_PER_PASS) this.drainedAt = mark;
