@@ -56,8 +56,11 @@ export interface Epoch {
 export interface InboxCache {
   /** Whether other processes see the same inboxes. If not, each process fans out for itself. */
   readonly shared: boolean;
-  /** Changes whenever the cache may hold older state than it once did: a restart, a failover. Asks afresh. */
-  identity(): Promise<string>;
+  /**
+   * Changes whenever the cache may hold older state than it once did: a restart, a failover. Asks afresh, and gives
+   * another than `expected` only on the word of new connections.
+   */
+  identity(expected?: string): Promise<string>;
   /** Calls on the result reject with `unavailable` if they reach a node that is not part of `cacheIdentity`. */
   inboxes(epoch: Epoch): Inboxes;
   close(): Promise<void>;

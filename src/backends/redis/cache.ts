@@ -18,7 +18,7 @@ export function openRedisCache({ url, limits, logger }: RedisCacheOptions): Inbo
   const topology = new Topology(seed, access, logger);
   return {
     shared: true,
-    identity: () => topology.identity(),
+    identity: (expected) => topology.identity(expected),
     inboxes: (epoch) => new RedisInboxes(new Runner(topology, epoch), new Layout(epoch.id), limits),
     close: async () => topology.close(),
   };

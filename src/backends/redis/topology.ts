@@ -36,8 +36,16 @@ export class Topology {
     return this.discovery;
   }
 
-  /** A primary takes a new replication id whenever it starts or is promoted. */
-  async identity(): Promise<string> {
+  async identity(expected: string | undefined): Promise<string> {
+    const identity = await this.replicationIds();
+    if (expected === undefined || identity === expected) return identity;
+    // It may be this process that is behind, still connected to a primary that its name has left.
+    for (const server of this.servers.values()) this.doubt(server);
+    return this.replicationIds();
+  }
+
+  /** A primary takes a new one whenever it starts or is promoted. */
+  private async replicationIds(): Promise<string> {
     const ids = await Promise.all(
       (await this.primaries()).map(async (server) => {
         const info = String(await ask(server, "info", "replication"));

@@ -11,7 +11,7 @@ const CHECK_EVERY_MS = 500;
 export async function keepEpoch({ store, cache, logger }: Context, log: LogFollower): Promise<false> {
   // Taken first, so that an epoch begun during the question is not replaced on an answer older than it.
   const { epoch } = log.view;
-  const identity = await cache.identity();
+  const identity = await cache.identity(epoch?.cacheIdentity);
   if (epoch?.cacheIdentity === identity) return false;
   await store.backlog.renew(epoch?.id, identity);
   logger.info(
