@@ -1,0 +1,30 @@
+# From the project's root: docker build -f deploy/Dockerfile -t fanline .
+
+# The full image has the compiler that better-sqlite3 needs where it has no prebuilt binary.
+FROM node:22-bookworm AS build
+WORKDIR /app
+COPY package.json package-lock.json ./
+RUN npm ci --ignore-scripts && npm rebuild better-sqlite3
+COPY . .
+RUN npm run build
+# Nobody can install into a running image, so it keeps the optional SQS client, at its locked version.
+RUN npm pkg delete devDependencies peerDependenciesMeta && npm prune --ignore-scripts
+
+FROM node:22-bookworm-slim
+ENV NODE_ENV=production FANLINE_HOST=0.0.0.0 FANLINE_PORT=4180 FANLINE_DATA_DIR=/data
+WORKDIR /app
+COPY --from=build /app/LICENSE /app/package.json ./
+COPY --from=build /app/node_modules node_modules
+COPY --from=build /app/dist dist
+RUN chmod +x dist/cli/main.js && ln -s /app/dist/cli/main.js /usr/local/bin/fanline \
+  && install -d -o node -g node -m 700 /data
+# The image's `node` user, by number so that Kubernetes can tell that it is not root.
+USER 1000:1000
+VOLUME /data
+EXPOSE 4180
+# Not /readyz: a restart is no cure for a database that is away.
+HEALTHCHECK --interval=10s --timeout=5s --start-period=30s \
+  CMD ["node", "-e", "fetch(`http://127.0.0.1:${process.env.FANLINE_PORT}/healthz`).then((r) => process.exit(r.ok ? 0 : 1))"]
+# No shell or npm in between, so SIGTERM reaches Node and it drains.
+ENTRYPOINT ["node", "/app/dist/cli/main.js"]
+CMD ["serve"]
