@@ -11,8 +11,9 @@ export class Counters {
   rebuilds = 0;
   /** Stretches of a page that the caches could not vouch for, and the store gave. */
   storeFallbacks = 0;
-  postCacheHits = 0;
-  postCacheMisses = 0;
+  /** Posts that pages looked at, and posts loaded from the store, ahead of need or not. */
+  postLookups = 0;
+  postLoads = 0;
 }
 
 export interface Stats extends Counters {

@@ -1,12 +1,18 @@
 import type { Page } from "../model/types.js";
 
-/** A page whose items are already serialized. */
-export type Slice<Item extends { json: string }> = Page<Item>;
-
-/** Cursors need no escaping, so a page is a join of strings. */
-export function pageJson({ items, next, newer, more }: Slice<{ json: string }>): string {
+/** Cursors need no escaping and posts are kept serialized, so a page is a join of strings. */
+export function pageJson<Item>(
+  { items, next, newer, more }: Page<Item>,
+  jsonOf: (item: Item) => string,
+): string {
   let json = '{"items":[';
-  for (let at = 0; at < items.length; at++) json += at === 0 ? items[at]?.json : `,${items[at]?.json}`;
+  for (let at = 0; at < items.length; at++)
+    json += at === 0 ? jsonOf(items[0] as Item) : `,${jsonOf(items[at] as Item)}`;
   json += `],"next":${next === null ? "null" : `"${next}"`},"newer":"${newer}"`;
   return more === undefined ? `${json}}` : `${json},"more":${more}}`;
+}
+
+/** Adds serialized fields to a serialized object that has some already. */
+export function withField(json: string, fields: string): string {
+  return `${json.slice(0, -1)},${fields}}`;
 }

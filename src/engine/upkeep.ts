@@ -1,13 +1,16 @@
 import type { Background } from "./background.js";
 import type { Context } from "./context.js";
+import { purgeNext } from "./erasure/purger.js";
 import { startRelay } from "./events/relay.js";
 import { startLocalFanout } from "./fanout/local-fanout.js";
 import { startSharedFanout } from "./fanout/shared-fanout.js";
 import { startEpochKeeper } from "./log/epoch-keeper.js";
 import type { LogFollower } from "./log/log-follower.js";
+import type { Committer } from "./write/committer.js";
 
 /** How soon an idle process starts on other processes' writes. Reads never wait for this: each looks for itself. */
 const POLL_MS = 100;
+const PURGE_POLL_MS = 500;
 const TIDY_EVERY_MS = 60_000;
 /** How many times what a process holds in its tail may wait in the store. */
 const BACKLOG_FACTOR = 5;
@@ -22,7 +25,12 @@ async function boundBacklog({ store, tailLimits, logger }: Context): Promise<fal
 }
 
 /** Starts all that this process does by itself, which depends on its cache, its queue and whether it is a worker. */
-export function startUpkeep(context: Context, log: LogFollower, background: Background): void {
+export function startUpkeep(
+  context: Context,
+  log: LogFollower,
+  committer: Committer,
+  background: Background,
+): void {
   const { store, cache, queue, clock, settings } = context;
   background.run({ name: "following the log", restMs: POLL_MS, step: () => log.catchUp().then(() => false) });
   background.run({ name: "bounding the backlog", restMs: TIDY_EVERY_MS, step: () => boundBacklog(context) });
@@ -33,6 +41,11 @@ export function startUpkeep(context: Context, log: LogFollower, background: Back
   const trim = (): Promise<boolean> =>
     log.catchUp().then(() => store.log.trim(clock() - settings.logRetention));
   background.run({ name: "trimming the log", restMs: TIDY_EVERY_MS, step: trim });
+  background.run({
+    name: "purging erased accounts",
+    restMs: PURGE_POLL_MS,
+    step: () => purgeNext(context, committer),
+  });
   if (cache.shared) startSharedFanout(context, log, background);
   if (queue) {
     const relay = startRelay(context, log, queue);

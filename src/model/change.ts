@@ -53,7 +53,7 @@ export type ChangeBody =
   /** One batch of an erasure: the posts whose content or counts it changed, and who lost a relation. */
   | { kind: "purged"; posts: string[]; readers: AccountKey[] }
   /** One chunk of an import: whose relations changed, and who gained posts, which are left pulled. */
-  | { kind: "imported"; readers: AccountKey[]; pulled: PulledHead[] }
+  | { kind: "imported"; readers: AccountKey[]; pulled: PulledHead[]; accounts?: true }
   /** A worker applied these changes to the shared cache. */
   | ({ kind: "settled" } & Settlement)
   /** Whatever the shared cache held before is void. */

@@ -2,7 +2,7 @@ import { FanlineError } from "./errors.js";
 import { TOP } from "./post-id.js";
 
 // A cursor is a place and nothing else: it grants no access, and outlives restarts and deletes.
-const PREFIXES = { olderPosts: "p", olderAccounts: "a", newer: "n" } as const;
+const PREFIXES = { olderPosts: "p", olderEntries: "a", newer: "n" } as const;
 
 export type CursorKind = keyof typeof PREFIXES;
 

@@ -32,7 +32,10 @@ export const newPostSchema = z.strictObject({
 /** Null removes a field. */
 export const postEditSchema = z.strictObject({ text: textField.nullish(), data: dataField.optional() });
 
-export const accountEditSchema = z.strictObject({ private: z.boolean().optional(), data: dataField.optional() });
+export const accountEditSchema = z.strictObject({
+  private: z.boolean().optional(),
+  data: dataField.optional(),
+});
 
 export const followSchema = z.strictObject({ follower: nameField, followee: nameField });
 
@@ -65,10 +68,15 @@ export const writeSchema = z.discriminatedUnion("op", [
 const LIMIT_RANGE = `must be a whole number from 1 to ${LIMITS.pageItems}`;
 
 export const viewerOptionsSchema = z.strictObject({
-  viewer: nameField.optional().describe("Read under this account's rules. A token always reads under its own."),
+  viewer: nameField
+    .optional()
+    .describe("Read under this account's rules. A token always reads under its own."),
 });
 
-const includeField = z.array(z.enum(["reactions", "authors"])).max(10).optional();
+const includeField = z
+  .array(z.enum(["reactions", "authors"]))
+  .max(10)
+  .optional();
 
 export const postOptionsSchema = viewerOptionsSchema.extend({ include: includeField });
 

@@ -86,3 +86,19 @@ export interface Actor {
   /** The accounts that it may name in a post's `feeds`. */
   feeds: readonly string[];
 }
+
+export interface Explanation {
+  /** Whether the post is in the timeline. */
+  visible: boolean;
+  reason:
+    | ("own" | "follows_author" | "follows_feed")
+    | ("not_found" | "deleted" | "erased" | "original_gone")
+    | ("blocked" | "private_author" | "followers_only" | "feeds_only" | "parent_hidden")
+    | ("not_followed" | "muted" | "reply_to_stranger");
+  /** The reason, as a sentence. */
+  detail: string;
+  /** For a visible post: whether fan-out wrote it to this reader's inbox, or a read fetches it. */
+  route?: "pushed" | "pulled";
+  /** `rebuild`: it was there when the inbox was built. `waiting`: no worker has come to it yet. */
+  via?: "inbox" | "author_index" | "waiting" | "rebuild" | "database";
+}

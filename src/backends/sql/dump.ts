@@ -17,7 +17,11 @@ async function* pages<Stored>(
   const order = Object.keys(start);
   const past = `${order[0]} >= $1 and (${order.join()}) > (${order.map((_, at) => `$${at + 1}`).join()})`;
   for (let last = Object.values(start); ; ) {
-    const rows = await select.where(table, `${condition} and ${past} order by ${order.join()} limit ${CHUNK_ROWS}`, last);
+    const rows = await select.where(
+      table,
+      `${condition} and ${past} order by ${order.join()} limit ${CHUNK_ROWS}`,
+      last,
+    );
     if (rows.length > 0) yield rows;
     if (rows.length < CHUNK_ROWS) return;
     const values = table.toRow(rows.at(-1) as Stored);

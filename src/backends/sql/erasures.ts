@@ -8,10 +8,19 @@ import { LINKS, REACTIONS } from "./tables.js";
 
 async function hashNames(session: Session, dialect: Dialect, names: readonly string[]): Promise<string[]> {
   const [[database] = []] = await session.query(`select database_id from ${dialect.table("head")}`);
-  return names.map((name) => createHmac("sha256", database as string).update(name).digest("base64url").slice(0, 22));
+  return names.map((name) =>
+    createHmac("sha256", database as string)
+      .update(name)
+      .digest("base64url")
+      .slice(0, 22),
+  );
 }
 
-export async function erasedNames(session: Session, dialect: Dialect, names: readonly string[]): Promise<string[]> {
+export async function erasedNames(
+  session: Session,
+  dialect: Dialect,
+  names: readonly string[],
+): Promise<string[]> {
   const table = dialect.table("erased_names");
   if (names.length === 0 || (await session.query(`select 1 from ${table} limit 1`)).length === 0) return [];
   const hashes = await hashNames(session, dialect, names);
@@ -20,12 +29,22 @@ export async function erasedNames(session: Session, dialect: Dialect, names: rea
   return names.filter((_, at) => known.has(hashes[at] as string));
 }
 
-export async function saveErasures(session: Session, dialect: Dialect, erasures: readonly ErasureRow[]): Promise<void> {
+export async function saveErasures(
+  session: Session,
+  dialect: Dialect,
+  erasures: readonly ErasureRow[],
+): Promise<void> {
   if (erasures.length === 0) return;
   const rows = erasures.map(({ account, name, position }) => [account, name, position, 0]);
   await session.insert("erasures", ["account", "name", "position", "purged"], rows);
-  for (const hash of await hashNames(session, dialect, erasures.map(({ name }) => name))) {
-    await session.query(`insert into ${dialect.table("erased_names")} values ($1) on conflict do nothing`, [hash]);
+  for (const hash of await hashNames(
+    session,
+    dialect,
+    erasures.map(({ name }) => name),
+  )) {
+    await session.query(`insert into ${dialect.table("erased_names")} values ($1) on conflict do nothing`, [
+      hash,
+    ]);
   }
 }
 
@@ -37,7 +56,9 @@ export function sqlErasures(driver: Driver): Erasures {
   };
   return {
     async list() {
-      const rows = await driver.query(`select account, name, position, purged from ${erasures} order by position`);
+      const rows = await driver.query(
+        `select account, name, position, purged from ${erasures} order by position`,
+      );
       return rows.map(([account, name, position, purged]) => ({
         account: Number(account),
         name: name as string,
@@ -50,7 +71,10 @@ export function sqlErasures(driver: Driver): Erasures {
       const some = [account, limit];
       // The orders are those of the indexes, and keep the planner on them.
       const ids = [
-        ...(await driver.query<[PostId]>(`select post_id from ${entries} where source = $1 order by post_id limit $2`, some)),
+        ...(await driver.query<[PostId]>(
+          `select post_id from ${entries} where source = $1 order by post_id limit $2`,
+          some,
+        )),
         ...(await driver.query<[PostId]>(
           `select id from ${posts} where author = $1 and alias is not null order by alias limit $2`,
           some,

@@ -23,7 +23,10 @@ export function postReader(driver: Driver): PostReader {
   }
 
   async function arrivals(sql: string, parameters: Value[]): Promise<Arrival[]> {
-    return (await driver.query<[PostId, bigint]>(sql, parameters)).map(([id, arrival]) => [id, Number(arrival)]);
+    return (await driver.query<[PostId, bigint]>(sql, parameters)).map(([id, arrival]) => [
+      id,
+      Number(arrival),
+    ]);
   }
 
   return {
@@ -38,9 +41,11 @@ export function postReader(driver: Driver): PostReader {
 
     aliases: (ids) => driver.query(`select id, alias ${listed} and alias is not null`, [dialect.list(ids)]),
 
-    newest: (sources, below, limit) => newest(dialect.newestEntries, dialect.list(Array.from(sources)), below, limit),
+    newest: (sources, below, limit) =>
+      newest(dialect.newestEntries, dialect.list(Array.from(sources)), below, limit),
 
-    arrivals: (sources, ...range) => arrivals(dialect.arrivingEntries, [dialect.list(Array.from(sources)), ...range]),
+    arrivals: (sources, ...range) =>
+      arrivals(dialect.arrivingEntries, [dialect.list(Array.from(sources)), ...range]),
 
     // Ordering by reply_to as well keeps Postgres from walking all posts by id in the hope of meeting replies.
     newestReplies: (parent, below, limit) =>
@@ -53,6 +58,9 @@ export function postReader(driver: Driver): PostReader {
       ),
 
     replyArrivals: (...parameters) =>
-      arrivals(`select id, arrival ${replies} and arrival > $2 and arrival <= $3 order by arrival limit $4`, parameters),
+      arrivals(
+        `select id, arrival ${replies} and arrival > $2 and arrival <= $3 order by arrival limit $4`,
+        parameters,
+      ),
   };
 }

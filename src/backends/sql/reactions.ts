@@ -8,7 +8,8 @@ export function reactionReader(select: Selector): ReactionReader {
 
     toPost(post, kind, range) {
       const [within, parameters] = inRange(range);
-      if (kind === undefined) return select.where(REACTIONS, `post_id = $4 and ${within}`, [...parameters, post]);
+      if (kind === undefined)
+        return select.where(REACTIONS, `post_id = $4 and ${within}`, [...parameters, post]);
       return select.where(REACTIONS, `post_id = $4 and kind = $5 and ${within}`, [...parameters, post, kind]);
     },
 

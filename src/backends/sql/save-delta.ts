@@ -57,7 +57,9 @@ async function saveRows<Stored>(
 
 function onlyCounted({ before, after }: Delta["accounts"][number]): boolean {
   if (!before || !after) return false;
-  return (["name", "data", "private", "privateSet"] as const).every((field) => before[field] === after[field]);
+  return (["name", "data", "private", "privateSet"] as const).every(
+    (field) => before[field] === after[field],
+  );
 }
 
 function entryChanges({ before, after }: RowChange<StoredPost>): RowChange<Row>[] {
@@ -71,10 +73,20 @@ function entryChanges({ before, after }: RowChange<StoredPost>): RowChange<Row>[
 }
 
 /** `keepJobs` is whether any process uses a shared cache, whatever this one does. */
-export async function saveDelta(session: Session, dialect: Dialect, delta: Delta, keepJobs: boolean): Promise<void> {
+export async function saveDelta(
+  session: Session,
+  dialect: Dialect,
+  delta: Delta,
+  keepJobs: boolean,
+): Promise<void> {
   const { head, changes, accounts } = delta;
   await saveRows(session, dialect, ACCOUNT_COUNTS, accounts.filter(onlyCounted));
-  await saveRows(session, dialect, ACCOUNTS, accounts.filter((change) => !onlyCounted(change)));
+  await saveRows(
+    session,
+    dialect,
+    ACCOUNTS,
+    accounts.filter((change) => !onlyCounted(change)),
+  );
   await saveRows(session, dialect, LINKS, delta.links);
   await saveRows(session, dialect, POSTS, delta.posts);
   await saveRows(session, dialect, ENTRIES, delta.posts.flatMap(entryChanges));

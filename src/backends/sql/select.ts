@@ -13,7 +13,11 @@ export class Selector {
     return this.select(table, "", condition, parameters);
   }
 
-  async whereIn<Stored>(table: Table<Stored>, column: string, values: readonly (string | number | bigint)[]): Promise<Stored[]> {
+  async whereIn<Stored>(
+    table: Table<Stored>,
+    column: string,
+    values: readonly (string | number | bigint)[],
+  ): Promise<Stored[]> {
     if (values.length === 0) return [];
     const type = typeof values[0] === "string" ? "text" : "bigint";
     return this.where(table, this.dialect.inList(column, "$1", type), [this.dialect.list(values)]);
@@ -32,7 +36,12 @@ export class Selector {
     return this.select(table, wanted, equal.join(" and "), [encodeRows(tuples)]);
   }
 
-  private async select<Stored>(table: Table<Stored>, join: string, condition: string, parameters: readonly Value[]): Promise<Stored[]> {
+  private async select<Stored>(
+    table: Table<Stored>,
+    join: string,
+    condition: string,
+    parameters: readonly Value[],
+  ): Promise<Stored[]> {
     const columns = columnsOf(table).map((name) => `stored.${name}`);
     const sql = `select ${columns.join(", ")} from ${join} ${this.dialect.table(table.name)} as stored where ${condition}`;
     return (await this.session.query(sql, parameters)).map(table.fromRow);
@@ -43,5 +52,8 @@ export class Selector {
 export function inRange({ after, upTo, order, limit }: Range): [sql: string, parameters: Value[]] {
   // With the limit in sight and no statistics yet, Postgres would sort the whole list for each page.
   const limited = "limit (select cast($3 as integer))";
-  return [`since > $1 and since <= $2 order by since ${order === "latest" ? "desc" : "asc"} ${limited}`, [after, upTo, limit]];
+  return [
+    `since > $1 and since <= $2 order by since ${order === "latest" ? "desc" : "asc"} ${limited}`,
+    [after, upTo, limit],
+  ];
 }

@@ -1,24 +1,24 @@
-import type { WriteTransaction } from "../../ports/write-transaction.js";
-import { sqlErasures } from "./erasures.js";
-import { reactionReader } from "./reactions.js";
-import { Selector } from "./select.js";
 import type { Backlog, Leases } from "../../ports/coordination.js";
 import type {
   AccountReader,
   ChangeLog,
   DumpChunk,
-  PostReader,
-  Store,
   Erasures,
+  PostReader,
   ReactionReader,
+  Store,
 } from "../../ports/store.js";
+import type { WriteTransaction } from "../../ports/write-transaction.js";
 import { accountReader } from "./accounts.js";
 import { sqlBacklog } from "./backlog.js";
 import type { Driver } from "./driver.js";
 import { dump } from "./dump.js";
+import { sqlErasures } from "./erasures.js";
 import { sqlLeases } from "./leases.js";
 import { changeLog } from "./log.js";
 import { postReader } from "./posts.js";
+import { reactionReader } from "./reactions.js";
+import { Selector } from "./select.js";
 import { beginWrite } from "./write-transaction.js";
 
 /** The store on any SQL database whose schema is up to date. */

@@ -2,7 +2,15 @@ import type { AccountKey } from "../../model/change.js";
 import type { PostId } from "../../model/post-id.js";
 import type { LinkKind } from "../../model/relations.js";
 import type { Visibility } from "../../model/types.js";
-import type { AccountRow, LinkRow, PostRow, ReactionRow, StoredPost, TallyRow, Thread } from "../../ports/rows.js";
+import type {
+  AccountRow,
+  LinkRow,
+  PostRow,
+  ReactionRow,
+  StoredPost,
+  TallyRow,
+  Thread,
+} from "../../ports/rows.js";
 import type { Row } from "./driver.js";
 
 type Columns = Record<string, "bigint" | "text">;
@@ -18,7 +26,11 @@ export interface Table<Stored> {
   fromRow(row: Row): Stored;
 }
 
-export function columnsOf({ key, changing, fixed }: Pick<Table<unknown>, "key" | "changing" | "fixed">): string[] {
+export function columnsOf({
+  key,
+  changing,
+  fixed,
+}: Pick<Table<unknown>, "key" | "changing" | "fixed">): string[] {
   return [...Object.keys(key), ...Object.keys(changing), ...fixed];
 }
 
@@ -103,7 +115,17 @@ const NO_FEEDS: readonly AccountKey[] = [];
 /** What a read needs of a post. */
 export const POST_ROW_COLUMNS = "id, body, type, feeds, changed, author, arrival, visibility, thread";
 
-export function toPostRow([id, json, type, feeds, changed, author, arrival, visibility, thread]: Row): PostRow {
+export function toPostRow([
+  id,
+  json,
+  type,
+  feeds,
+  changed,
+  author,
+  arrival,
+  visibility,
+  thread,
+]: Row): PostRow {
   return {
     id: id as PostId,
     json: json as string | null,
@@ -120,7 +142,15 @@ export function toPostRow([id, json, type, feeds, changed, author, arrival, visi
 export const POSTS: Table<StoredPost> = {
   name: "posts",
   key: { id: "bigint" },
-  changing: { alias: "text", digest: "text", reply_to: "bigint", body: "text", type: "text", feeds: "text", changed: "bigint" },
+  changing: {
+    alias: "text",
+    digest: "text",
+    reply_to: "bigint",
+    body: "text",
+    type: "text",
+    feeds: "text",
+    changed: "bigint",
+  },
   fixed: ["author", "arrival", "visibility", "thread", "thread_order"],
   toRow: (row) => [
     row.id,

@@ -12,16 +12,32 @@ export class AccountKeys {
     sizeCalculation: (_, name) => OVERHEAD_BYTES + name.length,
   });
 
-  constructor(private readonly store: AccountReader) {}
+  constructor(
+    private readonly store: AccountReader,
+    private readonly erased: ReadonlySet<AccountKey>,
+  ) {}
 
   get(name: string): AccountKey | undefined {
     return this.keys.get(name);
   }
 
-  async load(name: string): Promise<AccountKey | undefined> {
+  async find(name: string): Promise<AccountKey | undefined> {
+    const known = this.keys.get(name);
+    if (known !== undefined) return known;
     const [row] = await this.store.byName([name]);
+    // It may have been erased while it was being loaded.
+    if (!row || row.erased || this.erased.has(row.key)) return undefined;
     // The row's own string, since the caller's may be a slice that keeps a whole request alive.
-    if (row) this.keys.set(row.name, row.key);
-    return row?.key;
+    this.keys.set(row.name, row.key);
+    return row.key;
+  }
+
+  /** The log names no names, so they have to be searched for. */
+  forgetErased(): void {
+    const names: string[] = [];
+    this.keys.forEach((key, name) => {
+      if (this.erased.has(key)) names.push(name);
+    });
+    for (const name of names) this.keys.delete(name);
   }
 }

@@ -16,9 +16,9 @@ export interface Subscription {
   close(): Promise<void>;
 }
 
-export function inEvents(handle: EventHandler): CommitHandler {
+export function inEvents(context: Context, handle: EventHandler): CommitHandler {
   return async (commits, lost) => {
-    const events = (lost ? commits.slice(0, 1).map(lostBefore) : []).concat(commits.flatMap(toEvents));
+    const events = (lost ? commits.slice(0, 1).map(lostBefore) : []).concat(await toEvents(context, commits));
     for (let at = 0; at < events.length; at += EVENTS_PER_CALL)
       await handle(events.slice(at, at + EVENTS_PER_CALL));
   };
@@ -39,7 +39,7 @@ export class Subscriptions {
     const { from } = parse(subscribeOptionsSchema, options ?? {}, "options");
     if (typeof handle !== "function") throw new FanlineError("invalid_input", "handler must be a function");
     const start = from === "oldest" ? OLDEST : (await this.log.catchUp()).position;
-    const consumer = new LogConsumer(this.context, this.log, lease, start, inEvents(handle));
+    const consumer = new LogConsumer(this.context, this.log, lease, start, inEvents(this.context, handle));
     // A subscriber is there to wait, so unlike the engine's own loops it keeps the process alive.
     const alive = setInterval(() => {}, 2 ** 30);
     const subscription: Subscription = {

@@ -1,80 +1,119 @@
-import { type Change, isJob } from "../../model/change.js";
+import { type AccountKey, type Change, isJob, readersOf } from "../../model/change.js";
 import type { PostId } from "../../model/post-id.js";
 import type { Epoch, Inboxes } from "../../ports/inbox-cache.js";
 import type { Commit, LogMark } from "../../ports/store.js";
 import { AccountKeys } from "../caches/account-keys.js";
 import { FollowerLists } from "../caches/follower-lists.js";
-import { PostCache } from "../caches/post-cache.js";
+import { createRowCaches, type RowCaches, reactionKey } from "../caches/row-caches.js";
 import { SourceIndexes } from "../caches/source-indexes.js";
 import type { Context } from "../context.js";
 import { SourceMarks } from "./source-marks.js";
 import { Tail } from "./tail.js";
 
 const WARMED_POSTS = 1_000;
+/** Past this many erasures the view is replaced, which forgets those that have been purged. */
+const ERASURES_PER_VIEW = 100_000;
 
 /** Inboxes that no other process sees need no agreement on an epoch: each view has its own. */
 const PRIVATE_EPOCH: Epoch = { database: "", id: "", cacheIdentity: "" };
+
+interface Start {
+  mark: LogMark;
+  tail: Tail;
+  epoch: Epoch | undefined;
+}
+
+async function loadStart({ store, cache, tailLimits }: Context): Promise<Start> {
+  if (!cache.shared)
+    return { mark: await store.log.head(), tail: new Tail(0, tailLimits), epoch: PRIVATE_EPOCH };
+  // The inboxes are already warm, so what they lack has to be known before the first read.
+  const { mark, epoch, unsettled } = await store.backlog.snapshot(tailLimits.jobs);
+  const tail = new Tail(unsettled ? 0 : mark.position, tailLimits);
+  tail.settle({ positions: [], pulled: unsettled?.pulled ?? [] });
+  for (const job of unsettled?.jobs ?? []) tail.add(job);
+  return { mark, tail, epoch };
+}
 
 /**
  * All that this process holds in memory, true as of one place in the log. When the log cannot carry it forward,
  * the view is replaced as a whole; reads that hold the old one finish on it.
  */
 export class View {
+  mark: LogMark;
+  readonly loadedAt: number;
+  readonly tail: Tail;
+  readonly epoch: Epoch | undefined;
+  /** Undefined while a shared cache has no epoch; reads then go to the store. */
+  readonly inboxes: Inboxes | undefined;
+  readonly rows: RowCaches;
   readonly accountKeys: AccountKeys;
-  readonly posts: PostCache;
   readonly indexes: SourceIndexes;
   readonly followers: FollowerLists;
   /** Each source's latest arrival. It knows only of those after `loadedAt`. */
   readonly arrivals = new SourceMarks();
-  readonly loadedAt: number;
-  /** Undefined while a shared cache has no epoch; reads then go to the store. */
-  readonly inboxes: Inboxes | undefined;
+  private readonly relationChanges = new SourceMarks();
+  private privacyChangedAt = 0;
+  private erasuresSeen = 0;
+  private readonly shared: boolean;
 
   private constructor(
-    { store, cache, settings, counters }: Context,
-    public mark: LogMark,
-    readonly tail: Tail,
-    readonly epoch: Epoch | undefined,
-    private readonly shared: boolean,
+    context: Context,
+    { mark, tail, epoch }: Start,
+    /** Accounts whose remains may still be in the store or in a cache. */
+    readonly erased: Set<AccountKey>,
   ) {
-    this.accountKeys = new AccountKeys(store.accounts);
-    this.posts = new PostCache(store.posts, counters, settings.postCacheMemory);
+    const { store, cache, settings, counters } = context;
+    this.mark = mark;
+    this.loadedAt = mark.position;
+    this.tail = tail;
+    this.epoch = epoch;
+    this.shared = cache.shared;
+    this.inboxes = epoch && cache.inboxes(epoch);
+    this.rows = createRowCaches(context);
+    this.accountKeys = new AccountKeys(store.accounts, erased);
     this.indexes = new SourceIndexes(store.posts, settings.inboxSize);
     this.followers = new FollowerLists(store.accounts, counters);
-    this.loadedAt = mark.position;
-    this.inboxes = epoch && cache.inboxes(epoch);
   }
 
   static async load(context: Context): Promise<View> {
-    const { store, cache, tailLimits } = context;
-    if (!cache.shared)
-      return new View(context, await store.log.head(), new Tail(0, tailLimits), PRIVATE_EPOCH, false);
-    // The inboxes are already warm, so what they lack has to be known before the first read.
-    const { mark, epoch, unsettled } = await store.backlog.snapshot(tailLimits.jobs);
-    const tail = new Tail(unsettled ? 0 : mark.position, tailLimits);
-    tail.settle({ positions: [], pulled: unsettled?.pulled ?? [] });
-    for (const job of unsettled?.jobs ?? []) tail.add(job);
-    return new View(context, mark, tail, epoch, true);
+    // An erasure that is purged while the mark is being read is in the first list; one that begins then, in the second.
+    const before = await context.store.erasures.list();
+    const start = await loadStart(context);
+    const unpurged = before.concat(await context.store.erasures.list()).filter(({ purged }) => !purged);
+    return new View(context, start, new Set(unpurged.map(({ account }) => account)));
   }
 
   get position(): number {
     return this.mark.position;
   }
 
-  /** Returns false, and applies nothing, if these commits end the view's epoch. */
+  /** Whether what this reader may see has perhaps changed since a position. */
+  rulesChanged(reader: AccountKey, since: number): boolean {
+    return this.privacyChangedAt > since || this.relationChanges.at(reader) > since;
+  }
+
+  /** Returns false, and applies nothing, if the view has to be replaced instead. */
   advance(commits: readonly Commit[]): boolean {
     if (this.shared && commits.some(({ changes }) => changes[0]?.kind === "epoch")) return false;
+    const { erasuresSeen } = this;
+    if (erasuresSeen > ERASURES_PER_VIEW) return false;
     const written: PostId[] = [];
     for (const { position, stamp, changes } of commits) {
       for (const change of changes) this.apply(change, written);
       this.mark = { position, stamp };
     }
-    if (written.length > 0) this.posts.warm(written.slice(-WARMED_POSTS));
+    if (this.erasuresSeen > erasuresSeen) this.accountKeys.forgetErased();
+    if (written.length > 0) this.rows.posts.warm(written.slice(-WARMED_POSTS));
     return true;
   }
 
   private apply(change: Change, written: PostId[]): void {
-    if (this.inboxes && isJob(change)) this.tail.add(change);
+    const { rows } = this;
+    if (isJob(change)) {
+      if (this.inboxes) this.tail.add(change);
+      for (const reader of readersOf(change)) this.relationChanges.raise(reader, change.position);
+    }
+    if ("parent" in change && change.parent) rows.tallies.invalidate(BigInt(change.parent.id));
     switch (change.kind) {
       case "post.created": {
         const id = BigInt(change.id);
@@ -83,26 +122,58 @@ export class View {
           this.arrivals.raise(key, change.position);
         }
         // Somebody may have guessed the id, and be loading its absence.
-        this.posts.invalidate(id);
+        rows.posts.invalidate(id);
         written.push(id);
         break;
       }
       case "post.edited":
       case "post.deleted":
-        this.posts.invalidate(BigInt(change.id));
+        rows.posts.invalidate(BigInt(change.id));
         break;
       case "follow.created":
       case "follow.deleted":
         this.followers.change(change.source, change.reader, change.kind === "follow.created");
         break;
+      case "reaction.created":
+      case "reaction.deleted":
+        rows.tallies.invalidate(BigInt(change.id));
+        rows.recentReactions.invalidate(change.account);
+        rows.olderReactions.invalidate(reactionKey(change.account, change.id));
+        break;
+      case "account.updated":
+        rows.profiles.invalidate(change.account);
+        if (change.privacy) this.privacyChangedAt = change.position;
+        break;
+      case "account.erased":
+        this.erased.add(change.account);
+        this.erasuresSeen++;
+        rows.profiles.invalidate(change.account);
+        rows.recentReactions.invalidate(change.account);
+        this.indexes.invalidate(change.account);
+        break;
+      case "purged":
+        for (const id of change.posts.map(BigInt)) {
+          rows.posts.invalidate(id);
+          rows.tallies.invalidate(id);
+        }
+        break;
       case "imported":
-        for (const [source] of change.pulled) this.indexes.invalidate(source);
-        if (change.pulled.length > 0) this.posts.detachLoads();
-        if (change.readers.length > 0) this.followers.clear();
+        this.applyImport(change);
         break;
       case "settled":
         if (this.shared) this.tail.settle(change);
         break;
     }
+  }
+
+  private applyImport({ pulled, readers, accounts, position }: Change<"imported">): void {
+    const { posts, profiles, ...counts } = this.rows;
+    for (const [source] of pulled) this.indexes.invalidate(source);
+    posts.detachLoads();
+    for (const cache of Object.values(counts)) cache.clear();
+    if (readers.length > 0) this.followers.clear();
+    if (!accounts) return;
+    profiles.clear();
+    this.privacyChangedAt = position;
   }
 }

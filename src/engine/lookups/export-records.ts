@@ -1,21 +1,74 @@
 import { fieldsOfAlias } from "../../model/alias.js";
 import { timeOf } from "../../model/post-id.js";
 import type { TransferRecord } from "../../model/records.js";
+import { LINK } from "../../model/relations.js";
 import type { Post } from "../../model/types.js";
+import type { AccountRow, LinkRow, StoredPost } from "../../ports/rows.js";
 import type { DumpChunk } from "../../ports/store.js";
 
-/** Deletes and unfollows go too, so that in the new database they still hold against retries and backfills. */
+type Names = DumpChunk["names"];
+
+/** Undefined for an erased account. */
+function nameOf(names: Names, key: number): string | undefined {
+  const row = names.get(key);
+  return row?.erased ? undefined : row?.name;
+}
+
+function linkRecord(names: Names, link: LinkRow): TransferRecord | undefined {
+  const [account, target] = [nameOf(names, link.actor), nameOf(names, link.target)];
+  if (account === undefined || target === undefined) return undefined;
+  const holds = link.since > 0;
+  if (link.kind === LINK.mute) return { kind: holds ? "mute" : "unmute", account, target };
+  if (link.kind === LINK.block) return { kind: holds ? "block" : "unblock", account, target };
+  const pair = { follower: account, followee: target };
+  if (link.kind === LINK.follow) return { kind: holds ? "follow" : "unfollow", ...pair };
+  return link.kind === LINK.request && holds ? { kind: "request", ...pair } : undefined;
+}
+
+/** A deleted post keeps its audience and its parent, since they still decide who may see the replies to it. */
+function postRecord(
+  names: Names,
+  { id, author, feeds, visibility, thread, alias, json }: StoredPost,
+): TransferRecord {
+  const { name, erased } = names.get(author) as AccountRow;
+  const living = feeds.flatMap((feed) => nameOf(names, feed) ?? []);
+  const common = {
+    kind: "post" as const,
+    feeds: living.length > 0 ? living : undefined,
+    ...fieldsOfAlias(erased ? null : alias),
+  };
+  if (json && !erased) return { ...(JSON.parse(json) as Post), ...common };
+  return {
+    ...common,
+    id: String(id),
+    author: name,
+    createdAt: new Date(timeOf(id)).toISOString(),
+    deleted: true,
+    visibility,
+    ...(thread && { [thread.parent.as === "reply" ? "replyTo" : "repostOf"]: thread.parent.id }),
+  };
+}
+
+/** What was deleted or undone goes too, so that in the new database it still holds against retries and backfills. */
 export function toRecords(chunk: DumpChunk): TransferRecord[] {
+  const { names } = chunk;
+  if ("links" in chunk) return chunk.links.flatMap((link) => linkRecord(names, link) ?? []);
+  if ("posts" in chunk) return chunk.posts.map((post) => postRecord(names, post));
   if ("accounts" in chunk) {
-    return chunk.accounts.map(({ name, data }) => ({ kind: "account", id: name, data: JSON.parse(data) }));
+    return chunk.accounts.map((row) => ({
+      kind: "account",
+      id: row.name,
+      private: row.private,
+      data: row.data === null ? undefined : JSON.parse(row.data),
+    }));
   }
-  if ("follows" in chunk) {
-    return chunk.follows.map(({ since, ...pair }) => ({ kind: since > 0 ? "follow" : "unfollow", ...pair }));
-  }
-  return chunk.posts.map(({ id, author, alias, json }) => {
-    const post = json
-      ? (JSON.parse(json) as Post)
-      : { id: String(id), author, createdAt: new Date(timeOf(id)).toISOString(), deleted: true };
-    return { kind: "post", ...post, ...fieldsOfAlias(alias) };
+  return chunk.reactions.flatMap(({ account, post, kind, since }) => {
+    const name = nameOf(names, account);
+    const record = {
+      kind: since > 0 ? "reaction" : "unreaction",
+      post: String(post),
+      reaction: kind,
+    } as const;
+    return name === undefined ? [] : { ...record, account: name };
   });
 }

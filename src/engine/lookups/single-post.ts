@@ -3,21 +3,32 @@ import type { ParsedPostRef } from "../../model/inputs.js";
 import type { PostId } from "../../model/post-id.js";
 import { idInRef, isByExternalId, postNotFound } from "../../model/post-ref.js";
 import type { Context } from "../context.js";
-import type { View } from "../log/view.js";
+import { ANY_POST, admit, type Shown } from "../rules/admit.js";
+import type { Reading } from "../rules/reading.js";
 
-async function resolve(
+export async function resolveRef(
   { store }: Context,
-  { accountKeys }: View,
+  reading: Reading,
   ref: ParsedPostRef,
 ): Promise<PostId | undefined> {
   if (!isByExternalId(ref)) return idInRef(ref);
-  const author = accountKeys.get(ref.author) ?? (await accountKeys.load(ref.author));
+  const author = await reading.view.accountKeys.find(ref.author);
   return author === undefined ? undefined : store.posts.idByAlias(author, externalAlias(ref.externalId));
 }
 
-export async function singlePost(context: Context, view: View, ref: ParsedPostRef): Promise<string> {
-  const id = await resolve(context, view, ref);
-  const [post] = id === undefined ? [] : await view.posts.get([id]);
-  if (!post?.json) throw postNotFound(ref);
-  return post.json;
+export async function visiblePosts(
+  context: Context,
+  reading: Reading,
+  refs: ParsedPostRef[],
+): Promise<Shown[]> {
+  const ids: PostId[] = [];
+  for (const ref of refs) ids.push(...[(await resolveRef(context, reading, ref)) ?? []].flat());
+  return admit(reading, ids, ANY_POST);
+}
+
+/** A post that is hidden, deleted or was never there gets one and the same error. */
+export async function visiblePost(context: Context, reading: Reading, ref: ParsedPostRef): Promise<Shown> {
+  const [post] = await visiblePosts(context, reading, [ref]);
+  if (!post) throw postNotFound(ref);
+  return post;
 }

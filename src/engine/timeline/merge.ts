@@ -14,10 +14,16 @@ interface Merged {
 }
 
 /** Synchronous, so that it sees the tail at one instant. */
-function mergeNow({ tail, indexes }: View, state: ReaderState, below: PostId, count: number): Merged {
+function mergeNow(
+  { tail, indexes }: View,
+  state: ReaderState,
+  sources: Uint32Array,
+  below: PostId,
+  count: number,
+): Merged {
   const candidates = new Candidates(below, count, state.inbox);
   const missing: Merged["missing"] = [];
-  const { sources, builtAt } = state;
+  const { builtAt } = state;
   for (let at = 0; at < sources.length; at++) {
     const source = sources[at] as AccountKey;
     const waiting = tail.waitingFrom(source);
@@ -38,16 +44,17 @@ export function mergeTimeline(
   view: View,
   reader: AccountKey,
   state: ReaderState,
+  sources: Uint32Array,
   below: PostId,
   count: number,
 ): Candidates | undefined | Promise<Candidates | undefined> {
   if (!view.tail.trusts(reader, state)) return undefined;
-  const first = mergeNow(view, state, below, count);
+  const first = mergeNow(view, state, sources, below, count);
   if (first.missing.length === 0) return first.candidates;
   const loads = first.missing.slice(0, LOADS_PER_MERGE).map(({ source }) => view.indexes.load(source));
   return Promise.all(loads).then(() => {
     if (!view.tail.trusts(reader, state)) return undefined;
-    const { candidates, missing } = mergeNow(view, state, below, count);
+    const { candidates, missing } = mergeNow(view, state, sources, below, count);
     if (missing[0]) candidates.raiseFloor(missing[0].head + 1n);
     return candidates;
   });

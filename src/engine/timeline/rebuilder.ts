@@ -4,6 +4,7 @@ import { FanlineError } from "../../model/errors.js";
 import { TOP } from "../../model/post-id.js";
 import type { Inboxes, ReaderState } from "../../ports/inbox-cache.js";
 import type { Context } from "../context.js";
+import { Viewer } from "../rules/viewer.js";
 
 /** So that a cold start cannot swamp the store. */
 const CONCURRENT_REBUILDS = 8;
@@ -47,7 +48,8 @@ export class Rebuilder {
     const lease = await inboxes?.open(reader).catch(() => undefined);
     const { position, sources } = await store.accounts.sources(reader);
     const count = lease ? Math.min(settings.inboxSize, Math.max(FILLED_IDS, 2 * pageItems)) : pageItems + 1;
-    const state = { builtAt: position, sources, inbox: await store.posts.newest(sources, TOP, count) };
+    const carriers = new Viewer(reader, sources, new Set()).sources();
+    const state = { builtAt: position, sources, inbox: await store.posts.newest(carriers, TOP, count) };
     await lease?.fill(state).catch(() => undefined);
     return state;
   }

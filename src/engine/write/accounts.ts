@@ -10,9 +10,14 @@ export function updateAccount(draft: Draft, edit: ParsedWrite<"updateAccount">):
   const row = draft.account(edit.account);
   const data = edit.data === undefined ? row.data : JSON.stringify(edit.data);
   const privacy = edit.private === undefined ? row : { private: edit.private, privateSet: true };
-  if (data === row.data && privacy.private === row.private && privacy.privateSet === row.privateSet) return false;
+  if (data === row.data && privacy.private === row.private && privacy.privateSet === row.privateSet)
+    return false;
   draft.putAccount({ ...row, data, private: privacy.private, privateSet: privacy.privateSet });
-  draft.log({ kind: "account.updated", account: row.key, ...(privacy.private !== row.private && { privacy: true }) });
+  draft.log({
+    kind: "account.updated",
+    account: row.key,
+    ...(privacy.private !== row.private && { privacy: true }),
+  });
   return true;
 }
 

@@ -81,7 +81,10 @@ export function mapIndexed<Item, Result>(items: readonly Item[], work: (item: It
   });
 }
 
-export function batchOperation(writes: readonly ParsedWrite[], caller: Caller | undefined): Operation<Outcome[]> {
+export function batchOperation(
+  writes: readonly ParsedWrite[],
+  caller: Caller | undefined,
+): Operation<Outcome[]> {
   return {
     size: Math.max(1, writes.length),
     declare(needs) {

@@ -43,13 +43,22 @@ export class Draft {
     const { journal } = this;
     this.accounts = new DraftRows(journal, ({ key }) => key, loaded.accounts);
     this.posts = new DraftRows(journal, ({ id }) => id, loaded.posts);
-    this.links = new DraftRows(journal, ({ actor, target, kind }) => `${actor}:${target}:${kind}`, loaded.links);
-    this.reactions = new DraftRows(journal, ({ account, post, kind }) => `${account}:${post}:${kind}`, loaded.reactions);
+    this.links = new DraftRows(
+      journal,
+      ({ actor, target, kind }) => `${actor}:${target}:${kind}`,
+      loaded.links,
+    );
+    this.reactions = new DraftRows(
+      journal,
+      ({ account, post, kind }) => `${account}:${post}:${kind}`,
+      loaded.reactions,
+    );
     this.tallies = new DraftRows(journal, ({ post }) => post, loaded.tallies);
     this.erasures = new DraftRows<string, ErasureRow>(journal, ({ account }) => String(account), []);
     this.erasedNames = new Set(loaded.erasedNames);
     for (const { name, key } of loaded.accounts) this.keysByName.set(name, key);
-    for (const { id, author, alias } of loaded.posts) if (alias) this.idsByAlias.set(`${author}:${alias}`, id);
+    for (const { id, author, alias } of loaded.posts)
+      if (alias) this.idsByAlias.set(`${author}:${alias}`, id);
     for (const id of loaded.lastIds) this.lastIds.set(timeOf(id), id);
   }
 

@@ -42,7 +42,8 @@ function importAccount(draft: Draft, record: ParsedRecord<"account">): Verdict {
   const known = draft.findAccount(record.id);
   const row = { ...draft.account(record.id) };
   if (row.data === null && record.data !== undefined) row.data = JSON.stringify(record.data);
-  if (!row.privateSet && record.private !== undefined) Object.assign(row, { private: record.private, privateSet: true });
+  if (!row.privateSet && record.private !== undefined)
+    Object.assign(row, { private: record.private, privateSet: true });
   if (known?.data === row.data && known.private === row.private) return "present";
   draft.putAccount(row);
   return "added";
@@ -56,12 +57,17 @@ function importLink(draft: Draft, record: LinkRecord, note: Recorder): Verdict {
   if (actor === target) return "skipped";
   if (pair.knows(relation)) return pair.has(relation) === holds ? "present" : "skipped";
   if (!holds) pair.end(relation);
-  else if ((relation === "follow" || relation === "request") && (pair.blocked || pair.has("follow"))) return "skipped";
+  else if ((relation === "follow" || relation === "request") && (pair.blocked || pair.has("follow")))
+    return "skipped";
   else pair.start(relation);
   return "added";
 }
 
-function importReaction(draft: Draft, record: ParsedRecord<"reaction" | "unreaction">, note: Recorder): Verdict {
+function importReaction(
+  draft: Draft,
+  record: ParsedRecord<"reaction" | "unreaction">,
+  note: Recorder,
+): Verdict {
   const { post: ref, reaction: kind } = record;
   if (draft.isErased(record.account) || (isByExternalId(ref) && draft.isErased(ref.author))) return "skipped";
   const post = findPost(draft, ref);
@@ -102,7 +108,8 @@ export function importOperation(records: readonly ParsedRecord[]): Operation<Imp
       });
       if (counts.added > 0) {
         const pulled = Array.from(heads, ([source, head]): PulledHead => [source, String(head)]);
-        draft.log({ kind: "imported", readers: [...readers], pulled });
+        const accounts = records.some(({ kind }) => kind === "account") || undefined;
+        draft.log({ kind: "imported", readers: [...readers], pulled, accounts });
       }
       return counts;
     },

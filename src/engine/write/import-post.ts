@@ -26,7 +26,10 @@ function keptId({ id, createdAt }: ParsedRecord<"post">): PostId | undefined {
   if (id === undefined) return undefined;
   const kept = parsePostId(id);
   if (kept !== undefined && timeOf(kept) === (createdAt ?? timeOf(kept))) return kept;
-  throw new FanlineError("invalid_input", "id is not one that Fanline gave this post; put your own in externalId");
+  throw new FanlineError(
+    "invalid_input",
+    "id is not one that Fanline gave this post; put your own in externalId",
+  );
 }
 
 function judgeKnown(known: StoredPost, record: ParsedRecord<"post">): Verdict {
@@ -38,9 +41,14 @@ function judgeKnown(known: StoredPost, record: ParsedRecord<"post">): Verdict {
 }
 
 /** `heads` gathers the newest id that each source gained. */
-export function importPost(draft: Draft, given: ParsedRecord<"post">, heads: Map<AccountKey, PostId>): Verdict {
+export function importPost(
+  draft: Draft,
+  given: ParsedRecord<"post">,
+  heads: Map<AccountKey, PostId>,
+): Verdict {
   const ref = given.replyTo ?? given.repostOf;
-  if (draft.isErased(given.author) || (ref && isByExternalId(ref) && draft.isErased(ref.author))) return "skipped";
+  if (draft.isErased(given.author) || (ref && isByExternalId(ref) && draft.isErased(ref.author)))
+    return "skipped";
   const kept = keptId(given);
   const parent = findParent(draft, given, kept !== undefined);
   const record = withParent(given, parent);
@@ -57,7 +65,10 @@ export function importPost(draft: Draft, given: ParsedRecord<"post">, heads: Map
   const id = kept ?? draft.nextId(postTimeMs(record.createdAt, draft.nowMs));
   const feeds = record.feeds?.filter((feed) => !draft.isErased(feed));
   // The erased feed may have been private, and losing it must not widen the audience.
-  const narrowed = feeds?.length !== record.feeds?.length && { feeds, visibility: record.visibility ?? "feeds" };
+  const narrowed = feeds?.length !== record.feeds?.length && {
+    feeds,
+    visibility: record.visibility ?? "feeds",
+  };
   const row = newPostRow(draft, id, { ...record, ...narrowed }, parent);
   if (record.deleted) {
     draft.putPost(tombstoneOf(row));

@@ -58,7 +58,8 @@ export class Pair {
     draft.links.put({ actor: reader, target: source, kind: LINK[relation], since: 0 });
     if (!had) return false;
     this.record({ kind: `${relation}.deleted`, reader, source });
-    if (relation === "block") draft.links.remove({ actor: source, target: reader, kind: LINK.blockedBy, since: 0 });
+    if (relation === "block")
+      draft.links.remove({ actor: source, target: reader, kind: LINK.blockedBy, since: 0 });
     if (relation === "follow") countFollow(draft, reader, source, -1);
     return true;
   }

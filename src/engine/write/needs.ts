@@ -60,7 +60,9 @@ export class Needs {
     const keyOf = (who: Who): AccountKey | undefined => (typeof who === "string" ? keysByName.get(who) : who);
 
     const aliases = whole(this.aliases.map(([author, alias]) => [keyOf(author), alias] as const));
-    const wanted = (await transaction.postsById([...this.ids])).concat(await transaction.postsByAlias(aliases));
+    const wanted = (await transaction.postsById([...this.ids])).concat(
+      await transaction.postsByAlias(aliases),
+    );
     const parents = new Set(wanted.flatMap(({ thread }) => (thread ? BigInt(thread.parent.id) : [])));
     const posts = wanted.concat(await transaction.postsById([...parents]));
 
@@ -69,14 +71,18 @@ export class Needs {
 
     const idsByAlias = new Map(wanted.map(({ id, author, alias }) => [`${author}:${alias}`, id]));
     const idOf = (ref: ParsedPostRef): PostId | undefined =>
-      isByExternalId(ref) ? idsByAlias.get(`${keyOf(ref.author)}:${externalAlias(ref.externalId)}`) : idInRef(ref);
+      isByExternalId(ref)
+        ? idsByAlias.get(`${keyOf(ref.author)}:${externalAlias(ref.externalId)}`)
+        : idInRef(ref);
     const reactions = whole(this.reactions.map(([who, ref, kind]) => [keyOf(who), idOf(ref), kind] as const));
     const unused = this.erasedNames ? [...this.names].filter((name) => !keysByName.has(name)) : [];
     return {
       accounts: named.concat(await transaction.accountsByKey([...keys])),
       erasedNames: await transaction.erasedNames(unused),
       posts,
-      links: await transaction.links(whole(this.pairs.map(([actor, target]) => [keyOf(actor), keyOf(target)] as const))),
+      links: await transaction.links(
+        whole(this.pairs.map(([actor, target]) => [keyOf(actor), keyOf(target)] as const)),
+      ),
       reactions: await transaction.reactions(reactions),
       tallies: await transaction.tallies(this.tallies ? posts.map(({ id }) => id) : []),
       lastIds: await transaction.lastIds([...this.timesMs]),

@@ -37,7 +37,8 @@ function checkPost(draft: Draft, caller: Caller, write: ParsedWrite<"post">): vo
     if ((write[field] ?? undefined) !== undefined) forbid(`Only the admin key may set ${field}`);
   }
   for (const feed of write.feeds ?? []) {
-    if (!caller.feeds.includes(feed)) forbid(`This token's feeds claim does not include ${JSON.stringify(feed)}`);
+    if (!caller.feeds.includes(feed))
+      forbid(`This token's feeds claim does not include ${JSON.stringify(feed)}`);
     if (Pair.of(draft, write.author, feed).blocked) forbid(`There is a block with ${JSON.stringify(feed)}`);
   }
   for (const ref of [write.replyTo, write.repostOf]) if (ref) requireVisible(draft, caller, ref);

@@ -49,7 +49,16 @@ export function refuseFuture(createdAt: number | null | undefined, nowMs: number
 
 function hashContent({ text, data, type, feeds, visibility, notify, replyTo, repostOf }: Content): string {
   // In an array, a field that is missing and one that is null both come out as null.
-  const fields = [text, data, type, distinct(feeds)?.sort(), visibility, distinct(notify)?.sort(), replyTo, repostOf];
+  const fields = [
+    text,
+    data,
+    type,
+    distinct(feeds)?.sort(),
+    visibility,
+    distinct(notify)?.sort(),
+    replyTo,
+    repostOf,
+  ];
   return hash("sha256", stringify(fields), "base64url").slice(0, 16);
 }
 
@@ -61,7 +70,8 @@ export function digestOf(input: PostInput): string {
 export function isRepeat(stored: StoredPost, input: PostInput): boolean {
   const [firstContent, firstTime] = (stored.digest as string).split(":");
   const { createdAt } = input;
-  if (typeof createdAt === "number" && createdAt !== timeOf(stored.id) && String(createdAt) !== firstTime) return false;
+  if (typeof createdAt === "number" && createdAt !== timeOf(stored.id) && String(createdAt) !== firstTime)
+    return false;
   if (hashContent(input) === firstContent) return true;
   const now = { ...(JSON.parse(stored.json as string) as Post), visibility: stored.visibility };
   return hashContent({ ...input, visibility: input.visibility ?? stored.visibility }) === hashContent(now);

@@ -85,14 +85,16 @@ function answer(draft: Draft, changed: boolean, { thread }: StoredPost, json: st
 export function createPost(draft: Draft, given: PostInput): Outcome {
   const { author, externalId } = given;
   const known = externalId ? findPost(draft, { author, externalId }) : undefined;
-  if (known?.json === null) throw new FanlineError("gone", `externalId ${JSON.stringify(externalId)} was deleted`);
+  if (known?.json === null)
+    throw new FanlineError("gone", `externalId ${JSON.stringify(externalId)} was deleted`);
   const parent = findParent(draft, given);
   const input = withParent(given, parent);
   if (known) {
     if (!isRepeat(known, input)) throw conflictOver(input);
     return answer(draft, false, known, known.json);
   }
-  if (parent && !isLive(draft, parent)) throw postNotFound((given.replyTo ?? given.repostOf) as ParsedPostRef);
+  if (parent && !isLive(draft, parent))
+    throw postNotFound((given.replyTo ?? given.repostOf) as ParsedPostRef);
   if (input.visibility === "feeds" && !input.feeds?.length) {
     throw new FanlineError("invalid_input", 'visibility "feeds" needs at least one account in feeds');
   }
@@ -105,7 +107,9 @@ export function createPost(draft: Draft, given: PostInput): Outcome {
     id: String(row.id),
     sources: carriersOf(row).map((key) => ({ key, followers: draft.accountAt(key).followers })),
     parent: row.thread?.parent,
-    notify: input.notify?.length ? [...new Set(input.notify)].map((name) => draft.account(name).key) : undefined,
+    notify: input.notify?.length
+      ? [...new Set(input.notify)].map((name) => draft.account(name).key)
+      : undefined,
   });
   draft.putPost({ ...row, arrival, changed: arrival });
   return answer(draft, true, row, row.json);
@@ -118,10 +122,18 @@ export function editPost(draft: Draft, { post: ref, text, data }: ParsedWrite<"e
   const row = findPost(draft, ref);
   if (!isLive(draft, row)) throw postNotFound(ref);
   const post = JSON.parse(row.json) as Post;
-  const edited = { ...post, text: text === undefined ? post.text : text, data: data === undefined ? post.data : data };
-  if (serializePost(row.id, edited) === serializePost(row.id, post)) return answer(draft, false, row, row.json);
+  const edited = {
+    ...post,
+    text: text === undefined ? post.text : text,
+    data: data === undefined ? post.data : data,
+  };
+  if (serializePost(row.id, edited) === serializePost(row.id, post))
+    return answer(draft, false, row, row.json);
   if (row.thread?.parent.as === "repost") {
-    throw new FanlineError("conflict", "A bare repost has nothing to edit; post a quote, with repostOf and text");
+    throw new FanlineError(
+      "conflict",
+      "A bare repost has nothing to edit; post a quote, with repostOf and text",
+    );
   }
   const json = serializePost(row.id, edited, draft.nowMs);
   const changed = draft.log({ kind: "post.edited", id: String(row.id), carriers: carriersOf(row) });
@@ -133,7 +145,12 @@ export function deletePost(draft: Draft, ref: ParsedPostRef): Outcome {
   const row = findPost(draft, ref);
   if (isLive(draft, row)) {
     draft.putPost(bury(draft, row));
-    draft.log({ kind: "post.deleted", id: String(row.id), carriers: carriersOf(row), parent: row.thread?.parent });
+    draft.log({
+      kind: "post.deleted",
+      id: String(row.id),
+      carriers: carriersOf(row),
+      parent: row.thread?.parent,
+    });
     return { changed: true };
   }
   if (row || !isByExternalId(ref)) return { changed: false };

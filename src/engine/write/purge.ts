@@ -16,7 +16,11 @@ function uncarry(draft: Draft, row: StoredPost, account: AccountKey): void {
   const living = new Set([row.author, ...feeds].map((key) => draft.accountAt(key).name));
   const names = post.feeds?.filter((name) => living.has(name));
   draft.count(account, "posts", -1);
-  draft.putPost({ ...row, feeds, json: JSON.stringify({ ...post, feeds: names?.length ? names : undefined }) });
+  draft.putPost({
+    ...row,
+    feeds,
+    json: JSON.stringify({ ...post, feeds: names?.length ? names : undefined }),
+  });
 }
 
 /** Removes one batch of an erased account's remains. They were listed before the lock, so each is looked at again. */
@@ -42,7 +46,8 @@ export function purgeOperation(account: AccountKey, { links, posts, reactions }:
       for (const id of posts) {
         const row = draft.post(id) as StoredPost;
         touched.add(String(id)).add(row.thread?.parent.id ?? String(id));
-        if (row.author === account) draft.putPost({ ...(row.json ? bury(draft, row) : row), alias: null, type: null });
+        if (row.author === account)
+          draft.putPost({ ...(row.json ? bury(draft, row) : row), alias: null, type: null });
         else if (row.json && row.feeds.includes(account)) uncarry(draft, row, account);
       }
       for (const { post, kind } of reactions) {

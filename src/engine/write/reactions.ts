@@ -18,7 +18,10 @@ export function tallyReaction(draft: Draft, post: PostId, kind: string, step: 1 
   const counts = new Map(tally.reactions);
   counts.set(kind, (counts.get(kind) ?? 0) + step);
   if (counts.size > LIMITS.reactionKindsPerPost) {
-    throw new FanlineError("conflict", `A post takes at most ${LIMITS.reactionKindsPerPost} kinds of reaction`);
+    throw new FanlineError(
+      "conflict",
+      `A post takes at most ${LIMITS.reactionKindsPerPost} kinds of reaction`,
+    );
   }
   draft.tallies.put({ ...tally, reactions: [...counts].filter(([, count]) => count > 0) });
 }

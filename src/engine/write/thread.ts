@@ -18,8 +18,13 @@ export function isLive(draft: Draft, row: StoredPost | undefined): row is Stored
 }
 
 /** The post that a new one points at, live or not. To repost a bare repost is to repost its original. */
-export function findParent(draft: Draft, { replyTo, repostOf }: PostInput, asGiven = false): StoredPost | undefined {
-  if (replyTo && repostOf) throw new FanlineError("invalid_input", "A post has replyTo or repostOf, not both");
+export function findParent(
+  draft: Draft,
+  { replyTo, repostOf }: PostInput,
+  asGiven = false,
+): StoredPost | undefined {
+  if (replyTo && repostOf)
+    throw new FanlineError("invalid_input", "A post has replyTo or repostOf, not both");
   const ref = replyTo ?? repostOf;
   if (ref === undefined || ref === null) return undefined;
   const row = findPost(draft, ref);
@@ -31,9 +36,14 @@ export function findParent(draft: Draft, { replyTo, repostOf }: PostInput, asGiv
 export function threadUnder(draft: Draft, parent: StoredPost, { replyTo, text, data }: PostInput): Thread {
   const { author, visibility, thread } = parent;
   const own = { author, visibility, feeds: visibility === "feeds" ? parent.feeds : [] };
-  const audiences = [...new Map([...(thread?.audiences ?? []), own].map((one) => [JSON.stringify(one), one])).values()];
+  const audiences = [
+    ...new Map([...(thread?.audiences ?? []), own].map((one) => [JSON.stringify(one), one])).values(),
+  ];
   if (audiences.length > LIMITS.threadAudiences) {
-    throw new FanlineError("conflict", `A chain of replies passes through at most ${LIMITS.threadAudiences} authors`);
+    throw new FanlineError(
+      "conflict",
+      `A chain of replies passes through at most ${LIMITS.threadAudiences} authors`,
+    );
   }
   const id = String(parent.id);
   const originals = replyTo ? [] : [id, ...(thread?.originals ?? [])];

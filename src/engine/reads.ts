@@ -1,0 +1,122 @@
+import {
+  pageOptionsSchema,
+  postOptionsSchema,
+  postRefSchema,
+  reactionPageOptionsSchema,
+  viewerOptionsSchema,
+} from "../model/inputs.js";
+import { parse, parseAccount } from "../model/parse.js";
+import type { Explanation, FollowState } from "../model/types.js";
+import type { Context } from "./context.js";
+import { followState, readAccount } from "./lookups/account.js";
+import { type AccountList, accountEntries, openAccount, requireOwner } from "./lookups/account-lists.js";
+import { entryPage } from "./lookups/entry-page.js";
+import { explain } from "./lookups/explain.js";
+import { reactionEntries } from "./lookups/reaction-list.js";
+import { visiblePost } from "./lookups/single-post.js";
+import { withField } from "./page-json.js";
+import { Facts } from "./rules/facts.js";
+import { authorsField, extrasOf, postJson, presentPosts } from "./rules/present.js";
+import type { Reading } from "./rules/reading.js";
+import { CarriedPosts, type PostList, repliesTo, Timeline } from "./timeline/post-list.js";
+import { postPage } from "./timeline/post-page.js";
+import { type PostQuery, parsePostQuery, wantOf } from "./timeline/post-query.js";
+import { type Readers, RULES_ONLY } from "./timeline/readers.js";
+
+/**
+ * Every read of feeds. Each validates its own input, and answers in serialized JSON, which the HTTP server sends as
+ * it is and the library parses. Whoever serves a token must put its account in the options, as `viewer`.
+ */
+export class Reads {
+  constructor(
+    private readonly context: Context,
+    private readonly readers: Readers,
+  ) {}
+
+  async timeline(account: unknown, options?: unknown): Promise<string> {
+    const [name, query] = [parseAccount(account), parsePostQuery(options)];
+    requireOwner(name, query.viewer, "timeline");
+    return this.readers.read(name, wantOf(query), (reading) =>
+      this.page(reading, reading.state && new Timeline(this.context, reading), query),
+    );
+  }
+
+  async posts(account: unknown, options?: unknown): Promise<string> {
+    const [name, query] = [parseAccount(account), parsePostQuery(options)];
+    return this.readers.read(query.viewer, RULES_ONLY, async (reading) => {
+      const source = await openAccount(reading, name);
+      const list = source === undefined ? undefined : new CarriedPosts(this.context, reading, source);
+      return this.page(reading, list, query);
+    });
+  }
+
+  async replies(post: unknown, options?: unknown): Promise<string> {
+    const [ref, query] = [parse(postRefSchema, post, "post"), parsePostQuery(options)];
+    return this.readers.read(query.viewer, RULES_ONLY, async (reading) => {
+      const { id } = await visiblePost(this.context, reading, ref);
+      return this.page(reading, repliesTo(this.context, reading, id), query);
+    });
+  }
+
+  async post(post: unknown, options: unknown = {}): Promise<string> {
+    const ref = parse(postRefSchema, post, "post");
+    const { viewer, include } = parse(postOptionsSchema, options, "options");
+    const extras = extrasOf(include);
+    return this.readers.read(viewer, RULES_ONLY, async (reading) => {
+      const shown = await visiblePost(this.context, reading, ref);
+      return Facts.gather((facts) => {
+        const json = postJson(reading, shown, extras, facts);
+        return extras.authors ? withField(json, authorsField(reading, [shown], facts)) : json;
+      });
+    });
+  }
+
+  async reactions(post: unknown, options: unknown = {}): Promise<string> {
+    const ref = parse(postRefSchema, post, "post");
+    const query = parse(reactionPageOptionsSchema, options, "options");
+    return this.readers.read(query.viewer, RULES_ONLY, async (reading) => {
+      const { id } = await visiblePost(this.context, reading, ref);
+      return entryPage(reading, query, (range) =>
+        reactionEntries(this.context, reading, id, query.kind, range),
+      );
+    });
+  }
+
+  async accounts(account: unknown, list: AccountList, options: unknown = {}): Promise<string> {
+    const [name, query] = [parseAccount(account), parse(pageOptionsSchema, options, "options")];
+    if (list !== "followers" && list !== "following") requireOwner(name, query.viewer, list);
+    return this.readers.read(query.viewer, RULES_ONLY, async (reading) => {
+      const key = await openAccount(reading, name);
+      return entryPage(reading, query, async (range) =>
+        key === undefined ? [] : accountEntries(this.context, reading, key, list, range),
+      );
+    });
+  }
+
+  async account(account: unknown, options: unknown = {}): Promise<string> {
+    const [name, { viewer }] = [parseAccount(account), parse(viewerOptionsSchema, options, "options")];
+    // An account sees all of itself, even before its first use.
+    const rules = viewer === name ? undefined : viewer;
+    return this.readers.read(rules, RULES_ONLY, (reading) => readAccount(this.context, reading, name));
+  }
+
+  async followState(follower: unknown, followee: unknown, options: unknown = {}): Promise<FollowState> {
+    const names: [string, string] = [parseAccount(follower, "follower"), parseAccount(followee, "followee")];
+    const { viewer } = parse(viewerOptionsSchema, options, "options");
+    const party = viewer === undefined || names.includes(viewer);
+    return this.readers.read(party ? undefined : viewer, RULES_ONLY, (reading) =>
+      followState(this.context, reading, names, party),
+    );
+  }
+
+  /** For the application alone: it tells of posts that the account may not see. */
+  async explain(account: unknown, post: unknown): Promise<Explanation> {
+    const [name, ref] = [parseAccount(account), parse(postRefSchema, post, "post")];
+    const wholeInbox = { ...RULES_ONLY, depth: Infinity };
+    return this.readers.read(name, wholeInbox, (reading) => explain(this.context, reading, ref));
+  }
+
+  private async page(reading: Reading, list: PostList | undefined, query: PostQuery): Promise<string> {
+    return presentPosts(reading, await postPage(this.context, reading, list, query), query.extras);
+  }
+}

@@ -1,0 +1,47 @@
+import type { PostId } from "../../model/post-id.js";
+import type { PostRow } from "../../ports/rows.js";
+import { Facts } from "./facts.js";
+import type { Reading } from "./reading.js";
+import { whyHidden } from "./visibility.js";
+
+/** A post that has passed the rules. */
+export interface Shown extends PostRow {
+  json: string;
+  original?: Shown;
+}
+
+/** Whether a post is part of a list, whoever reads it. */
+export type Membership = (post: PostRow, facts: Facts) => boolean;
+
+export const ANY_POST: Membership = () => true;
+
+/** Hydrates ids in one batch, and keeps, in order, those that belong and that the viewer may see. */
+export function admit(
+  reading: Reading,
+  ids: readonly PostId[],
+  belongs: Membership,
+): Shown[] | Promise<Shown[]> {
+  const { posts } = reading.view.rows;
+  let latest = 0;
+  const admitted = Facts.gather((facts) => {
+    const shown: Shown[] = [];
+    for (const id of ids) {
+      const post = facts.get(posts, id);
+      if (
+        !post ||
+        post.arrival > reading.position ||
+        !belongs(post, facts) ||
+        whyHidden(reading, post, facts)
+      )
+        continue;
+      const originalId = post.thread?.originals[0];
+      const original = originalId === undefined ? undefined : facts.get(posts, BigInt(originalId));
+      latest = Math.max(latest, post.changed, original?.changed ?? 0);
+      shown.push((original ? { ...post, original } : post) as Shown);
+    }
+    return shown;
+  });
+  const confirmed = (shown: Shown[]): Shown[] | Promise<Shown[]> =>
+    latest > reading.position ? reading.confirm(latest).then(() => shown) : shown;
+  return admitted instanceof Promise ? admitted.then(confirmed) : confirmed(admitted);
+}

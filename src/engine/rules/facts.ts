@@ -1,0 +1,51 @@
+import type { RowCache } from "../caches/row-cache.js";
+
+type Key = bigint | number | string;
+type AnyCache = RowCache<Key, object>;
+
+/** What a synchronous stage may look up. A row that is not in memory reads as undefined, and is noted. */
+export class Facts {
+  private fetched: Map<AnyCache, Map<Key, object | undefined>> | undefined;
+  private missing: Map<AnyCache, Set<Key>> | undefined;
+
+  /**
+   * Runs a stage that has no side effects. If it missed any rows, they are loaded, one batch a cache, and it runs
+   * again. So a stage cannot hide a query, and needs no second account of what it will ask for.
+   */
+  static gather<Result>(stage: (facts: Facts) => Result): Result | Promise<Result> {
+    return new Facts().run(stage);
+  }
+
+  get<CacheKey extends Key, Row extends object>(
+    cache: RowCache<CacheKey, Row>,
+    key: CacheKey,
+  ): Row | undefined {
+    const anyCache = cache as unknown as AnyCache;
+    const fetched = this.fetched?.get(anyCache);
+    if (fetched?.has(key)) return fetched.get(key) as Row | undefined;
+    const row = cache.get(key);
+    if (row) return row;
+    this.missing ??= new Map();
+    this.missing.set(anyCache, (this.missing.get(anyCache) ?? new Set<Key>()).add(key));
+    return undefined;
+  }
+
+  // Each row is fetched at most once, which bounds the rounds.
+  private run<Result>(stage: (facts: Facts) => Result): Result | Promise<Result> {
+    const result = stage(this);
+    const { missing } = this;
+    if (!missing) return result;
+    this.missing = undefined;
+    return Promise.all(Array.from(missing, ([cache, keys]) => this.fetch(cache, [...keys]))).then(() =>
+      this.run(stage),
+    );
+  }
+
+  private async fetch(cache: AnyCache, keys: Key[]): Promise<void> {
+    const rowOf = await cache.fetch(keys);
+    this.fetched ??= new Map();
+    const fetched = this.fetched.get(cache) ?? new Map<Key, object | undefined>();
+    for (const key of keys) fetched.set(key, rowOf(key));
+    this.fetched.set(cache, fetched);
+  }
+}

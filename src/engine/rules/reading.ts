@@ -1,0 +1,33 @@
+import type { ReaderState } from "../../ports/inbox-cache.js";
+import type { LogFollower } from "../log/log-follower.js";
+import type { View } from "../log/view.js";
+import type { Viewer } from "./viewer.js";
+
+/** Thrown to have a read start over. */
+export class StaleReading extends Error {}
+
+/** One read, fixed at one log position, under one account's rules or under none. */
+export class Reading {
+  constructor(
+    private readonly log: LogFollower,
+    readonly view: View,
+    /** Posts that arrived later are left to `newer`. */
+    readonly position: number,
+    /** Undefined for the application itself, which sees all that exists. */
+    readonly viewer?: Viewer,
+    readonly state?: ReaderState,
+    /** The state was built for this read, at its position, and so needs nothing from the tail. */
+    readonly fresh = false,
+  ) {}
+
+  /**
+   * For a read that has loaded something written after its position, at `writtenAt` if that is known. Had the viewer
+   * been blocked in between, it would see words that were never meant for it; so then the read starts over.
+   */
+  async confirm(writtenAt = Infinity): Promise<void> {
+    const { viewer, view } = this;
+    if (!viewer) return;
+    const replaced = writtenAt > view.position && (await this.log.catchUp()) !== view;
+    if (replaced || view.rulesChanged(viewer.key, this.position)) throw new StaleReading();
+  }
+}

@@ -1,0 +1,57 @@
+import type { AccountKey } from "../../model/change.js";
+import { BLOCKED, includes, MUTED, rankOf } from "../../model/relations.js";
+
+/** An account that has never been used: it has no relations, and no post is its own. */
+export const NOBODY: AccountKey = 0;
+
+/** One account's relations, as the rules ask about them. An erased account is in none, from the moment of erasure. */
+export class Viewer {
+  /** Whether it has any mutes or blocks, which few do. */
+  private readonly avoids: boolean;
+  /** The rules ask about a post's author several times in a row. */
+  private lastAsked: AccountKey = -1;
+  private lastAnswer = false;
+
+  constructor(
+    readonly key: AccountKey,
+    private readonly relations: Uint32Array,
+    private readonly erased: ReadonlySet<AccountKey>,
+  ) {
+    this.avoids = relations.length > 0 && (relations[relations.length - 1] as number) >= MUTED;
+  }
+
+  /** True of itself too. */
+  follows(account: AccountKey): boolean {
+    if (account !== this.lastAsked) {
+      this.lastAsked = account;
+      this.lastAnswer = this.has(account, 0);
+    }
+    return this.lastAnswer;
+  }
+
+  mutes(account: AccountKey): boolean {
+    return this.avoids && this.has(account, MUTED);
+  }
+
+  /** Whichever of the two made the block. */
+  blocks(account: AccountKey): boolean {
+    return this.avoids && this.has(account, BLOCKED);
+  }
+
+  /** Whose posts make up its timeline: itself and those it follows and has not muted, ascending. */
+  sources(): Uint32Array {
+    if (!this.avoids) return this.relations;
+    return this.relations.subarray(0, rankOf(this.relations, MUTED)).filter((source) => !this.mutes(source));
+  }
+
+  /** Those it mutes, and those on either end of a block with it. */
+  avoided(): AccountKey[] {
+    return Array.from(this.relations.subarray(rankOf(this.relations, MUTED)), (relation) => relation % MUTED);
+  }
+
+  private has(account: AccountKey, offset: number): boolean {
+    return (
+      includes(this.relations, account + offset) && (this.erased.size === 0 || !this.erased.has(account))
+    );
+  }
+}

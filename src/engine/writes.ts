@@ -1,0 +1,74 @@
+import { FanlineError } from "../model/errors.js";
+import { type ParsedWrite, writeSchema } from "../model/inputs.js";
+import { LIMITS } from "../model/limits.js";
+import { parse } from "../model/parse.js";
+import { type ImportCounts, recordSchema } from "../model/records.js";
+import type { Actor } from "../model/types.js";
+import type { Context } from "./context.js";
+import { visiblePosts } from "./lookups/single-post.js";
+import { type Readers, RULES_ONLY } from "./timeline/readers.js";
+import { batchOperation, mapIndexed } from "./write/batch.js";
+import type { Committer } from "./write/committer.js";
+import { importOperation } from "./write/import-chunk.js";
+import { type Caller, refsIn, requireWriteScope } from "./write/permissions.js";
+import type { Outcome } from "./write/posts.js";
+
+/** Every write. Each validates its own input, and, given the actor of a token, what that may do. */
+export class Writes {
+  constructor(
+    private readonly context: Context,
+    private readonly readers: Readers,
+    private readonly committer: Committer,
+  ) {}
+
+  async one(write: unknown, actor?: Actor): Promise<Outcome> {
+    if (actor) requireWriteScope(actor);
+    try {
+      return (await this.commit([parse(writeSchema, write, "The request")], actor))[0] as Outcome;
+    } catch (error) {
+      throw error instanceof FanlineError && error.index !== undefined
+        ? new FanlineError(error.code, error.message)
+        : error;
+    }
+  }
+
+  async batch(writes: unknown, actor?: Actor): Promise<Outcome[]> {
+    if (actor) requireWriteScope(actor);
+    if (!Array.isArray(writes)) throw new FanlineError("invalid_input", "writes must be an array");
+    if (writes.length > LIMITS.writesPerBatch) {
+      throw new FanlineError("invalid_input", `A batch holds at most ${LIMITS.writesPerBatch} writes`);
+    }
+    try {
+      return await this.commit(
+        mapIndexed(writes, (write) => parse(writeSchema, write, "The write")),
+        actor,
+      );
+    } catch (error) {
+      if (!(error instanceof FanlineError) || error.index === undefined) throw error;
+      throw new FanlineError(error.code, `writes[${error.index}]: ${error.message}`, { index: error.index });
+    }
+  }
+
+  /** One transaction, all or none. An error's `index` is the record at fault. */
+  async import(records: readonly unknown[]): Promise<ImportCounts> {
+    return this.committer.commit(
+      importOperation(mapIndexed(records, (record) => parse(recordSchema, record, "The row"))),
+    );
+  }
+
+  private async commit(writes: ParsedWrite[], actor: Actor | undefined): Promise<Outcome[]> {
+    return this.committer.commit(batchOperation(writes, actor && (await this.callerOf(actor, writes))));
+  }
+
+  /** What a token may see is decided by the rules of reading, before the writers' lock is taken. */
+  private async callerOf(actor: Actor, writes: ParsedWrite[]): Promise<Caller> {
+    const refs = writes.flatMap(refsIn);
+    const posts =
+      refs.length === 0
+        ? []
+        : await this.readers.read(actor.account, RULES_ONLY, (reading) =>
+            visiblePosts(this.context, reading, refs),
+          );
+    return { ...actor, visible: new Set(posts.map(({ id }) => id)) };
+  }
+}
