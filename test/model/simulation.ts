@@ -6,12 +6,15 @@ import { type Node, World } from "../support/world.js";
 import {
   ACCOUNTS,
   type PostPlan,
+  type Race,
   type ReadStep,
   type Run,
   START_MS,
   type Step,
   type WritePlan,
 } from "./steps.js";
+
+const UNUSED_ID = "123456789";
 
 interface Kept<Cursor> {
   list: List;
@@ -126,19 +129,27 @@ class Simulation {
     }
   }
 
-  private async race({ read, cold, point, when, meanwhile }: Extract<Step, { do: "race" }>): Promise<void> {
+  private async race({ backlog, read, cold, point, when, meanwhile, twice, lagging }: Race): Promise<void> {
     const node = this.nodes[read.on];
     if (cold && "list" in read) await node.evict(read.list.account);
+    if (backlog && !cold) await this.take(read);
+    const stalls = this.nodes.map(({ tap }) => tap.hold("inboxes.push", "before", { times: Infinity }));
+    if (backlog) await this.take({ do: "write", on: read.on, batches: [backlog] });
     const hold = node.tap.hold(point, when);
-    for (const step of [read, ...meanwhile]) await this.take(step);
+    await this.take(read);
+    for (const stall of stalls) stall.release();
+    await node.tap.quiet();
+    const look = lagging ? node.tap.hold("log.after", "before", { times: Infinity }) : undefined;
+    for (const step of twice ? [...meanwhile, read] : meanwhile) await this.take(step);
     // Workers on a shared cache pause before each pass, and would otherwise seldom finish inside a race.
     const { shared, queued } = this.deployment;
-    if (shared && !queued && point !== "log.after") {
+    if (shared && !queued && !lagging && point !== "log.after") {
       for (const { tap } of this.nodes) tap.clear(hold);
       await node.settled();
     }
     hold.release();
     await node.tap.quiet();
+    look?.release();
     // What a race leaves in the caches, or in a cursor, shows only in the next read.
     await this.take(read);
   }
@@ -220,7 +231,8 @@ class Simulation {
       case "editPost":
       case "deletePost": {
         const { op, target } = plan;
-        const post: Ref = typeof target === "number" ? (this.ids.at(-1 - target) ?? "1") : { ...target };
+        const post: Ref =
+          typeof target === "number" ? (this.ids.at(-1 - target) ?? UNUSED_ID) : { ...target };
         return op === "editPost" ? { op, post, text: `edit ${++this.serial}` } : { op, post };
       }
       case "updateAccount":

@@ -42,8 +42,23 @@ export type Step =
   | { do: "stall"; on: Side; point: Point; when: When }
   | { do: "fail"; on: Side; point: Point; when: When; outage: boolean }
   | { do: "restart"; on: Side; options: NodeOptions }
-  /** A read is held at one call while other steps run. */
-  | { do: "race"; read: ReadStep; cold: boolean; point: Point; when: When; meanwhile: Step[] };
+  | Race;
+
+/** A read is held at one call while other steps run. */
+export interface Race {
+  do: "race";
+  /** Written first, with fan-out stalled until the read is held. */
+  backlog: WritePlan[] | undefined;
+  read: ReadStep;
+  cold: boolean;
+  point: Point;
+  when: When;
+  meanwhile: Step[];
+  /** Whether the same read is made again before the first is released. */
+  twice: boolean;
+  /** Whether the reading engine is kept from the log meanwhile. */
+  lagging?: boolean;
+}
 
 export interface Run {
   options: [NodeOptions, NodeOptions];
@@ -145,7 +160,6 @@ const readPoint = constantFrom<Point>(
   "posts.byId",
   "posts.newest",
   "posts.arrivals",
-  "log.after",
 );
 
 const simple = weighted<Step>(
@@ -171,7 +185,7 @@ const simple = weighted<Step>(
     record({
       do: constant("fail"),
       on,
-      point: fc.oneof(fanOutPoint, rebuildPoint, readPoint),
+      point: fc.oneof(fanOutPoint, rebuildPoint, readPoint, constant("log.after")),
       when,
       outage: fc.boolean(),
     }),
@@ -179,12 +193,60 @@ const simple = weighted<Step>(
 );
 
 const race = (point: fc.Arbitrary<Point>, cold: boolean): fc.Arbitrary<Step> =>
-  record({ do: constant("race"), read, cold: constant(cold), point, when, meanwhile: some(simple, 1, 4) });
+  record({
+    do: constant("race"),
+    backlog: oneIn(2, some(write, 1, 3)),
+    twice: fc.boolean(),
+    read,
+    cold: constant(cold),
+    point,
+    when,
+    meanwhile: some(simple, 1, 4),
+  });
+
+const homeOfAda = constant<List>({ kind: "timeline", account: "ada" });
+
+/** A rebuild sees the other engine's writes in the store before its own engine has seen them in the log. */
+const raceAhead: fc.Arbitrary<Step> = record({
+  do: constant("race"),
+  backlog: constant(undefined),
+  read: record({
+    do: constant("poll"),
+    on: constant(0),
+    list: homeOfAda,
+    query: constant({ limit: 20 }),
+  }),
+  cold: constant(true),
+  point: rebuildPoint,
+  when: constant("before"),
+  meanwhile: some(
+    record({ do: constant("write"), on: constant(1), batches: some(some(write, 1, 3), 1, 1) }),
+    1,
+    2,
+  ),
+  twice: constant(false),
+  lagging: constant(true),
+});
+
+/** Fan-out lands and settles between a read's fetch of the inbox and its merge. */
+const raceOvertaken: fc.Arbitrary<Step> = record({
+  do: constant("race"),
+  backlog: some(write, 1, 3),
+  read: record({ do: constant("walk"), on, list: homeOfAda, query }),
+  cold: constant(false),
+  point: constant("inboxes.read"),
+  when: constant("after"),
+  meanwhile: some(simple, 0, 1),
+  twice: constant(false),
+});
 
 const step = weighted<Step>(
   [30, simple],
   [6, race(rebuildPoint, true)],
   [6, race(readPoint, false)],
+  [2, raceAhead],
+  [3, raceOvertaken],
+  [2, race(constant("log.after"), false)],
   [2, record({ do: constant("settle"), on })],
   [1, record({ do: constant("restart"), on, options })],
 );
