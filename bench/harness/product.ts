@@ -26,8 +26,8 @@ export async function importInto(
     for (const stream of streams) {
       const chunk: TransferRecord[] = [];
       for (const record of stream)
-        if (chunk.push(record) === RECORDS_PER_CHUNK) await engine.importRecords(chunk.splice(0));
-      if (chunk.length > 0) await engine.importRecords(chunk);
+        if (chunk.push(record) === RECORDS_PER_CHUNK) await engine.writes.import(chunk.splice(0));
+      if (chunk.length > 0) await engine.writes.import(chunk);
     }
   } finally {
     await engine.close();

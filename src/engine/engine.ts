@@ -5,10 +5,12 @@ import type { Context, EngineParts } from "./context.js";
 import { Counters, type Stats } from "./counters.js";
 import { type EventHandler, type Subscription, Subscriptions } from "./events/subscriptions.js";
 import { type DeadLetterEntry, listDeadLetters, replayDeadLetters } from "./fanout/dead-letters.js";
+import { Streams } from "./live/streams.js";
 import { keepEpoch } from "./log/epoch-keeper.js";
 import { LogFollower } from "./log/log-follower.js";
 import { View } from "./log/view.js";
 import { toRecords } from "./lookups/export-records.js";
+import { Notifications } from "./notifications/notifications.js";
 import { checkReadiness, type Readiness } from "./readiness.js";
 import { Reads } from "./reads.js";
 import { Readers } from "./timeline/readers.js";
@@ -20,7 +22,13 @@ import { Writes } from "./writes.js";
 export class Engine {
   private readonly background: Background;
   private readonly committer: Committer;
-  private readonly parts: { reads: Reads; writes: Writes; subscriptions: Subscriptions };
+  private readonly parts: {
+    reads: Reads;
+    writes: Writes;
+    subscriptions: Subscriptions;
+    streams: Streams;
+    notifications: Notifications;
+  };
   private closing: Promise<void> | undefined;
 
   private constructor(
@@ -35,6 +43,8 @@ export class Engine {
       reads: new Reads(context, readers),
       writes: new Writes(context, readers, this.committer),
       subscriptions: new Subscriptions(context, log),
+      streams: new Streams(context, log, readers, this.background),
+      notifications: new Notifications(context, log, readers, this.background),
     };
     startUpkeep(context, log, this.committer, this.background);
   }
@@ -54,6 +64,14 @@ export class Engine {
 
   get writes(): Writes {
     return this.ifOpen(this.parts.writes);
+  }
+
+  get streams(): Streams {
+    return this.ifOpen(this.parts.streams);
+  }
+
+  get notifications(): Notifications {
+    return this.ifOpen(this.parts.notifications);
   }
 
   /** Everything, from one snapshot. */

@@ -1,13 +1,14 @@
 import { openCache, openQueue, openStore } from "../backends/open.js";
 import { Engine } from "../engine/engine.js";
 import { TAIL_LIMITS } from "../engine/log/tail.js";
+import type { Scorer } from "../model/timeline.js";
 import type { InboxCache } from "../ports/inbox-cache.js";
 import type { Logger } from "../ports/logger.js";
 import type { Queue } from "../ports/queue.js";
 import type { Settings } from "../settings/definitions.js";
 
 /** The engine on the backends that the settings name. */
-export async function openEngine(settings: Settings, logger: Logger): Promise<Engine> {
+export async function openEngine(settings: Settings, logger: Logger, scorer?: Scorer): Promise<Engine> {
   const clock = Date.now;
   const { store } = await openStore(settings, logger);
   let cache: InboxCache | undefined;
@@ -15,7 +16,16 @@ export async function openEngine(settings: Settings, logger: Logger): Promise<En
   try {
     cache = await openCache(settings, clock, logger);
     queue = await openQueue(settings, logger);
-    return await Engine.open({ store, cache, queue, settings, clock, logger, tailLimits: TAIL_LIMITS });
+    return await Engine.open({
+      store,
+      cache,
+      queue,
+      settings,
+      clock,
+      logger,
+      scorer,
+      tailLimits: TAIL_LIMITS,
+    });
   } catch (error) {
     await Promise.all([queue?.close(), cache?.close(), store.close()]);
     throw error;

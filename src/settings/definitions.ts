@@ -10,6 +10,7 @@ import {
   size,
   text,
   url,
+  weight,
 } from "./kinds.js";
 
 export interface Definition<Input = never, Value = unknown> {
@@ -80,6 +81,33 @@ export const DEFINITIONS = {
   },
 
   defaultPrivate: { kind: boolean, default: false, about: "Whether new accounts start private" },
+  maxStreams: { kind: integer(1), default: 50_000, about: "How many live streams one process holds open" },
+  notificationRetention: { kind: duration, default: "90d", about: "How long a notification is kept" },
+  webhookUrl: { kind: url("https", "http"), about: "Where notifications are sent" },
+  webhookSecret: {
+    kind: secret(24),
+    about: "Signs them as Standard Webhooks: whsec_ and 24 to 64 bytes in base64",
+  },
+
+  rankWindow: { kind: integer(1, 500), default: 100, about: "How many of the newest posts are ranked" },
+  rankEngagement: {
+    kind: weight,
+    default: 1,
+    about: "The weight of a post's reactions, replies and reposts",
+  },
+  rankAffinity: {
+    kind: weight,
+    default: 1,
+    about: "The weight of the reader's own dealings with the author",
+  },
+  rankHalfLife: { kind: duration, default: "6h", about: "The age at which a post's score has halved" },
+  rankAuthorDecay: {
+    kind: weight,
+    default: 0.5,
+    about: "What each further post of one author has its score multiplied by",
+  },
+  scorerTimeout: { kind: duration, default: "200ms", about: "How long a page waits for your own scorer" },
+  storyGap: { kind: duration, default: "10m", about: "The longest pause between two posts of one burst" },
 
   strategy: { kind: oneOf("hybrid", "push", "pull"), default: "hybrid", about: "How posts reach followers" },
   threshold: {

@@ -41,6 +41,12 @@ export function integer(minimum: number, maximum = Number.MAX_SAFE_INTEGER): Kin
   };
 }
 
+export const weight: Kind<number, number> = {
+  expects: "a number, 0 or more",
+  placeholder: "number",
+  read: (input) => (/^\d{1,9}(\.\d+)?$/.test(String(input)) ? +input : undefined),
+};
+
 export function oneOf<const Choice extends string>(...choices: Choice[]): Kind<Choice, Choice> {
   return {
     expects: `one of ${choices.join(", ")}`,

@@ -34,6 +34,8 @@ function checkTogether(settings: Settings): void {
   if (!databaseUrl && (redisUrl || kafkaBrokers.length > 0 || sqsQueueUrl)) {
     refuse("Redis, Kafka and SQS need Postgres: set FANLINE_DATABASE_URL too, or unset them to run embedded");
   }
+  if (!settings.webhookUrl !== !settings.webhookSecret)
+    refuse("Set FANLINE_WEBHOOK_URL and FANLINE_WEBHOOK_SECRET together");
   const sasl = [kafkaSaslMechanism, kafkaUsername, kafkaPassword].filter(Boolean).length;
   if (sasl !== 0 && sasl !== 3) {
     refuse("Set FANLINE_KAFKA_SASL_MECHANISM, FANLINE_KAFKA_USERNAME and FANLINE_KAFKA_PASSWORD together");

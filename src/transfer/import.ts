@@ -47,7 +47,7 @@ function identified(row: Located, identities: PostIdentities): Located {
  * that names the line. Running it again adds only what is missing.
  */
 export async function importFile(
-  engine: Pick<Engine, "importRecords">,
+  engine: Pick<Engine, "writes">,
   kind: ImportKind,
   input: ImportSource,
   options: ImportOptions = {},

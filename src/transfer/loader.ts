@@ -18,7 +18,7 @@ export class Loader {
   private chunkRows = FEWEST_ROWS;
 
   constructor(
-    private readonly engine: Pick<Engine, "importRecords">,
+    private readonly engine: Pick<Engine, "writes">,
     private readonly onCommit: (counts: ImportCounts) => void,
   ) {}
 
@@ -41,7 +41,7 @@ export class Loader {
     if (rows.length === 0) return;
     let counts: ImportCounts;
     try {
-      counts = await this.engine.importRecords(rows.map(({ record }) => record));
+      counts = await this.engine.writes.import(rows.map(({ record }) => record));
     } catch (error) {
       if (!(error instanceof FanlineError) || error.index === undefined) throw error;
       // The rows before the fault go in, so that the outcome does not depend on where a chunk happened to start.

@@ -4,7 +4,7 @@ import { SQLITE } from "../support/deployments.js";
 import { type Node, startWorld } from "../support/world.js";
 
 async function pagesOf(node: Node, options: object): Promise<Page[]> {
-  const page: Page = JSON.parse(await node.engine.timeline("bob", options));
+  const page: Page = JSON.parse(await node.engine.reads.timeline("bob", options));
   const cursor = page.more ? page.newer : page.next;
   return cursor ? [page, ...(await pagesOf(node, { ...options, cursor }))] : [page];
 }
@@ -16,7 +16,7 @@ it("ends a page short when the scan budget runs out, and goes on from there", as
   const { page } = await node.read("bob");
   await node.post("bob", "first", { type: "rare" });
   for (let batch = 0; batch < 12; batch++)
-    await node.engine.batch(Array(1_000).fill({ op: "post", author: "bob" }));
+    await node.engine.writes.batch(Array(1_000).fill({ op: "post", author: "bob" }));
   await node.post("bob", "last", { type: "rare" });
   expect(textsOf(await pagesOf(node, { types: ["rare"] }))).toEqual([["last"], ["first"]]);
   expect(textsOf(await pagesOf(node, { types: ["rare"], cursor: page.newer }))).toEqual([
@@ -30,7 +30,7 @@ it("keeps 100,000 posts on one timestamp in the order of their arrival", async (
   const createdAt = "2015-10-21T16:29:00.000Z";
   const texts = Array.from({ length: 100_000 }, (_, at) => `${at}`);
   for (let at = 0; at < texts.length; at += 5_000) {
-    await node.engine.importRecords(
+    await node.engine.writes.import(
       texts.slice(at, at + 5_000).map((text) => ({ kind: "post", author: "bob", text, createdAt })),
     );
   }

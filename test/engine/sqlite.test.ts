@@ -47,10 +47,10 @@ it("searches an index in every statement of reading, writing and fan-out", async
   await node.unfollow("ada", "cy");
   await node.readAll("ada");
   await node.read("ada", {}, newer);
-  await node.engine.post({ author: "bob", externalId: "1" });
+  await node.engine.reads.post({ author: "bob", externalId: "1" });
   await node.engine.isFollowing("ada", "bob");
-  await node.engine.follows("bob", "followers");
-  await node.engine.follows("ada", "following");
+  await node.engine.reads.accounts("bob", "followers");
+  await node.engine.reads.accounts("ada", "following");
   for await (const records of node.engine.exportRecords()) expect(records).not.toEqual([]);
 
   const statements = new Map(run.mock.calls.map(([sql, values]) => [sql, values]));
@@ -69,7 +69,7 @@ it("visits few rows for a cold reader, whether its authors are dormant or prolif
   const { world, node } = await startWorld(SQLITE);
   await node.posts("dormant", 3);
   const authors = Array.from({ length: 10 }, (_, at) => `author ${at}`);
-  await node.engine.importRecords(
+  await node.engine.writes.import(
     Array.from({ length: 10_000 }, (_, at) => ({ kind: "post", author: authors[at % 10] })),
   );
 

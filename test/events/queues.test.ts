@@ -76,7 +76,7 @@ describeOn([REDIS, SQS, KAFKA], (deployment) => {
 
   it("settles small fan-outs while a heavy one is stuck", async () => {
     const fans = Array.from({ length: HEAVY_FOLLOWERS }, (_, at) => `fan-${at}`);
-    await server.engine.importRecords(
+    await server.engine.writes.import(
       fans.map((follower) => ({ kind: "follow", follower, followee: "star" })),
     );
     await followWithInbox("fan-0", "star");

@@ -155,7 +155,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
   it("makes no events of an import", async () => {
     const { engine, post, listen } = await open();
     const heard = await listen("all");
-    const counts = await engine.importRecords([
+    const counts = await engine.writes.import([
       { kind: "account", id: "ada", data: 1 },
       { kind: "follow", follower: "bob", followee: "ada" },
       { kind: "post", author: "ada", externalId: "imported", createdAt: "2020-01-01T00:00:00Z" },

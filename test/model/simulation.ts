@@ -196,13 +196,13 @@ class Simulation {
   private async lookUp(node: Node, account: string): Promise<void> {
     const { engine } = node;
     const { oracle } = this.world;
-    deepStrictEqual(JSON.parse(await engine.account(account)), oracle.account(account));
+    deepStrictEqual(JSON.parse(await engine.reads.account(account)), oracle.account(account));
     await node.readAll({ kind: "posts", account }, { limit: 9 });
     for (const direction of ["followers", "following"] as const) {
       const expected = oracle.list(account, direction).map((name) => oracle.account(name));
       const items: unknown[] = [];
       for (let cursor: string | null | undefined; cursor !== null; ) {
-        const page: Page = JSON.parse(await engine.follows(account, direction, { limit: 2, cursor }));
+        const page: Page = JSON.parse(await engine.reads.accounts(account, direction, { limit: 2, cursor }));
         ok(items.push(...page.items) <= expected.length, `Too many ${direction} of ${account}`);
         cursor = page.next;
       }
@@ -211,7 +211,7 @@ class Simulation {
     const id = this.ids.at(-1 - ACCOUNTS.indexOf(account));
     if (id)
       deepStrictEqual(
-        await engine.post(id).then(JSON.parse, ({ code }) => code),
+        await engine.reads.post(id).then(JSON.parse, ({ code }) => code),
         oracle.post(id) ?? "not_found",
       );
   }

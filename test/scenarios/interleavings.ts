@@ -154,7 +154,7 @@ export function interleavingScenarios(deployment: Deployment): void {
   describe("a load that is invalidated in flight is neither cached nor joined", () => {
     it("for a post", async () => {
       const { node, id } = await adaFollowsBob();
-      const finish = await heldAt(node, "posts.byId", "after", () => node.engine.post(id));
+      const finish = await heldAt(node, "posts.byId", "after", () => node.engine.reads.post(id));
       await node.write({ op: "editPost", post: id, text: "edited" });
       expect(await node.readAll("ada")).toEqual(["edited"]);
       await finish();

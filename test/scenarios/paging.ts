@@ -48,10 +48,12 @@ export function pagingScenarios(deployment: Deployment): void {
 
     it("gives each new follower once to a poll of the list", async () => {
       const { node } = await adaFollowsBob();
-      let page: Page<{ id: string }> = JSON.parse(await node.engine.follows("bob", "followers"));
+      let page: Page<{ id: string }> = JSON.parse(await node.engine.reads.accounts("bob", "followers"));
       for (const follower of ["cy", "di", "eve"]) await node.follow(follower, "bob");
       for (const expected of [["di", "cy"], ["eve"], []]) {
-        page = JSON.parse(await node.engine.follows("bob", "followers", { limit: 2, cursor: page.newer }));
+        page = JSON.parse(
+          await node.engine.reads.accounts("bob", "followers", { limit: 2, cursor: page.newer }),
+        );
         expect(page.items.map(({ id }) => id)).toEqual(expected);
         expect(page.more).toBe(expected.length === 2);
       }
@@ -97,7 +99,7 @@ export function pagingScenarios(deployment: Deployment): void {
       const other = await world.start();
       const { newer } = await node.read("ada");
       const slow = other.tap.hold("store.write", "before");
-      const writing = other.engine.write({ op: "post", author: "bob", text: "started first" });
+      const writing = other.engine.writes.one({ op: "post", author: "bob", text: "started first" });
       await slow.reached;
       await node.post("bob", "started second");
       const early = await node.read("ada", {}, newer);
@@ -117,11 +119,11 @@ export function pagingScenarios(deployment: Deployment): void {
       await node.follow("cy", "bob");
       const unfollow = { op: "unfollow", follower: "ada", followee: "bob" };
       const outcomes = await Promise.all(
-        Array.from({ length: 20 }, (_, at) => (at % 2 ? node : other).engine.write(unfollow)),
+        Array.from({ length: 20 }, (_, at) => (at % 2 ? node : other).engine.writes.one(unfollow)),
       );
       expect(outcomes.filter(({ changed }) => changed)).toHaveLength(1);
-      expect(JSON.parse(await node.engine.account("bob")).followerCount).toBe(1);
-      expect(JSON.parse(await node.engine.account("ada")).followingCount).toBe(0);
+      expect(JSON.parse(await node.engine.reads.account("bob")).followerCount).toBe(1);
+      expect(JSON.parse(await node.engine.reads.account("ada")).followingCount).toBe(0);
     });
   });
 }

@@ -51,9 +51,10 @@ export function restoreScenarios(deployment: Deployment): void {
     await restore();
     // The oracle cannot rewind, so from here on the engines are called directly.
     const { engine } = await world.start();
-    const { json } = await engine.write({ op: "post", author: "bob", text: "new" });
+    const { json } = await engine.writes.one({ op: "post", author: "bob", text: "new" });
     expect(JSON.parse(json as string).id).toBe(lost.id);
-    for (let at = 0; at < 6; at++) await engine.write({ op: "post", author: "cy", text: "not followed" });
+    for (let at = 0; at < 6; at++)
+      await engine.writes.one({ op: "post", author: "cy", text: "not followed" });
     look.release();
 
     for (const reader of [node.engine, engine]) {

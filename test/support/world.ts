@@ -84,7 +84,7 @@ export class Node {
   /** Gives the results, or the code that it was rightly refused with. */
   attempt(writes: Write[]): Promise<Result[] | string> {
     const { oracle, nowMs } = this.world;
-    const answering = this.engine.batch(writes).then(
+    const answering = this.engine.writes.batch(writes).then(
       (outcomes) =>
         outcomes.map(
           ({ changed, json }): Result => (json ? { changed, post: JSON.parse(json) } : { changed }),
@@ -139,7 +139,7 @@ export class Node {
 
   import(rows: Row[]) {
     const { oracle, nowMs } = this.world;
-    return this.mirror(this.engine.importRecords(rows), () => oracle.import(rows, nowMs));
+    return this.mirror(this.engine.writes.import(rows), () => oracle.import(rows, nowMs));
   }
 
   /** Rejects unless the page is right. An account's name stands for its timeline. */
@@ -147,7 +147,7 @@ export class Node {
     const list = listOf(which);
     const audit = new Audit(this.world.oracle, list, query, from);
     try {
-      const page: Page = JSON.parse(await this.engine[list.kind](list.account, audit.options));
+      const page: Page = JSON.parse(await this.engine.reads[list.kind](list.account, audit.options));
       await this.world.mirrored;
       return { page, texts: page.items.map(({ text }) => text), ...audit.check(page) };
     } finally {

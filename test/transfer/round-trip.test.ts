@@ -28,7 +28,7 @@ it("imports up to the first row that the engine refuses, names its line, and fin
 it("imports accounts with their data", async () => {
   const engine = await freshEngine();
   await importFile(engine, "accounts", inPieces('Data;User ID\n"{""name"":""Bond""}";007\n'));
-  expect(JSON.parse(await engine.account("007")).data).toEqual({ name: "Bond" });
+  expect(JSON.parse(await engine.reads.account("007")).data).toEqual({ name: "Bond" });
   expect((await read("accounts", "user;id\nbob;7\n")).records).toEqual([{ kind: "account", id: "7" }]);
 });
 

@@ -1,4 +1,5 @@
 import type { Backlog, Leases } from "../../ports/coordination.js";
+import type { NotificationStore } from "../../ports/notification-store.js";
 import type {
   AccountReader,
   ChangeLog,
@@ -16,6 +17,7 @@ import { dump } from "./dump.js";
 import { sqlErasures } from "./erasures.js";
 import { sqlLeases } from "./leases.js";
 import { changeLog } from "./log.js";
+import { sqlNotifications } from "./notifications.js";
 import { postReader } from "./posts.js";
 import { reactionReader } from "./reactions.js";
 import { Selector } from "./select.js";
@@ -28,6 +30,7 @@ export class SqlStore implements Store {
   readonly posts: PostReader;
   readonly reactions: ReactionReader;
   readonly erasures: Erasures;
+  readonly notifications: NotificationStore;
   readonly backlog: Backlog;
   readonly leases: Leases;
 
@@ -38,6 +41,7 @@ export class SqlStore implements Store {
     this.posts = postReader(driver);
     this.reactions = reactionReader(select);
     this.erasures = sqlErasures(driver);
+    this.notifications = sqlNotifications(driver);
     this.backlog = sqlBacklog(driver);
     this.leases = sqlLeases(driver);
   }

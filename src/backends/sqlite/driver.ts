@@ -82,7 +82,8 @@ export async function openSqliteDriver(dataDir: string): Promise<Driver> {
     await whenFree(() => writer.run("pragma journal_mode = wal"));
     for (const pragma of [
       "synchronous = full",
-      "fullfsync = on", "secure_delete = on",
+      "fullfsync = on",
+      "secure_delete = on",
       "cache_size = -65536",
       "temp_store = memory",
     ]) {

@@ -18,7 +18,7 @@ export async function run(
   requireDatabase(settings);
   const { limit, cursor, before, types } = options;
   const json = await withEngine(settings, (engine) =>
-    engine.timeline(account, { limit, cursor, before, types }),
+    engine.reads.timeline(account, { limit, cursor, before, types }),
   );
   if (options.json) return print(printable(json));
 

@@ -18,7 +18,7 @@ async function isAnnounced({ store }: Context, { position }: ErasureRow): Promis
  * time, so it resumes from anywhere, and two workers doing the same batch do no harm.
  */
 export async function purgeNext(context: Context, committer: Committer): Promise<boolean> {
-  const { erasures } = context.store;
+  const { erasures, notifications } = context.store;
   for (const erasure of await erasures.list()) {
     const { account } = erasure;
     if (erasure.purged) {
@@ -26,7 +26,8 @@ export async function purgeNext(context: Context, committer: Committer): Promise
       continue;
     }
     const purge = purgeOperation(account, await erasures.remains(account, ROWS_PER_BATCH));
-    await (purge.size > 0 ? committer.commit(purge) : erasures.markPurged(account));
+    if (purge.size > 0) await committer.commit(purge);
+    else if (!(await notifications.purge(account))) await erasures.markPurged(account);
     return true;
   }
   return false;

@@ -11,7 +11,7 @@ export const accountRoutes: Route[] = [
     summary: "An account's counts and data",
     access: "reader",
     responses: { 200: ["The account; one that was never used has counts of 0", accountSchema] },
-    handle: ({ params }, { engine }) => engine.account(params.id),
+    handle: ({ params }, { engine }) => engine.reads.account(params.id),
   }),
   route({
     method: "PATCH",
@@ -23,8 +23,8 @@ export const accountRoutes: Route[] = [
     example: { data: { name: "Alice" } },
     responses: { 200: ["The account as it now is", accountSchema] },
     async handle({ params, body, actor }, { engine }) {
-      await engine.write(withFields(body, { op: "updateAccount", account: params.id }), actor);
-      return engine.account(params.id);
+      await engine.writes.one(withFields(body, { op: "updateAccount", account: params.id }), actor);
+      return engine.reads.account(params.id);
     },
   }),
 ];

@@ -29,7 +29,7 @@ export const batchRoutes: Route[] = [
     responses: { 200: ["A result for each write", z.object({ results: z.array(writeResultSchema) })] },
     writes: (body) => Math.max(1, writesIn(body).length),
     async handle({ body, actor }, { engine }) {
-      const results = (await engine.batch(writesIn(body), actor)).map(({ changed, json }) =>
+      const results = (await engine.writes.batch(writesIn(body), actor)).map(({ changed, json }) =>
         json === undefined ? `{"changed":${changed}}` : `{"changed":${changed},"post":${json}}`,
       );
       return `{"results":[${results.join(",")}]}`;

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import type { AccountList } from "../../engine/lookups/account-lists.js";
 import { pageOptionsSchema } from "../../model/inputs.js";
-import type { Direction } from "../../ports/store.js";
 import { noContent, type Route, route } from "../route.js";
 import { accountPageSchema } from "../schemas.js";
 
@@ -15,11 +15,11 @@ function changeRoute(method: "PUT" | "DELETE", op: "follow" | "unfollow", summar
     access: "writer",
     responses: { 204: ["Done, now or before"] },
     handle: ({ params, actor }, { engine }) =>
-      noContent(engine.write({ op, follower: params.id, followee: params.target }, actor)),
+      noContent(engine.writes.one({ op, follower: params.id, followee: params.target }, actor)),
   });
 }
 
-function listRoute(direction: Direction, summary: string): Route {
+function listRoute(direction: AccountList, summary: string): Route {
   return route({
     method: "GET",
     path: `/v1/accounts/{id}/${direction}`,
@@ -28,7 +28,7 @@ function listRoute(direction: Direction, summary: string): Route {
     access: "reader",
     query: pageOptionsSchema,
     responses: { 200: ["A page, the latest follow first", accountPageSchema] },
-    handle: ({ params, query }, { engine }) => engine.follows(params.id, direction, query),
+    handle: ({ params, query }, { engine }) => engine.reads.accounts(params.id, direction, query),
   });
 }
 
@@ -43,7 +43,7 @@ export const followRoutes: Route[] = [
     access: "reader",
     responses: { 200: ["Whether it does", z.object({ following: z.boolean() })] },
     handle: async ({ params }, { engine }) =>
-      JSON.stringify({ following: await engine.isFollowing(params.id, params.target) }),
+      JSON.stringify(await engine.reads.followState(params.id, params.target)),
   }),
   listRoute("followers", "An account's followers"),
   listRoute("following", "The accounts that an account follows"),

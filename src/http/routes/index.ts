@@ -2,6 +2,8 @@ import type { Route } from "../route.js";
 import { accountRoutes } from "./accounts.js";
 import { batchRoutes } from "./batch.js";
 import { followRoutes } from "./follows.js";
+import { liveRoutes } from "./live.js";
+import { notificationRoutes } from "./notifications.js";
 import { postRoutes } from "./posts.js";
 import { timelineRoutes } from "./timelines.js";
 import { tokenRoutes } from "./tokens.js";
@@ -12,6 +14,8 @@ export const ROUTES_BY_TAG: Record<string, Route[]> = {
   Posts: postRoutes,
   Follows: followRoutes,
   Accounts: accountRoutes,
+  Live: liveRoutes,
+  Notifications: notificationRoutes,
   Batches: batchRoutes,
   Tokens: tokenRoutes,
 };

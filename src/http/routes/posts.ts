@@ -17,7 +17,7 @@ function singlePostRoutes(
       summary: "Read a post",
       access: "reader",
       responses: { 200: ["The post", postSchema] },
-      handle: ({ params }, { engine }) => engine.post(refOf(params)),
+      handle: ({ params }, { engine }) => engine.reads.post(refOf(params)),
     },
     {
       method: "PATCH",
@@ -29,7 +29,7 @@ function singlePostRoutes(
       example: { text: "Hello again" },
       responses: { 200: ["The post as it now is", postSchema] },
       handle: async ({ params, body, actor }, { engine }) =>
-        (await engine.write(withFields(body, { op: "editPost", post: refOf(params) }), actor)).json,
+        (await engine.writes.one(withFields(body, { op: "editPost", post: refOf(params) }), actor)).json,
     },
     {
       method: "DELETE",
@@ -39,7 +39,7 @@ function singlePostRoutes(
       access: "writer",
       responses: { 204: ["The post is gone"] },
       handle: ({ params, actor }, { engine }) =>
-        noContent(engine.write({ op: "deletePost", post: refOf(params) }, actor)),
+        noContent(engine.writes.one({ op: "deletePost", post: refOf(params) }, actor)),
     },
   ];
 }
@@ -58,7 +58,7 @@ export const postRoutes: Route[] = [
       200: ["The post that was already made with this `externalId`", postSchema],
     },
     async handle({ body, actor }, { engine }) {
-      const { changed, json } = await engine.write(withFields(body, { op: "post" }), actor);
+      const { changed, json } = await engine.writes.one(withFields(body, { op: "post" }), actor);
       return { status: changed ? 201 : 200, json };
     },
   }),

@@ -11,7 +11,7 @@ export const timelineRoutes: Route[] = [
     access: "owner",
     query: postPageOptionsSchema,
     responses: { 200: ["A page, newest first", postPageSchema] },
-    handle: ({ params, query }, { engine }) => engine.timeline(params.id, query),
+    handle: ({ params, query }, { engine }) => engine.reads.timeline(params.id, query),
   }),
   route({
     method: "GET",
@@ -21,6 +21,6 @@ export const timelineRoutes: Route[] = [
     access: "reader",
     query: postPageOptionsSchema,
     responses: { 200: ["A page, newest first", postPageSchema] },
-    handle: ({ params, query }, { engine }) => engine.posts(params.id, query),
+    handle: ({ params, query }, { engine }) => engine.reads.posts(params.id, query),
   }),
 ];

@@ -1,0 +1,63 @@
+import type { Engine } from "../engine/engine.js";
+import type { Outcome } from "../engine/write/posts.js";
+import type { CoreApi } from "../model/feed-api.js";
+import type { Write } from "../model/inputs.js";
+import type { Post, WriteResult } from "../model/types.js";
+import type { Settings } from "../settings/definitions.js";
+
+function toResult({ json, ...outcome }: Outcome): WriteResult {
+  return json === undefined ? outcome : { ...outcome, post: JSON.parse(json) as Post };
+}
+
+/** Answers are parsed afresh, so they are the caller's to change: nothing is shared with the caches. */
+export function coreMethods(engine: Engine, settings: Settings): CoreApi {
+  const write = async (one: Write): Promise<WriteResult> => toResult(await engine.writes.one(one));
+  const done = async (one: Write): Promise<void> => void (await write(one));
+  return {
+    post: async (post) => (await write({ ...post, op: "post" })).post as Post,
+    getPost: async (post, options) => JSON.parse(await engine.reads.post(post, options)),
+    editPost: async (post, edit) => (await write({ ...edit, op: "editPost", post })).post as Post,
+    deletePost: (post) => done({ op: "deletePost", post }),
+
+    follow: async (follower, followee, options) => ({
+      pending: (await write({ ...options, op: "follow", follower, followee })).pending ?? false,
+    }),
+    unfollow: (follower, followee) => done({ op: "unfollow", follower, followee }),
+    isFollowing: async (...given) => (await engine.reads.followState(...given)).following,
+    approve: (account, follower) => done({ op: "approve", account, follower }),
+    removeFollower: (account, follower) => done({ op: "removeFollower", account, follower }),
+    mute: (account, target) => done({ op: "mute", account, target }),
+    unmute: (account, target) => done({ op: "unmute", account, target }),
+    block: (account, target) => done({ op: "block", account, target }),
+    unblock: (account, target) => done({ op: "unblock", account, target }),
+    react: (post, kind, account) => done({ op: "react", post, kind, account }),
+    unreact: (post, kind, account) => done({ op: "unreact", post, kind, account }),
+    batch: async (writes) => (await engine.writes.batch(writes)).map(toResult),
+
+    timeline: async (account, options) => JSON.parse(await engine.reads.timeline(account, options)),
+    explain: async (account, post) => engine.reads.explain(account, post),
+    posts: async (account, options) => JSON.parse(await engine.reads.posts(account, options)),
+    replies: async (post, options) => JSON.parse(await engine.reads.replies(post, options)),
+    reactions: async (post, options) => JSON.parse(await engine.reads.reactions(post, options)),
+    followers: async (account, options) =>
+      JSON.parse(await engine.reads.accounts(account, "followers", options)),
+    following: async (account, options) =>
+      JSON.parse(await engine.reads.accounts(account, "following", options)),
+    requests: async (account, options) =>
+      JSON.parse(await engine.reads.accounts(account, "requests", options)),
+    mutes: async (account, options) => JSON.parse(await engine.reads.accounts(account, "mutes", options)),
+    blocks: async (account, options) => JSON.parse(await engine.reads.accounts(account, "blocks", options)),
+
+    getAccount: async (account, options) => JSON.parse(await engine.reads.account(account, options)),
+    async updateAccount(account, edit) {
+      await write({ ...edit, op: "updateAccount", account });
+      return JSON.parse(await engine.reads.account(account));
+    },
+    erase: (account) => done({ op: "erase", account }),
+
+    async createToken(request) {
+      const { loadCredentials } = await import("../auth/credentials.js");
+      return (await loadCredentials(settings)).signToken(request);
+    },
+  };
+}

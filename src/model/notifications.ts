@@ -1,0 +1,1 @@
+export type NotificationApi = object;
