@@ -1,5 +1,5 @@
 import { FanlineError } from "../model/errors.js";
-import type { PostRef } from "../model/inputs.js";
+import type { AccountId, PostRef } from "../model/inputs.js";
 
 // The server validates. What is refused here is only what would turn into something else on its way there.
 
@@ -30,25 +30,36 @@ export function path(parts: TemplateStringsArray, ...names: unknown[]): string {
   return String.raw(parts, ...names.map(segment));
 }
 
-export function postPath(post: PostRef): string {
+function partsOf(post: PostRef): { id: string } | { author: AccountId; externalId: AccountId } {
   const ref = typeof post === "string" ? { id: post } : { ...post };
   const fields = Object.keys(ref).length;
-  if (fields === 1 && "id" in ref && typeof ref.id === "string") return path`v1/posts/${ref.id}`;
-  if (fields === 2 && "externalId" in ref) return path`v1/accounts/${ref.author}/posts/${ref.externalId}`;
+  if (fields === 1 && "id" in ref && typeof ref.id === "string") return ref;
+  if (fields === 2 && "externalId" in ref) return ref;
   return refuse("post must be a post's id, which is a string, or { author, externalId }");
+}
+
+export function postPath(post: PostRef): string {
+  const ref = partsOf(post);
+  return "id" in ref ? path`v1/posts/${ref.id}` : path`v1/accounts/${ref.author}/posts/${ref.externalId}`;
+}
+
+export function postQuery(post: PostRef): string {
+  const ref = partsOf(post);
+  return query("id" in ref ? { post: ref.id } : ref);
 }
 
 function encodeOption(value: unknown): string {
   if (Array.isArray(value))
     return value.map((item) => encodeName(item).replaceAll("%2C", `${ESC}%2C`)).join(",");
-  return encodeURIComponent(
-    String(value instanceof Date ? value.toJSON() : value).replace(/\p{Cs}/gu, "\ufffd"),
-  );
+  if (value instanceof Date || typeof value === "boolean")
+    return encodeURIComponent(JSON.stringify(value).replaceAll('"', ""));
+  return encodeName(value);
 }
 
 export function query(options: object | undefined): string {
   const pairs = Object.entries(options ?? {})
-    .filter(([, value]) => value !== undefined && value !== null)
+    // Only a cursor may be null. A viewer that was dropped for being null would show everything.
+    .filter(([name, value]) => value !== undefined && (value !== null || name !== "cursor"))
     .map(([name, value]) => `${encodeName(name)}=${encodeOption(value)}`);
   return pairs.length === 0 ? "" : `?${pairs.join("&")}`;
 }

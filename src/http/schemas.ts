@@ -8,7 +8,18 @@ import {
   tokenRequestSchema,
   writeSchema,
 } from "../model/inputs.js";
-import type { Account, Json, Page, Post, WriteResult } from "../model/types.js";
+import type {
+  Account,
+  Explanation,
+  FollowState,
+  Json,
+  Page,
+  Post,
+  PostPage,
+  Profile,
+  Reaction,
+  WriteResult,
+} from "../model/types.js";
 import { PROTOCOL_CODES } from "./problem.js";
 
 // What responses look like, for the OpenAPI document. Nothing is checked against these while serving.
@@ -16,7 +27,9 @@ import { PROTOCOL_CODES } from "./problem.js";
 const time = z.string().meta({ format: "date-time" });
 const data = (z.unknown() as z.ZodType<Json>).optional().describe("The application's own JSON.");
 
-export const postSchema = z.object({
+const WITH_REACTIONS = "With `include=reactions`";
+
+const bareSchema = z.object({
   id: z.string(),
   author: z.string(),
   createdAt: time,
@@ -25,33 +38,88 @@ export const postSchema = z.object({
   type: z.string().optional(),
   externalId: z.string().optional(),
   feeds: z.array(z.string()).optional().describe("The accounts besides the author that carry the post."),
+  visibility: z.enum(["public", "followers", "feeds"]).optional(),
+  notify: z.array(z.string()).optional().describe("The accounts that were told of the post."),
+  replyTo: z.string().optional(),
+  repostOf: z.string().optional(),
   editedAt: time.optional(),
+  reactions: z.record(z.string(), z.int()).optional().describe(`${WITH_REACTIONS}: how many, by kind.`),
+  replyCount: z.int().optional(),
+  repostCount: z.int().optional(),
+  viewerReactions: z.array(z.string()).optional().describe(`${WITH_REACTIONS}: the viewer's own kinds.`),
+});
+
+export const postSchema = bareSchema.extend({
+  original: bareSchema.optional().describe("The post that `repostOf` names."),
 }) satisfies z.ZodType<Post>;
 
-export const accountSchema = z.object({
-  id: z.string(),
-  followerCount: z.int(),
-  followingCount: z.int(),
-  postCount: z.int().describe("How many posts the account carries, as author or as one of their `feeds`."),
-  private: z.boolean(),
-  data,
-}) satisfies z.ZodType<Account>;
+const profileSchema = z.object({ id: z.string(), private: z.boolean(), data }) satisfies z.ZodType<Profile>;
 
-function pageOf<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
-  return z.object({
-    items: z.array(item),
-    next: z.string().nullable().describe("The cursor of the older page. Only null means the end."),
-    newer: z.string().describe("The cursor of whatever arrives after this read."),
-    more: z.boolean().optional().describe("With a `newer` cursor: whether further arrivals are waiting."),
-  });
-}
+export const authorsSchema = z
+  .record(z.string(), profileSchema)
+  .optional()
+  .describe("With `include=authors`: the authors of the posts and of their originals, by id.");
 
-export const postPageSchema = pageOf(postSchema);
-export const accountPageSchema = pageOf(accountSchema);
+export const singlePostSchema = postSchema.extend({ authors: authorsSchema });
+
+export const accountSchema = profileSchema
+  .extend({
+    followerCount: z.int().optional(),
+    followingCount: z.int().optional(),
+    postCount: z
+      .int()
+      .optional()
+      .describe("How many posts the account carries, as author or as one of their `feeds`."),
+  })
+  .describe("Of a private account, others see only `id` and `private`.") satisfies z.ZodType<Account>;
+
+/** What every page has besides its items. */
+export const PAGE_FIELDS = {
+  next: z.string().nullable().describe("The cursor of the older page. Only null means the end."),
+  newer: z.string().describe("The cursor of whatever arrives after this read."),
+  more: z.boolean().optional().describe("With a `newer` cursor: whether further arrivals are waiting."),
+};
+
+export const postPageSchema = z.object({
+  items: z.array(postSchema),
+  ...PAGE_FIELDS,
+  authors: authorsSchema,
+}) satisfies z.ZodType<PostPage>;
+
+export const accountPageSchema = z.object({
+  items: z.array(accountSchema),
+  ...PAGE_FIELDS,
+}) satisfies z.ZodType<Page<Account>>;
+
+export const reactionPageSchema = z.object({
+  items: z.array(z.object({ account: z.string(), kind: z.string() })),
+  ...PAGE_FIELDS,
+}) satisfies z.ZodType<Page<Reaction>>;
+
+export const followStateSchema = z.object({
+  following: z.boolean(),
+  pending: z.boolean().describe("Whether a request awaits approval. Only the two accounts are told."),
+}) satisfies z.ZodType<FollowState>;
+
+export const pendingSchema = z.object({ pending: z.literal(true) });
+
+export const explanationSchema = z.object({
+  visible: z.boolean().describe("Whether the post is in the timeline."),
+  reason: z.enum([
+    ...(["own", "follows_author", "follows_feed"] as const),
+    ...(["not_found", "deleted", "erased", "original_gone"] as const),
+    ...(["blocked", "private_author", "followers_only", "feeds_only", "parent_hidden"] as const),
+    ...(["not_followed", "muted", "reply_to_stranger"] as const),
+  ]),
+  detail: z.string().describe("The reason, as a sentence."),
+  route: z.enum(["pushed", "pulled"]).optional(),
+  via: z.enum(["inbox", "author_index", "waiting", "rebuild", "database"]).optional(),
+}) satisfies z.ZodType<Explanation>;
 
 export const writeResultSchema = z.object({
   changed: z.boolean().describe("False when the write was a repeat."),
   post: postSchema.optional(),
+  pending: z.boolean().optional().describe("For a follow: it awaits approval."),
 }) satisfies z.ZodType<WriteResult>;
 
 const health = z.enum(["up", "down"]);
@@ -75,6 +143,9 @@ export const problemSchema = z.object({
 export const NAMED_SCHEMAS: Record<string, z.ZodType> = {
   Post: postSchema,
   PostPage: postPageSchema,
+  Profile: profileSchema,
+  ReactionPage: reactionPageSchema,
+  Explanation: explanationSchema,
   Account: accountSchema,
   AccountPage: accountPageSchema,
   WriteResult: writeResultSchema,

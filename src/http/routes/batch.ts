@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { withField } from "../../engine/page-json.js";
 import { writeSchema } from "../../model/inputs.js";
 import { LIMITS } from "../../model/limits.js";
 import { parse } from "../../model/parse.js";
@@ -29,8 +30,8 @@ export const batchRoutes: Route[] = [
     responses: { 200: ["A result for each write", z.object({ results: z.array(writeResultSchema) })] },
     writes: (body) => Math.max(1, writesIn(body).length),
     async handle({ body, actor }, { engine }) {
-      const results = (await engine.writes.batch(writesIn(body), actor)).map(({ changed, json }) =>
-        json === undefined ? `{"changed":${changed}}` : `{"changed":${changed},"post":${json}}`,
+      const results = (await engine.writes.batch(writesIn(body), actor)).map(({ json, ...outcome }) =>
+        json === undefined ? JSON.stringify(outcome) : withField(JSON.stringify(outcome), `"post":${json}`),
       );
       return `{"results":[${results.join(",")}]}`;
     },

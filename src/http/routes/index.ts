@@ -1,10 +1,12 @@
 import type { Route } from "../route.js";
+import { underViewer } from "../viewer.js";
 import { accountRoutes } from "./accounts.js";
 import { batchRoutes } from "./batch.js";
-import { followRoutes } from "./follows.js";
 import { liveRoutes } from "./live.js";
 import { notificationRoutes } from "./notifications.js";
 import { postRoutes } from "./posts.js";
+import { reactionRoutes } from "./reactions.js";
+import { followRoutes, muteAndBlockRoutes } from "./relations.js";
 import { timelineRoutes } from "./timelines.js";
 import { tokenRoutes } from "./tokens.js";
 
@@ -12,7 +14,9 @@ import { tokenRoutes } from "./tokens.js";
 export const ROUTES_BY_TAG: Record<string, Route[]> = {
   Timelines: timelineRoutes,
   Posts: postRoutes,
+  Reactions: reactionRoutes,
   Follows: followRoutes,
+  "Mutes and blocks": muteAndBlockRoutes,
   Accounts: accountRoutes,
   Live: liveRoutes,
   Notifications: notificationRoutes,
@@ -20,4 +24,4 @@ export const ROUTES_BY_TAG: Record<string, Route[]> = {
   Tokens: tokenRoutes,
 };
 
-export const ROUTES: Route[] = Object.values(ROUTES_BY_TAG).flat();
+export const ROUTES: Route[] = Object.values(ROUTES_BY_TAG).flat().map(underViewer);

@@ -1,14 +1,15 @@
-import { newPostSchema, postEditSchema } from "../../model/inputs.js";
+import {
+  newPostSchema,
+  postEditSchema,
+  postOptionsSchema,
+  postPageOptionsSchema,
+} from "../../model/inputs.js";
 import { withFields } from "../body.js";
 import { noContent, type Route, route } from "../route.js";
-import { postSchema } from "../schemas.js";
+import { postPageSchema, postSchema, singlePostSchema } from "../schemas.js";
+import { byEitherName, type PostName } from "./post-names.js";
 
-/** Reading, editing and deleting are the same by either of a post's names. */
-function singlePostRoutes(
-  path: string,
-  by: string,
-  refOf: (params: Record<string, string>) => unknown,
-): Route[] {
+function singlePostRoutes({ path, by, refOf }: PostName): Route[] {
   return [
     {
       method: "GET",
@@ -16,8 +17,9 @@ function singlePostRoutes(
       name: `getPost${by}`,
       summary: "Read a post",
       access: "reader",
-      responses: { 200: ["The post", postSchema] },
-      handle: ({ params }, { engine }) => engine.reads.post(refOf(params)),
+      query: postOptionsSchema,
+      responses: { 200: ["The post", singlePostSchema] },
+      handle: ({ params, query }, { engine }) => engine.reads.post(refOf(params), query),
     },
     {
       method: "PATCH",
@@ -41,6 +43,16 @@ function singlePostRoutes(
       handle: ({ params, actor }, { engine }) =>
         noContent(engine.writes.one({ op: "deletePost", post: refOf(params) }, actor)),
     },
+    {
+      method: "GET",
+      path: `${path}/replies`,
+      name: `replies${by}`,
+      summary: "The direct replies to a post",
+      access: "reader",
+      query: postPageOptionsSchema,
+      responses: { 200: ["A page, newest first", postPageSchema] },
+      handle: ({ params, query }, { engine }) => engine.reads.replies(refOf(params), query),
+    },
   ];
 }
 
@@ -62,9 +74,5 @@ export const postRoutes: Route[] = [
       return { status: changed ? 201 : 200, json };
     },
   }),
-  ...singlePostRoutes("/v1/posts/{id}", "", ({ id }) => id),
-  ...singlePostRoutes("/v1/accounts/{id}/posts/{externalId}", "ByExternalId", ({ id, externalId }) => ({
-    author: id,
-    externalId,
-  })),
+  ...byEitherName(singlePostRoutes),
 ];
