@@ -1,9 +1,64 @@
-import type { z } from "zod";
+import { z } from "zod";
 import { postPageOptionsSchema } from "./inputs.js";
-import type { PostPage } from "./types.js";
+import type { Post, PostPage, Signals } from "./types.js";
 
-export const timelineOptionsSchema = postPageOptionsSchema;
+export const TIMELINE_LIMITS = {
+  /** The ids that one cursor carries, which is also the largest `rankWindow`. */
+  cursorIds: 500,
+  storyPosts: 50,
+  /** A page of stories ends, short if need be, once it holds this many posts. */
+  storyPagePosts: 1_000,
+  /** How many posts past its end a page looks at for more of its stories. */
+  storyLookahead: 50,
+} as const;
+
+export const timelineOptionsSchema = postPageOptionsSchema.extend({
+  order: z
+    .enum(["time", "ranked"])
+    .optional()
+    .describe("`ranked` orders the newest posts by score. A cursor keeps the order that it was issued in."),
+  group: z
+    .enum(["stories"])
+    .optional()
+    .describe("Folds an author's burst, or the reposts of one post, into one item. `limit` counts items."),
+});
 
 export type TimelineOptions = z.input<typeof timelineOptionsSchema>;
-export type TimelinePage = PostPage;
-export type Scorer = never;
+
+export interface Story {
+  kind: "burst" | "reposts";
+  /** How many posts the item stands for, itself included. */
+  count: number;
+  /** The others, newest first. */
+  posts: Post[];
+}
+
+export interface TimelineItem extends Post {
+  /** With `group: "stories"`, on the newest of several posts that were folded into one item. */
+  story?: Story;
+}
+
+export interface TimelinePage extends PostPage {
+  items: TimelineItem[];
+  /** Why a page that was to be ranked is in time order. */
+  fallback?: "scorer_failed" | "scorer_late";
+}
+
+export interface ScorerCandidate {
+  post: Post;
+  signals: Signals;
+  /** The built-in score, before authors are spread out. */
+  score: number;
+}
+
+export interface ScorerRequest {
+  /** Whose timeline it is. */
+  account: string;
+  /** Aborted when the page stops waiting. */
+  signal: AbortSignal;
+}
+
+export type Scores = readonly number[] | Float32Array | Float64Array;
+
+/** Gives one finite number for each candidate. The highest comes first, and among equals the newer. */
+export type Scorer = (candidates: ScorerCandidate[], request: ScorerRequest) => Scores | Promise<Scores>;

@@ -87,6 +87,30 @@ export interface Actor {
   feeds: readonly string[];
 }
 
+/** What is known of a post when it is ranked for one reader. A bare repost has its original's counts. */
+export interface Signals {
+  ageMs: number;
+  reactions: number;
+  replies: number;
+  reposts: number;
+  /** How often the reader has lately reacted to, replied to or reposted the author. */
+  interactions: number;
+}
+
+/** `total` is (1 + `engagement` + `affinity`) × `recency` × `diversity`, unless the application has its own scorer. */
+export interface Score {
+  /** The post's place in ranked order, from 1. */
+  rank: number;
+  total: number;
+  engagement: number;
+  affinity: number;
+  recency: number;
+  diversity: number;
+  /** Whose number `total` is. */
+  scorer: "built_in" | "custom";
+  signals: Signals;
+}
+
 export interface Explanation {
   /** Whether the post is in the timeline. */
   visible: boolean;
@@ -101,4 +125,6 @@ export interface Explanation {
   route?: "pushed" | "pulled";
   /** `rebuild`: it was there when the inbox was built. `waiting`: no worker has come to it yet. */
   via?: "inbox" | "author_index" | "waiting" | "rebuild" | "database";
+  /** For a post that a ranked first page would rank now. */
+  score?: Score;
 }
