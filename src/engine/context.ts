@@ -7,6 +7,7 @@ import type { Store } from "../ports/store.js";
 import type { Settings } from "../settings/definitions.js";
 import type { Counters } from "./counters.js";
 import type { TailLimits } from "./log/tail.js";
+import type { Router } from "./routing/router.js";
 
 /** All that an engine is built from. */
 export interface EngineParts {
@@ -22,4 +23,5 @@ export interface EngineParts {
 
 export interface Context extends EngineParts {
   counters: Counters;
+  router: Router;
 }

@@ -11,8 +11,10 @@ import { LogFollower } from "./log/log-follower.js";
 import { View } from "./log/view.js";
 import { toRecords } from "./lookups/export-records.js";
 import { Notifications } from "./notifications/notifications.js";
+import { Operations } from "./operations/operations.js";
 import { checkReadiness, type Readiness } from "./readiness.js";
 import { Reads } from "./reads.js";
+import { Router } from "./routing/router.js";
 import { Readers } from "./timeline/readers.js";
 import { startUpkeep } from "./upkeep.js";
 import { Committer } from "./write/committer.js";
@@ -28,6 +30,7 @@ export class Engine {
     subscriptions: Subscriptions;
     streams: Streams;
     notifications: Notifications;
+    operations: Operations;
   };
   private closing: Promise<void> | undefined;
 
@@ -44,6 +47,7 @@ export class Engine {
       writes: new Writes(context, readers, this.committer),
       subscriptions: new Subscriptions(context, log),
       streams: new Streams(context, log, readers, this.background),
+      operations: new Operations(context, log, readers, this.committer, this.background),
       notifications: new Notifications(context, log, readers, this.background),
     };
     startUpkeep(context, log, this.committer, this.background);
@@ -51,7 +55,8 @@ export class Engine {
 
   /** The engine owns its parts from here on, and closes them. */
   static async open(parts: EngineParts): Promise<Engine> {
-    const context = { ...parts, counters: new Counters() };
+    const counters = new Counters();
+    const context = { ...parts, counters, router: new Router(parts, counters) };
     const log = new LogFollower(context, await View.load(context));
     // So that the first reads are cached. If the cache is away, the keeper's loop says so and goes on trying.
     if (parts.cache.shared) await keepEpoch(context, log).catch(() => {});
@@ -74,6 +79,10 @@ export class Engine {
     return this.ifOpen(this.parts.notifications);
   }
 
+  get operations(): Operations {
+    return this.ifOpen(this.parts.operations);
+  }
+
   /** Everything, from one snapshot. */
   async *exportRecords(): AsyncIterable<TransferRecord[]> {
     for await (const chunk of this.ifOpen(this.context).store.dump()) yield toRecords(chunk);
@@ -94,7 +103,7 @@ export class Engine {
   /** As of a fresh look at the log. */
   async stats(): Promise<Stats> {
     const { tail } = await this.ifOpen(this.log).catchUp();
-    return { ...this.context.counters, unsettled: tail.unsettled };
+    return { ...structuredClone(this.context.counters), unsettled: tail.unsettled };
   }
 
   readiness(): Promise<Readiness> {

@@ -1,6 +1,8 @@
 // The entries of the change log. They hold no content and no names, so erasure need not touch them.
 // Post ids are strings, as they are stored as JSON.
 
+import type { Route } from "./routing.js";
+
 /** The store's own number for an account. Never reused. */
 export type AccountKey = number;
 
@@ -8,6 +10,7 @@ export type AccountKey = number;
 export interface Source {
   key: AccountKey;
   followers: number;
+  pin?: Route;
 }
 
 /** The post that a new one answers, repeats, or repeats with words of its own. */
@@ -56,6 +59,8 @@ export type ChangeBody =
   | { kind: "imported"; readers: AccountKey[]; pulled: PulledHead[]; accounts?: true }
   /** A worker applied these changes to the shared cache. */
   | ({ kind: "settled" } & Settlement)
+  /** An operator set the threshold, or with null gave it back to the settings. */
+  | { kind: "threshold"; value: number | null }
   /** Whatever the shared cache held before is void. */
   | { kind: "epoch" };
 
@@ -77,10 +82,25 @@ const JOB_KINDS = [
 /** A change that a worker has to apply to the inbox cache. Until then, readers allow for it themselves. */
 export type Job = Change<(typeof JOB_KINDS)[number]>;
 
+/**
+ * A source's posts from `low` to `head` that had arrived by a position. With no `low` it is history, which reaches
+ * down to the oldest post and is not worth pushing later.
+ */
+export type PulledRange = [source: AccountKey, head: string, position: number, low: string | null];
+
 export interface Settlement {
   positions: number[];
-  /** What was left pulled, with the position of the latest change that caused it. */
-  pulled: [...PulledHead, position: number][];
+  pulled: PulledRange[];
+  /** Ranges that have been pushed after all, down to a new head or, with none, entirely. */
+  demoted?: [range: PulledRange, head: string | null][];
+}
+
+/** What a job leaves pulled if none of it is pushed. */
+export function rangesOf(job: Job): PulledRange[] {
+  if (job.kind === "post.created") return job.sources.map(({ key }) => [key, job.id, job.position, job.id]);
+  return job.kind === "imported"
+    ? job.pulled.map(([source, head]) => [source, head, job.position, null])
+    : [];
 }
 
 export function isJob(change: Change): change is Job {

@@ -9,7 +9,7 @@ export interface BacklogSnapshot {
   /** Undefined when there is none, or the store has restarted or been restored since it began. */
   epoch: Epoch | undefined;
   /** Undefined when there is more than was asked for. */
-  unsettled: { jobs: Job[]; pulled: Settlement["pulled"] } | undefined;
+  unsettled: { jobs: [job: Job, timeMs: number][]; pulled: Settlement["pulled"] } | undefined;
 }
 
 /** The part of the jobs that falls to one of `of` workers. */

@@ -1,6 +1,7 @@
-import type { AccountKey, Parent } from "../model/change.js";
+import type { AccountKey, Parent, Source } from "../model/change.js";
 import type { PostId } from "../model/post-id.js";
 import type { LinkKind } from "../model/relations.js";
+import type { Route } from "../model/routing.js";
 import type { Visibility } from "../model/types.js";
 
 export interface AccountRow {
@@ -16,6 +17,12 @@ export interface AccountRow {
   /** Whether `private` was chosen, and is no longer the default that an import may replace. */
   privateSet: boolean;
   erased: boolean;
+  /** The route that an operator has fixed for its posts. */
+  pin: Route | null;
+}
+
+export function sourceOf({ key, followers, pin }: AccountRow): Source {
+  return pin ? { key, followers, pin } : { key, followers };
 }
 
 /** What decides who may see a post. None of it ever changes. */

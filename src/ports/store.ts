@@ -21,6 +21,8 @@ export interface Commit extends LogMark {
 
 export interface ChangeLog {
   head(): Promise<LogMark>;
+  /** The latest value of the log's `threshold` changes, which outlives their trimming. */
+  threshold(): Promise<number | null>;
   /** The next commits, in order. Undefined if the mark is not in the log: trimmed, or of a history now lost. */
   after(mark: LogMark, limit: number): Promise<Commit[] | undefined>;
   /** The commits that hold changes past a position, as far as they are still kept. */
@@ -48,6 +50,8 @@ export interface AccountReader {
   byKey(keys: readonly AccountKey[]): Promise<AccountRow[]>;
   linksBetween(actor: AccountKey, target: AccountKey): Promise<LinkKind[]>;
   links(account: AccountKey, list: LinkList, range: Range): Promise<[other: AccountKey, since: number][]>;
+  /** All the followers of accounts that are known to have few. One with none is left out. */
+  followersOf(accounts: readonly AccountKey[]): Promise<[AccountKey, followers: Uint32Array][]>;
   /** The reader's relations (see model/relations.ts), with the log position of the same snapshot. */
   sources(reader: AccountKey): Promise<{ position: number; sources: Uint32Array }>;
 }

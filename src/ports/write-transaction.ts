@@ -25,6 +25,8 @@ export interface Head {
   position: number;
   lastAccount: AccountKey;
   timeMs: number;
+  /** Set by an operator, over every process's own setting. */
+  threshold: number | null;
 }
 
 /** Only one is open at a time, over all processes, so what it reads stays true until it commits. */

@@ -115,6 +115,17 @@ export const DEFINITIONS = {
     default: 10_000,
     about: "With more followers than this, an author is pulled",
   },
+  prolificRate: {
+    kind: integer(1),
+    default: 60,
+    about: "Posts a minute above which an author with many followers is pulled",
+  },
+  lagObjective: {
+    kind: duration,
+    default: "1s",
+    about: "The fan-out lag above which the threshold is lowered for a while",
+  },
+  routeByCost: { kind: boolean, default: false, about: "Whether to pull when writes outweigh reads" },
   inboxSize: { kind: integer(1), default: 800, about: "How many posts an inbox holds" },
   inboxTtl: { kind: duration, default: "72h", about: "How long an inbox outlives its last read" },
   inboxMemory: {

@@ -36,6 +36,8 @@ function checkTogether(settings: Settings): void {
   }
   if (!settings.webhookUrl !== !settings.webhookSecret)
     refuse("Set FANLINE_WEBHOOK_URL and FANLINE_WEBHOOK_SECRET together");
+  if (sqsQueueUrl && !redisUrl)
+    refuse("SQS feeds workers that fill Redis: set FANLINE_REDIS_URL too, or unset SQS");
   const sasl = [kafkaSaslMechanism, kafkaUsername, kafkaPassword].filter(Boolean).length;
   if (sasl !== 0 && sasl !== 3) {
     refuse("Set FANLINE_KAFKA_SASL_MECHANISM, FANLINE_KAFKA_USERNAME and FANLINE_KAFKA_PASSWORD together");

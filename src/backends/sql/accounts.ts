@@ -1,5 +1,6 @@
 import { BLOCKED, LINK, MUTED } from "../../model/relations.js";
 import type { AccountReader } from "../../ports/store.js";
+import { encodeRows, rowsOf } from "./driver.js";
 import { inRange, type Selector } from "./select.js";
 import { ACCOUNTS, LINKS } from "./tables.js";
 
@@ -29,6 +30,19 @@ export function accountReader(select: Selector): AccountReader {
       const sql = `select ${other}, since from ${links} where ${own} = $4 and kind = $5 and ${within}`;
       const rows = await session.query(sql, [...parameters, account, kind]);
       return rows.map(([key, since]) => [Number(key), Number(since)]);
+    },
+
+    async followersOf(accounts) {
+      const rows = await session.query(
+        `select account, (
+           select string_agg(cast(actor as text), ',') from ${links}
+           where target = wanted.account and kind = ${LINK.follow} and since > 0
+         ) from ${rowsOf(dialect, "$1", { account: "bigint" })} as wanted`,
+        [encodeRows(accounts.map((account) => [account]))],
+      );
+      return rows.flatMap(([account, keys]) =>
+        keys ? [[Number(account), new Uint32Array(JSON.parse(`[${keys}]`))]] : [],
+      );
     },
 
     async sources(reader) {

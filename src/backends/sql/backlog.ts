@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
-import type { ChangeBody, Job, Settlement } from "../../model/change.js";
+import type { ChangeBody, Job } from "../../model/change.js";
 import type { Backlog, BacklogSnapshot } from "../../ports/coordination.js";
-import { type Driver, encodeRows, rowsOf, type Session } from "./driver.js";
+import type { Driver, Session } from "./driver.js";
 import { appendCommit, lockHead, readMark } from "./log.js";
+import { readPulled, settlePulled } from "./pulled.js";
 
 type Reader = Pick<Session, "query">;
 
@@ -43,28 +44,11 @@ export function sqlBacklog(driver: Driver): Backlog {
   }
 
   async function readUnsettled(session: Reader, limit: number): Promise<BacklogSnapshot["unsettled"]> {
-    const waiting = await session.query<[string]>(`select body from ${jobs} order by position limit $1`, [
-      limit + 1,
-    ]);
-    const heads = await session.query(`select source, head, position from ${pulled} limit $1`, [limit + 1]);
-    if (waiting.length > limit || heads.length > limit) return undefined;
-    return {
-      jobs: waiting.map(toJob),
-      pulled: heads.map(([source, id, position]) => [Number(source), String(id), Number(position)]),
-    };
-  }
-
-  async function raisePulled(session: Session, heads: Settlement["pulled"]): Promise<void> {
-    const higher = (column: string): string =>
-      `${column} = case when excluded.${column} > known.${column} then excluded.${column} else known.${column} end`;
-    await session.query(
-      `insert into ${pulled} as known (source, head, position)
-       select source, max(head), max(position)
-       from ${rowsOf(dialect, "$1", { source: "bigint", head: "bigint", position: "bigint" })} as raised
-       where true group by source
-       on conflict (source) do update set ${higher("head")}, ${higher("position")}`,
-      [encodeRows(heads)],
-    );
+    const sql = `select body, time_ms from ${jobs} order by position limit $1`;
+    const waiting = await session.query<[string, bigint]>(sql, [limit + 1]);
+    const ranges = await readPulled(session, dialect, limit + 1);
+    if (waiting.length > limit || ranges.length > limit) return undefined;
+    return { jobs: waiting.map(([body, timeMs]) => [toJob([body]), Number(timeMs)]), pulled: ranges };
   }
 
   return {
@@ -117,7 +101,7 @@ export function sqlBacklog(driver: Driver): Backlog {
         await session.query(`delete from ${jobs} where ${dialect.inList("position", "$1", "bigint")}`, [
           dialect.list(settlement.positions),
         ]);
-        if (settlement.pulled.length > 0) await raisePulled(session, settlement.pulled);
+        await settlePulled(session, dialect, settlement);
         return { kind: "settled", ...settlement };
       }),
 

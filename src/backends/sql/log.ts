@@ -36,11 +36,16 @@ export async function readMark(
 
 /** Takes the writers' lock, which is held until commit. */
 export async function lockHead(session: Session, dialect: Dialect): Promise<Head & { epoch: string | null }> {
-  const [row] = await session.query<[bigint, bigint, bigint, string | null]>(
-    `select position, last_account, time_ms, epoch from ${dialect.table("head")} ${dialect.forUpdate}`,
+  const [[position, lastAccount, timeMs, threshold, epoch] = []] = await session.query(
+    `select position, last_account, time_ms, threshold, epoch from ${dialect.table("head")} ${dialect.forUpdate}`,
   );
-  const [position, lastAccount, timeMs, epoch] = row as [bigint, bigint, bigint, string | null];
-  return { position: Number(position), lastAccount: Number(lastAccount), timeMs: Number(timeMs), epoch };
+  return {
+    position: Number(position),
+    lastAccount: Number(lastAccount),
+    timeMs: Number(timeMs),
+    threshold: threshold === null ? null : Number(threshold),
+    epoch: epoch as string | null,
+  };
 }
 
 export async function appendCommit(
@@ -54,11 +59,10 @@ export async function appendCommit(
     ["position", "stamp", "time_ms", "changes"],
     [[head.position, randomUUID().slice(-12), head.timeMs, JSON.stringify(changes)]],
   );
-  await session.query(`update ${dialect.table("head")} set position = $1, last_account = $2, time_ms = $3`, [
-    head.position,
-    head.lastAccount,
-    head.timeMs,
-  ]);
+  await session.query(
+    `update ${dialect.table("head")} set position = $1, last_account = $2, time_ms = $3, threshold = $4`,
+    [head.position, head.lastAccount, head.timeMs, head.threshold],
+  );
 }
 
 export function changeLog(driver: Driver): ChangeLog {
@@ -72,6 +76,11 @@ export function changeLog(driver: Driver): ChangeLog {
     async head() {
       const { position, stamp } = await readMark(driver, dialect);
       return { position, stamp };
+    },
+
+    async threshold() {
+      const [[threshold] = []] = await driver.query(`select threshold from ${dialect.table("head")}`);
+      return threshold === null ? null : Number(threshold);
     },
 
     async after(mark, limit) {

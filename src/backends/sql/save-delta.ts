@@ -57,7 +57,7 @@ async function saveRows<Stored>(
 
 function onlyCounted({ before, after }: Delta["accounts"][number]): boolean {
   if (!before || !after) return false;
-  return (["name", "data", "private", "privateSet"] as const).every(
+  return (["name", "data", "private", "privateSet", "pin"] as const).every(
     (field) => before[field] === after[field],
   );
 }

@@ -46,6 +46,7 @@ export const ACCOUNTS: Table<AccountRow> = {
     private: "bigint",
     private_set: "bigint",
     erased: "bigint",
+    pin: "text",
   },
   fixed: [],
   toRow: (row) => [
@@ -58,6 +59,7 @@ export const ACCOUNTS: Table<AccountRow> = {
     Number(row.private),
     Number(row.privateSet),
     Number(row.erased),
+    row.pin,
   ],
   fromRow: (row) => ({
     key: Number(row[0]),
@@ -69,6 +71,7 @@ export const ACCOUNTS: Table<AccountRow> = {
     private: Boolean(row[6]),
     privateSet: Boolean(row[7]),
     erased: Boolean(row[8]),
+    pin: row[9] as AccountRow["pin"],
   }),
 };
 

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { AccountKey } from "../../model/change.js";
+import type { AccountKey, Source } from "../../model/change.js";
 import { LINK } from "../../model/relations.js";
 import type { AccountReader } from "../../ports/store.js";
 import type { Counters } from "../counters.js";
@@ -12,6 +12,9 @@ interface List {
 }
 
 export const FOLLOWER_BATCH = 1_000;
+
+/** No longer than this, a list is loaded whole, and together with others. */
+const SHORT_LIST = 2_000;
 
 const BUDGET_BYTES = 64 * 1024 * 1024;
 const OVERHEAD_BYTES = 500;
@@ -45,6 +48,22 @@ export class FollowerLists {
     return list.batches;
   }
 
+  /** Loads the lists that are short and not yet cached, in one query. */
+  async prefetch(sources: readonly Source[]): Promise<void> {
+    const wanted = sources.filter(
+      ({ key, followers }) => followers > 0 && followers <= SHORT_LIST && !this.lists.has(key),
+    );
+    if (wanted.length === 0) return;
+    const opened = wanted.map(({ key }) => [key, this.open(key)] as const);
+    const loaded = new Map(
+      await this.store.followersOf(wanted.map(({ key }) => key)).catch((error: unknown) => {
+        for (const { key } of wanted) this.lists.delete(key);
+        throw error;
+      }),
+    );
+    for (const [source, list] of opened) this.fill(source, list, [loaded.get(source) ?? new Uint32Array(0)]);
+  }
+
   change(source: AccountKey, follower: AccountKey, follows: boolean): void {
     const changed = this.lists.peek(source)?.changed.set(follower, follows);
     if (changed && changed.size > CHANGES_KEPT) this.lists.delete(source);
@@ -55,9 +74,7 @@ export class FollowerLists {
   }
 
   private async *load(source: AccountKey): AsyncIterable<Uint32Array> {
-    const list: List = { batches: undefined, changed: new Map() };
-    this.keep(source, list);
-    this.counters.followerScans++;
+    const list = this.open(source);
     const batches: Uint32Array[] = [];
     for (let after = 0, count = FOLLOWER_BATCH; count === FOLLOWER_BATCH; ) {
       const range = {
@@ -75,6 +92,18 @@ export class FollowerLists {
       after = rows.at(-1)?.[1] ?? after;
       yield batch;
     }
+    this.fill(source, list, batches);
+  }
+
+  /** Made before the store is asked, so that follows which come in between are noted. */
+  private open(source: AccountKey): List {
+    const list: List = { batches: undefined, changed: new Map() };
+    this.keep(source, list);
+    this.counters.followerScans++;
+    return list;
+  }
+
+  private fill(source: AccountKey, list: List, batches: Uint32Array[]): void {
     if (this.lists.peek(source) === list) this.keep(source, { ...list, batches });
   }
 

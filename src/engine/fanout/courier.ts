@@ -1,8 +1,10 @@
 import { setImmediate } from "node:timers/promises";
+import type { AccountKey } from "../../model/change.js";
 import type { PostId } from "../../model/post-id.js";
 import type { Delivery, Inboxes } from "../../ports/inbox-cache.js";
 import { FOLLOWER_BATCH } from "../caches/follower-lists.js";
 import type { Context } from "../context.js";
+import type { View } from "../log/view.js";
 
 /** Ids written, or their like in other work, between two turns of the event loop. */
 export const STRIDE: number = 2 * FOLLOWER_BATCH;
@@ -24,11 +26,20 @@ export class Courier {
     private readonly signal: AbortSignal,
   ) {}
 
-  async send(readers: Uint32Array, ids: readonly PostId[]): Promise<void> {
+  /** To the source's own inbox, and its followers'. `followers` is how many it had when the last post was written. */
+  async sendFrom(view: View, source: AccountKey, followers: number, ids: readonly PostId[]): Promise<void> {
+    // An inbox that is opened from now on gets these posts from the store.
+    if (ids.length === 0 || this.inboxes.empty) return;
+    await this.send(Uint32Array.of(source), ids);
+    if (followers > 0) for await (const readers of view.followers.walk(source)) await this.send(readers, ids);
+  }
+
+  private async send(readers: Uint32Array, ids: readonly PostId[]): Promise<void> {
     const step = Math.max(FEWEST_READERS, Math.floor(STRIDE / ids.length));
     for (let at = 0; at < readers.length; at += step) {
       const part = readers.subarray(at, at + step);
       this.deliveries.push({ readers: part, ids });
+      this.context.counters.inboxesTried += part.length;
       this.load += SOURCE_COST + part.length * ids.length;
       if (this.load >= STRIDE) await this.flush();
     }

@@ -1,44 +1,63 @@
-import { type AccountKey, type Job, type Lane, readersOf, type Settlement } from "../../model/change.js";
+import {
+  type AccountKey,
+  type Job,
+  type Lane,
+  rangesOf,
+  readersOf,
+  type Settlement,
+  type Source,
+} from "../../model/change.js";
 import type { PostId } from "../../model/post-id.js";
+import type { Decision } from "../../model/routing.js";
 import type { Inboxes } from "../../ports/inbox-cache.js";
 import type { Context } from "../context.js";
+import type { Counters } from "../counters.js";
 import type { View } from "../log/view.js";
 import { Courier, STRIDE } from "./courier.js";
-import { route } from "./routing.js";
 
 export const JOBS_PER_PASS: Record<Lane, number> = { light: 1_000, heavy: 100 };
 
-interface Plan {
-  /** Posts that wait for the same followers go to each in one write. */
-  pushes: Map<AccountKey, { ids: PostId[]; followers: number }>;
-  pulled: Settlement["pulled"];
-  pushedPosts: number;
-  pulledPosts: number;
+/** Followers whose lists are loaded in one query, and sources routed under one look at the lag. */
+const FOLLOWERS_PER_GROUP = 10_000;
+
+/** A source's waiting posts, which go to each follower in one write. */
+interface Burst extends Source {
+  ids: PostId[];
+  ranges: Settlement["pulled"];
 }
 
-function planRoutes({ settings }: Context, jobs: readonly Job[]): Plan {
-  const plan: Plan = { pushes: new Map(), pulled: [], pushedPosts: 0, pulledPosts: 0 };
+function burstsOf(jobs: readonly Job[]): Burst[] {
+  const bursts = new Map<AccountKey, Burst>();
   for (const job of jobs) {
-    if (job.kind === "imported") for (const head of job.pulled) plan.pulled.push([...head, job.position]);
     if (job.kind !== "post.created") continue;
-    for (const { key, followers } of job.sources) {
-      if (route(settings, followers) === "pull") {
-        plan.pulled.push([key, job.id, job.position]);
-        plan.pulledPosts++;
-        continue;
-      }
-      const push = plan.pushes.get(key) ?? { ids: [], followers };
-      push.ids.push(BigInt(job.id));
-      push.followers = Math.max(push.followers, followers);
-      plan.pushes.set(key, push);
-      plan.pushedPosts++;
+    for (const source of job.sources) {
+      const { ids = [], ranges = [], followers = 0 } = bursts.get(source.key) ?? {};
+      ids.push(BigInt(job.id));
+      ranges.push([source.key, job.id, job.position, job.id]);
+      bursts.set(source.key, { ...source, followers: Math.max(followers, source.followers), ids, ranges });
     }
   }
-  return plan;
+  return [...bursts.values()];
+}
+
+function* groupsOf(bursts: readonly Burst[]): Iterable<Burst[]> {
+  for (let start = 0; start < bursts.length; ) {
+    let end = start;
+    for (let followers = 0; end < bursts.length && followers < FOLLOWERS_PER_GROUP; end++) {
+      followers += (bursts[end] as Burst).followers;
+    }
+    yield bursts.slice(start, end);
+    start = end;
+  }
+}
+
+function count(counters: Counters, { route, reason }: Decision, posts: number): void {
+  counters[route === "push" ? "postsPushed" : "postsPulled"] += posts;
+  counters.routed[`${route}:${reason}`] = (counters.routed[`${route}:${reason}`] ?? 0) + posts;
 }
 
 /**
- * Applies jobs to the inboxes, and gives what to record as settled. Doing it twice is harmless.
+ * Applies jobs, oldest first, to the inboxes, and gives what to record as settled. Doing it twice is harmless.
  * The view must have reached the jobs' positions, so that its follower lists are current to them.
  */
 export async function deliver(
@@ -47,23 +66,31 @@ export async function deliver(
   jobs: readonly Job[],
   signal: AbortSignal,
 ): Promise<Settlement> {
+  const { router, counters, clock } = context;
   const inboxes = view.inboxes as Inboxes;
   const positions = jobs.map(({ position }) => position);
-  const latest = Math.max(...positions);
   const outdated = [...new Set(jobs.flatMap(readersOf))];
-  for (let at = 0; at < outdated.length; at += STRIDE)
-    await inboxes.drop(outdated.slice(at, at + STRIDE), latest);
+  for (let at = 0; at < outdated.length; at += STRIDE) {
+    await inboxes.drop(outdated.slice(at, at + STRIDE), positions.at(-1) as number);
+  }
 
-  const { pushes, pulled, pushedPosts, pulledPosts } = planRoutes(context, jobs);
+  const oldestMs = view.tail.timeOf(jobs[0] as Job);
+  const pulled = jobs.flatMap((job) => (job.kind === "imported" ? rangesOf(job) : []));
+  const decided: [Decision, number][] = [];
   const courier = new Courier(context, inboxes, signal);
-  // An inbox that is opened from now on gets these posts from the store.
-  for (const [source, { ids, followers }] of inboxes.empty ? [] : pushes) {
-    await courier.send(Uint32Array.of(source), ids);
-    if (followers > 0)
-      for await (const readers of view.followers.walk(source)) await courier.send(readers, ids);
+  // Routed a group at a time, so that a pass which falls behind leaves the rest pulled.
+  for (const group of groupsOf(burstsOf(jobs))) {
+    const policy = router.policy(view.threshold, oldestMs === undefined ? 0 : clock() - oldestMs);
+    const pushed = group.filter((burst) => {
+      const decision = router.decide(policy, burst, view.tail.pulled.isOpen(burst.key));
+      decided.push([decision, burst.ids.length]);
+      if (decision.route === "pull") pulled.push(...burst.ranges);
+      return decision.route === "push";
+    });
+    if (!inboxes.empty) await view.followers.prefetch(pushed);
+    for (const { key, followers, ids } of pushed) await courier.sendFrom(view, key, followers, ids);
   }
   await courier.finish();
-  context.counters.postsPushed += pushedPosts;
-  context.counters.postsPulled += pulledPosts;
+  for (const [decision, posts] of decided) count(counters, decision, posts);
   return { positions, pulled };
 }

@@ -4,9 +4,20 @@ import type { Background } from "../background.js";
 import type { Context } from "../context.js";
 import type { LogFollower } from "../log/log-follower.js";
 import { deliver, JOBS_PER_PASS } from "./deliver.js";
+import { DEMOTE_EVERY_MS, demoteSome } from "./demoter.js";
 
 /** With inboxes in its own memory, a process fans out for itself, from its tail, and alone remembers that it did. */
 export function startLocalFanout(context: Context, log: LogFollower, background: Background): void {
+  background.run({
+    name: "demoting",
+    restMs: DEMOTE_EVERY_MS,
+    async step() {
+      const { view } = log;
+      const settlement = await demoteSome(context, view, { index: 0, of: 1 }, background.signal);
+      if (settlement) view.tail.settle(settlement);
+      return false;
+    },
+  });
   for (const lane of LANES) {
     background.run({
       name: `${lane} fan-out`,

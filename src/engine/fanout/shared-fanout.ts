@@ -4,6 +4,7 @@ import type { Context } from "../context.js";
 import type { LogFollower } from "../log/log-follower.js";
 import { Crew, HEARTBEAT_MS } from "./crew.js";
 import { JOBS_PER_PASS } from "./deliver.js";
+import { DEMOTE_EVERY_MS, demoteSome } from "./demoter.js";
 import { JobRunner } from "./job-runner.js";
 import { queueHandler } from "./queue-handler.js";
 
@@ -33,6 +34,17 @@ export function startSharedFanout(context: Context, log: LogFollower, background
         (await runner.run(() => store.backlog.due(lane, crew.share, dueMs(), limit))) === limit,
     });
   }
+
+  background.run({
+    name: "demoting",
+    restMs: DEMOTE_EVERY_MS,
+    async step() {
+      const { view } = log;
+      const settlement = await demoteSome(context, view, crew.share, background.signal);
+      if (settlement && view.epoch) await store.backlog.settle(view.epoch.id, settlement);
+      return false;
+    },
+  });
 
   const consumer = queue?.consume(queueHandler(context, runner, background.signal));
   if (consumer) background.onStop(() => consumer.stop());

@@ -3,13 +3,16 @@ import {
   type Job,
   type Lane,
   laneOf,
+  type PulledRange,
+  rangesOf,
   readersOf,
   type Settlement,
 } from "../../model/change.js";
 import type { PostId } from "../../model/post-id.js";
 import type { ReaderState } from "../../ports/inbox-cache.js";
 import { Linger } from "./linger.js";
-import { SourceFilter, SourceMarks } from "./source-marks.js";
+import { PulledSources } from "./pulled-sources.js";
+import { SourceFilter } from "./source-marks.js";
 
 export interface TailLimits {
   /** Unsettled jobs, each also counted once for every reader that it outdates. */
@@ -21,11 +24,10 @@ export interface TailLimits {
 
 export const TAIL_LIMITS: TailLimits = { jobs: 200_000, waitingPerSource: 64, pulledSources: 500_000 };
 
-export interface Pulled {
-  /** No post that this source left pulled is newer. */
-  head: PostId;
-  /** Nor did any arrive later, so an inbox built since then holds them all. */
-  position: number;
+interface Unsettled {
+  job: Job;
+  /** When it was committed. */
+  timeMs: number;
 }
 
 const weightOf = (job: Job): number => 1 + readersOf(job).length;
@@ -39,12 +41,11 @@ const weightOf = (job: Job): number => 1 + readersOf(job).length;
  */
 export class Tail {
   readonly linger = new Linger();
-  private readonly jobs: Record<Lane, Map<number, Job>> = { light: new Map(), heavy: new Map() };
+  readonly pulled = new PulledSources();
+  private readonly jobs: Record<Lane, Map<number, Unsettled>> = { light: new Map(), heavy: new Map() };
   private weight = 0;
   private readonly waiting = new Map<AccountKey, PostId[]>();
   private readonly waitingFilter = new SourceFilter();
-  private readonly pulled = new Map<AccountKey, Pulled>();
-  private readonly pulledMarks = new SourceMarks();
   private readonly outdated = new Map<AccountKey, number>();
 
   constructor(
@@ -64,34 +65,39 @@ export class Tail {
     return this.waitingFilter.mayHave(source) ? this.waiting.get(source) : undefined;
   }
 
-  pulledSince(source: AccountKey, position: number): Pulled | undefined {
-    const pulled = this.pulledMarks.at(source) > position ? this.pulled.get(source) : undefined;
-    return pulled && pulled.position > position ? pulled : undefined;
-  }
-
   oldest(lane: Lane, limit: number): Job[] {
     const jobs: Job[] = [];
-    for (const job of this.jobs[lane].values()) if (jobs.push(job) >= limit) break;
+    for (const { job } of this.jobs[lane].values()) if (jobs.push(job) >= limit) break;
     return jobs;
   }
 
-  add(job: Job): void {
-    this.jobs[laneOf(job)].set(job.position, job);
+  /** How many jobs a lane holds, and when the oldest was committed. */
+  depth(lane: Lane): { jobs: number; oldestMs: number | undefined } {
+    return { jobs: this.jobs[lane].size, oldestMs: this.jobs[lane].values().next().value?.timeMs };
+  }
+
+  /** Undefined if the job is settled, or was shed. */
+  timeOf(job: Job): number | undefined {
+    return this.jobs[laneOf(job)].get(job.position)?.timeMs;
+  }
+
+  add(job: Job, timeMs: number): void {
+    this.jobs[laneOf(job)].set(job.position, { job, timeMs });
     this.weight += weightOf(job);
     for (const reader of readersOf(job)) this.outdated.set(reader, job.position);
-    if (job.kind === "post.created") {
-      for (const { key } of job.sources) this.addWaiting(key, BigInt(job.id), job.position);
-    } else if (job.kind === "imported") {
-      for (const [source, head] of job.pulled) this.pull(source, BigInt(head), job.position);
+    for (const range of rangesOf(job)) {
+      if (job.kind === "post.created") this.addWaiting(range);
+      else this.pull(range);
     }
     if (this.weight > this.limits.jobs) this.shedOldest();
   }
 
-  settle({ positions, pulled }: Settlement): void {
-    for (const [source, head, position] of pulled) this.pull(source, BigInt(head), position);
+  settle({ positions, pulled, demoted = [] }: Settlement): void {
+    for (const range of pulled) this.pull(range);
     const settled = positions.flatMap((position) => this.take(position) ?? []);
     this.linger.afterCurrentReads(() => {
       for (const job of settled) this.forget(job);
+      for (const [range, head] of demoted) this.pulled.lower(range, head);
     });
   }
 
@@ -99,8 +105,7 @@ export class Tail {
   shed(jobs: readonly Job[]): void {
     for (const job of jobs) {
       if (!this.take(job.position)) continue;
-      if (job.kind === "post.created")
-        for (const { key } of job.sources) this.pull(key, BigInt(job.id), job.position);
+      for (const range of rangesOf(job)) this.pull(range);
       if (readersOf(job).length > 0) this.horizon = Math.max(this.horizon, job.position);
       this.forget(job);
     }
@@ -109,7 +114,7 @@ export class Tail {
   /** Sheds a tenth more than it must, so that it runs seldom, and from the heavy lane first. */
   private shedOldest(): void {
     for (const jobs of [this.jobs.heavy, this.jobs.light]) {
-      for (const job of jobs.values()) {
+      for (const { job } of jobs.values()) {
         if (this.weight <= this.limits.jobs * 0.9) return;
         this.shed([job]);
       }
@@ -117,31 +122,27 @@ export class Tail {
   }
 
   private take(position: number): Job | undefined {
-    const job = this.jobs.light.get(position) ?? this.jobs.heavy.get(position);
+    const job = (this.jobs.light.get(position) ?? this.jobs.heavy.get(position))?.job;
     if (!job) return undefined;
     this.jobs[laneOf(job)].delete(position);
     this.weight -= weightOf(job);
     return job;
   }
 
-  private addWaiting(source: AccountKey, id: PostId, position: number): void {
+  private addWaiting(range: PulledRange): void {
+    const [source, id] = range;
     const ids = this.waiting.get(source);
     if (!ids) {
-      this.waiting.set(source, [id]);
+      this.waiting.set(source, [BigInt(id)]);
       this.waitingFilter.add(source, 1);
-    } else if (ids.length < this.limits.waitingPerSource) ids.push(id);
-    else this.pull(source, id, position);
+    } else if (ids.length < this.limits.waitingPerSource) ids.push(BigInt(id));
+    else this.pull(range);
   }
 
-  private pull(source: AccountKey, head: PostId, position: number): void {
-    const known = this.pulled.get(source) ?? { head, position };
-    if (head > known.head) known.head = head;
-    if (position > known.position) known.position = position;
-    this.pulled.set(source, known);
-    this.pulledMarks.raise(source, position);
-    if (this.pulled.size <= this.limits.pulledSources) return;
-    for (const forgotten of this.pulled.values()) this.horizon = Math.max(this.horizon, forgotten.position);
-    this.pulled.clear();
+  private pull(range: PulledRange): void {
+    this.pulled.add(range);
+    if (this.pulled.size > this.limits.pulledSources)
+      this.horizon = Math.max(this.horizon, this.pulled.clear());
   }
 
   private forget(job: Job): void {

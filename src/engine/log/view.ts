@@ -30,7 +30,7 @@ async function loadStart({ store, cache, tailLimits }: Context): Promise<Start> 
   const { mark, epoch, unsettled } = await store.backlog.snapshot(tailLimits.jobs);
   const tail = new Tail(unsettled ? 0 : mark.position, tailLimits);
   tail.settle({ positions: [], pulled: unsettled?.pulled ?? [] });
-  for (const job of unsettled?.jobs ?? []) tail.add(job);
+  for (const [job, timeMs] of unsettled?.jobs ?? []) tail.add(job, timeMs);
   return { mark, tail, epoch };
 }
 
@@ -57,10 +57,12 @@ export class View {
   private readonly shared: boolean;
 
   private constructor(
-    context: Context,
+    private readonly context: Context,
     { mark, tail, epoch }: Start,
     /** Accounts whose remains may still be in the store or in a cache. */
     readonly erased: Set<AccountKey>,
+    /** An operator's, over this process's own setting. */
+    public threshold: number | undefined,
   ) {
     const { store, cache, settings, counters } = context;
     this.mark = mark;
@@ -80,7 +82,8 @@ export class View {
     const before = await context.store.erasures.list();
     const start = await loadStart(context);
     const unpurged = before.concat(await context.store.erasures.list()).filter(({ purged }) => !purged);
-    return new View(context, start, new Set(unpurged.map(({ account }) => account)));
+    const threshold = (await context.store.log.threshold()) ?? undefined;
+    return new View(context, start, new Set(unpurged.map(({ account }) => account)), threshold);
   }
 
   get position(): number {
@@ -98,8 +101,8 @@ export class View {
     const { erasuresSeen } = this;
     if (erasuresSeen > ERASURES_PER_VIEW) return false;
     const written: PostId[] = [];
-    for (const { position, stamp, changes } of commits) {
-      for (const change of changes) this.apply(change, written);
+    for (const { position, stamp, timeMs, changes } of commits) {
+      for (const change of changes) this.apply(change, timeMs, written);
       this.mark = { position, stamp };
     }
     if (this.erasuresSeen > erasuresSeen) this.accountKeys.forgetErased();
@@ -107,19 +110,20 @@ export class View {
     return true;
   }
 
-  private apply(change: Change, written: PostId[]): void {
+  private apply(change: Change, timeMs: number, written: PostId[]): void {
     const { rows } = this;
     if (isJob(change)) {
-      if (this.inboxes) this.tail.add(change);
+      if (this.inboxes) this.tail.add(change, timeMs);
       for (const reader of readersOf(change)) this.relationChanges.raise(reader, change.position);
     }
     if ("parent" in change && change.parent) rows.tallies.invalidate(BigInt(change.parent.id));
     switch (change.kind) {
       case "post.created": {
         const id = BigInt(change.id);
-        for (const { key } of change.sources) {
-          this.indexes.add(key, id);
-          this.arrivals.raise(key, change.position);
+        for (const source of change.sources) {
+          this.indexes.add(source.key, id);
+          this.arrivals.raise(source.key, change.position);
+          this.context.router.sawPost(source, timeMs);
         }
         // Somebody may have guessed the id, and be loading its absence.
         rows.posts.invalidate(id);
@@ -159,6 +163,9 @@ export class View {
         break;
       case "imported":
         this.applyImport(change);
+        break;
+      case "threshold":
+        this.threshold = change.value ?? undefined;
         break;
       case "settled":
         if (this.shared) this.tail.settle(change);

@@ -28,7 +28,7 @@ function mergeNow(
     const source = sources[at] as AccountKey;
     const waiting = tail.waitingFrom(source);
     if (waiting) for (const id of waiting) candidates.offer(id);
-    const head = tail.pulledSince(source, builtAt)?.head;
+    const head = tail.pulled.since(source, builtAt)?.head;
     if (head === undefined || head < candidates.floor) continue;
     const index = indexes.get(source);
     if (index) candidates.merge(index);

@@ -108,6 +108,7 @@ export class Draft {
       private: this.defaultPrivate,
       privateSet: false,
       erased: false,
+      pin: null,
     };
     this.journal.set(this.keysByName, name, row.key);
     this.accounts.put(row);
@@ -158,6 +159,11 @@ export class Draft {
     return this.reactions.get(`${account}:${post}:${kind}`);
   }
 
+  setThreshold(value: number | null): void {
+    this.head.threshold = value;
+    this.log({ kind: "threshold", value });
+  }
+
   /** A position for something that needs its place in the order, but no entry in the log. */
   nextPosition(): number {
     return ++this.head.position;
@@ -180,7 +186,8 @@ export class Draft {
       tallies: this.tallies.changed(),
       erasures: this.erasures.changed().flatMap(({ after }) => after ?? []),
     };
-    if (Object.values(rows).every(({ length }) => length === 0)) return undefined;
+    if (this.changes.length === 0 && Object.values(rows).every(({ length }) => length === 0))
+      return undefined;
     // Each commit has a position of its own, even one that readers need not know of.
     if (this.changes.length === 0) this.nextPosition();
     return { ...rows, changes: this.changes, head: this.head };

@@ -4,7 +4,7 @@ import type { ParsedPostRef, ParsedWrite } from "../../model/inputs.js";
 import type { PostId } from "../../model/post-id.js";
 import { isByExternalId, postNotFound } from "../../model/post-ref.js";
 import type { Post } from "../../model/types.js";
-import { carriersOf, type StoredPost } from "../../ports/rows.js";
+import { carriersOf, type StoredPost, sourceOf } from "../../ports/rows.js";
 import { withField } from "../page-json.js";
 import type { Draft } from "./draft.js";
 import type { Needs } from "./needs.js";
@@ -105,7 +105,7 @@ export function createPost(draft: Draft, given: PostInput): Outcome {
   const arrival = draft.log({
     kind: "post.created",
     id: String(row.id),
-    sources: carriersOf(row).map((key) => ({ key, followers: draft.accountAt(key).followers })),
+    sources: carriersOf(row).map((key) => sourceOf(draft.accountAt(key))),
     parent: row.thread?.parent,
     notify: input.notify?.length
       ? [...new Set(input.notify)].map((name) => draft.account(name).key)

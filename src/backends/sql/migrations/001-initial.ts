@@ -16,6 +16,7 @@ export const initial: Migration = ({ name, table }) => {
       position bigint not null,
       last_account bigint not null,
       time_ms bigint not null,
+      threshold bigint,
       database_id text not null,
       epoch text,
       epoch_cache text,
@@ -41,7 +42,8 @@ export const initial: Migration = ({ name, table }) => {
       data text,
       private integer not null,
       private_set integer not null,
-      erased integer not null
+      erased integer not null,
+      pin text
     )`,
 
     // An erasure in progress. The name stays until subscribers have been told it.
@@ -119,7 +121,9 @@ export const initial: Migration = ({ name, table }) => {
     `create table ${table("pulled")} (
       source ${key},
       head bigint not null,
-      position bigint not null
+      low bigint not null,
+      position bigint not null,
+      open integer not null
     )`,
 
     `create table ${table("dead_letters")} (

@@ -1,0 +1,34 @@
+/** What the whole deployment is doing, each a minute. */
+export interface Traffic {
+  accounts: number;
+  posts: number;
+  /** The followers of those posts' sources, added up. */
+  followersReached: number;
+  /** The share of followers that have an inbox. */
+  activeShare: number;
+  timelineReads: number;
+}
+
+/** In microseconds of CPU. Only their proportions matter. */
+const COSTS = {
+  memory: { probe: 0.02, write: 0.08, pull: 0.1 },
+  shared: { probe: 1, write: 1.5, pull: 0.3 },
+};
+
+/** Below this, pushing costs too little to be worth a thought. */
+const WORTH_WEIGHING = 1_000_000;
+
+/**
+ * The post rate at which pushing and pulling a source cost the same, after Silberstein et al., "Feeding Frenzy"
+ * (2010). Pushing costs its rate times its followers, the active ones most; pulling costs its followers' reads.
+ * Followers are on both sides, and cancel. A source is taken to post at the mean rate plus what it has been seen to.
+ */
+export function breakEvenRate(traffic: Traffic, shared: boolean): number {
+  if (traffic.followersReached < WORTH_WEIGHING) return Infinity;
+  const { probe, write, pull } = COSTS[shared ? "shared" : "memory"];
+  const affordablePosts = (traffic.timelineReads * pull) / (probe + traffic.activeShare * write);
+  // The post that is being routed counts as one a minute by itself, and says nothing about a rate.
+  return affordablePosts < traffic.posts
+    ? 0
+    : 1 + (affordablePosts - traffic.posts) / Math.max(1, traffic.accounts);
+}

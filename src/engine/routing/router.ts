@@ -1,0 +1,109 @@
+import { LRUCache } from "lru-cache";
+import type { AccountKey, Source } from "../../model/change.js";
+import type { Decision } from "../../model/routing.js";
+import type { EngineParts } from "../context.js";
+import type { Counters } from "../counters.js";
+import { breakEvenRate } from "./break-even.js";
+import { Governor } from "./governor.js";
+import { decide, type Policy } from "./policy.js";
+import { Rate } from "./rate.js";
+
+const TRACKED_SOURCES = 100_000;
+
+export interface Activity extends Source {
+  postsPerMinute: number;
+}
+
+/** Gathers what the policy needs to know. Every process sees every post in the log, so all see the same rates. */
+export class Router {
+  /** Timeline reads a minute on other processes that share this one's cache. */
+  peerReadsPerMinute = 0;
+  private readonly sources = new LRUCache<AccountKey, { source: Source; rate: Rate }>({
+    maxSize: TRACKED_SOURCES,
+    sizeCalculation: () => 1,
+  });
+  private readonly governor: Governor;
+  private readonly rates = {
+    posts: new Rate(),
+    reached: new Rate(),
+    reads: new Rate(),
+    tried: new Rate(),
+    written: new Rate(),
+  };
+  private readonly counted = { reads: 0, tried: 0, written: 0 };
+  private accounts = 0;
+
+  constructor(
+    private readonly parts: EngineParts,
+    private readonly counters: Counters,
+  ) {
+    this.governor = new Governor(parts.settings.lagObjective);
+  }
+
+  sawPost(source: Source, timeMs: number): void {
+    const rate = this.sources.get(source.key)?.rate ?? new Rate();
+    rate.add(1, timeMs);
+    this.sources.set(source.key, { source, rate });
+    this.rates.posts.add(1, timeMs);
+    this.rates.reached.add(source.followers, timeMs);
+    this.accounts = Math.max(this.accounts, source.key);
+  }
+
+  /**
+   * The policy as of now. `override` is the threshold that an operator has stored, if any, and `lagMs` how long the
+   * jobs that are about to be routed have waited.
+   */
+  policy(override: number | undefined, lagMs = 0): Policy {
+    const { strategy, prolificRate, routeByCost, threshold: setting } = this.parts.settings;
+    const threshold = override ?? setting;
+    if (strategy === "hybrid") this.governor.observe(lagMs, threshold, performance.now());
+    const effectiveThreshold = this.governor.apply(threshold);
+    return {
+      strategy,
+      threshold,
+      effectiveThreshold,
+      prolificRate,
+      breakEvenRate: routeByCost ? this.breakEven() : Infinity,
+    };
+  }
+
+  decide(policy: Policy, { key, followers, pin }: Source, pulled: boolean): Decision {
+    const postsPerMinute = this.sources.peek(key)?.rate.perMinute(this.parts.clock()) ?? 0;
+    return decide(policy, { followers, postsPerMinute, pin, pulled });
+  }
+
+  /** Of the sources that have posted since this process started, those whose pushes would cost most. */
+  heaviest(limit: number): Activity[] {
+    const nowMs = this.parts.clock();
+    const cost = ({ followers, postsPerMinute }: Activity): number =>
+      followers * Math.max(postsPerMinute, 0.01);
+    let heaviest: Activity[] = [];
+    this.sources.forEach(({ source, rate }) => {
+      heaviest.push({ ...source, postsPerMinute: rate.perMinute(nowMs) });
+      if (heaviest.length >= 8 * limit) heaviest = heaviest.sort((a, b) => cost(b) - cost(a)).slice(0, limit);
+    });
+    return heaviest.sort((a, b) => cost(b) - cost(a)).slice(0, limit);
+  }
+
+  private breakEven(): number {
+    const { rates, counted, counters } = this;
+    const nowMs = this.parts.clock();
+    const totals = {
+      reads: counters.inboxHits + counters.rebuilds,
+      tried: counters.inboxesTried,
+      written: counters.inboxWrites,
+    };
+    for (const name of ["reads", "tried", "written"] as const) {
+      rates[name].add(totals[name] - counted[name], nowMs);
+      counted[name] = totals[name];
+    }
+    const traffic = {
+      accounts: this.accounts,
+      posts: rates.posts.perMinute(nowMs),
+      followersReached: rates.reached.perMinute(nowMs),
+      activeShare: (rates.written.perMinute(nowMs) + 1) / (rates.tried.perMinute(nowMs) + 1),
+      timelineReads: rates.reads.perMinute(nowMs) + this.peerReadsPerMinute,
+    };
+    return breakEvenRate(traffic, this.parts.cache.shared);
+  }
+}

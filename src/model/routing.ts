@@ -1,0 +1,23 @@
+export type Route = "push" | "pull";
+
+/**
+ * - `strategy`, `pinned`: an operator said so.
+ * - `celebrity`: more followers than the threshold.
+ * - `prolific`: posts faster than the prolific rate, to enough followers for that to cost.
+ * - `cost`: under heavy writing, its followers read too seldom for pushing to pay.
+ * - `backlog`: more followers than the threshold as it has been lowered, while fan-out is behind.
+ */
+export const REASONS = [
+  "ordinary",
+  "strategy",
+  "pinned",
+  "celebrity",
+  "prolific",
+  "cost",
+  "backlog",
+] as const;
+
+export interface Decision {
+  route: Route;
+  reason: (typeof REASONS)[number];
+}
