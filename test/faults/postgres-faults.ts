@@ -1,7 +1,8 @@
 import { deepStrictEqual } from "node:assert";
 import { join } from "node:path";
-import { tempFolder } from "../support/servers/process.js";
+import { tempFolder, waitUntil } from "../support/servers/process.js";
 import { run } from "../support/servers/programs.js";
+import type { Community } from "./community.js";
 import type { Deployment } from "./deployment.js";
 import type { Fault } from "./trial.js";
 
@@ -58,13 +59,22 @@ export const postgresRestored: Fault = {
     await traffic.rounds(20);
     await traffic.stop();
     await traffic.each((community) => community.auditEverything());
+    const position = async () =>
+      Number((await postgres.query(`select position from ${deployment.schema}.head`))[0]?.position);
+    const lostPosition = await position();
     await whileStopped(async () => {
       await run("rm", ["-r", data]);
       await run("mv", [backup, data]);
     });
     for (const rewind of rewinds) rewind();
+    // The others are not read until the log is back where it was, when no stale inbox looks newer than it.
+    const first = traffic.communities[0] as Community;
+    await first.auditEverything();
+    await waitUntil("the log to pass its lost end", async () => {
+      await first.everyonePosts(10);
+      return (await position()) > lostPosition;
+    });
     await traffic.each((community) => community.auditEverything());
     traffic.start();
-    await traffic.rounds(20);
   },
 };

@@ -4,7 +4,7 @@ import type { RedisServer } from "../support/servers/redis.js";
 import type { FanlineProcess } from "./deployment.js";
 import type { Fault } from "./trial.js";
 
-/** One worker comes back, and must take over the other's share as well before that one does. */
+/** The first to come back must drain both shares of the backlog. */
 export const workersKilled: Fault = {
   name: "workers are killed between pushing and settling, and stay dead",
   async inflict(deployment, traffic) {

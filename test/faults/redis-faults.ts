@@ -70,8 +70,10 @@ export const singleRedisFaults = (redis: () => NamedRedis): Fault[] => [
       const { primary } = redis();
       const limit = (bytes: number, policy: string) =>
         primary.call("CONFIG", "SET", "maxmemory", bytes, "maxmemory-policy", policy);
-      await limit(Number(await primary.info("used_memory")) - 30_000, "allkeys-random");
-      await waitUntil("evictions", async () => Number(await primary.info("evicted_keys")) > 20);
+      await waitUntil("evictions", async () => {
+        await limit(Number(await primary.info("used_memory")) - 10_000, "allkeys-random");
+        return Number(await primary.info("evicted_keys")) > 50;
+      });
       await traffic.rounds();
       await limit(0, "noeviction");
       await traffic.rounds(4);
