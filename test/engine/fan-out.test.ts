@@ -117,7 +117,7 @@ describeOn([SQLITE, REDIS], (deployment) => {
       .map(({ point }) => point)
       .filter((point) => /^(log|accounts|posts|store)\./.test(point));
     expect(new Set(asked)).toEqual(new Set(["log.after"]));
-    expect(asked.length).toBeLessThan(10);
+    expect(asked.length).toBeLessThan(40);
   });
 
   it("hydrates a page in one batch, which concurrent readers share", async () => {

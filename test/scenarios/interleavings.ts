@@ -73,7 +73,7 @@ export function interleavingScenarios(deployment: Deployment): void {
       expect((await reading).texts).toEqual(["edited", "old"]);
     });
 
-    it("leaves a push from after its position to `newer`", async () => {
+    it("leaves a post from after its position to `newer`", async () => {
       const { node } = await adaFollowsBob();
       // The rebuild finds the post in the store, though it arrived after the position of the read.
       const finish = await heldAt(node, "posts.newest", "before", () => node.read("ada"));
