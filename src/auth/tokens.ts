@@ -20,6 +20,11 @@ interface Bearer extends Actor {
   expiresAtMs: number;
 }
 
+/** When the token by which this caller was identified expires. */
+export function expiryOf(actor: Actor): number {
+  return (actor as Bearer).expiresAtMs;
+}
+
 function lifetimeSeconds(expiresIn: number | string = DEFAULT_LIFETIME_SECONDS): number {
   const lifetimeMs = duration.read(/^[\d.]+$/.test(String(expiresIn)) ? +expiresIn * 1000 : expiresIn);
   if (lifetimeMs) return Math.ceil(lifetimeMs / 1000);

@@ -1,6 +1,79 @@
-import type { LiveApi } from "../model/live.js";
-import type { ClientOptions } from "./transport.js";
+import { createParser } from "eventsource-parser";
+import { FanlineError } from "../model/errors.js";
+import { HEARTBEAT_MS, type LiveApi, type LiveEvent, type LiveOptions, toLiveEvent } from "../model/live.js";
+import { backoffMs, pause } from "../model/retry.js";
+import { path, query } from "./encode.js";
+import { type ClientOptions, createConnector, problemIn } from "./transport.js";
 
-export function liveMethods(_options: ClientOptions): LiveApi {
-  return {};
+/** Two heartbeats missed, with time to spare. */
+const SILENCE_MS = 2.5 * HEARTBEAT_MS;
+/** A connection that lasted this long has ended a run of failures. */
+const STEADY_MS = 5_000;
+const BEAT = "at ";
+
+type Beat = { type: "beat"; cursor: string };
+
+/** One connection's events. It always ends by throwing. */
+async function* eventsIn(
+  body: ReadableStream<Uint8Array>,
+  drop: (reason: Error) => void,
+): AsyncGenerator<LiveEvent | Beat> {
+  const parsed: (LiveEvent | Beat | FanlineError | undefined)[] = [];
+  const parser = createParser({
+    onEvent: ({ event, id = "", data }) =>
+      parsed.push(event === "end" ? problemIn(data) : toLiveEvent(event, id, data)),
+    onComment(comment) {
+      if (comment.startsWith(BEAT)) parsed.push({ type: "beat", cursor: comment.slice(BEAT.length) });
+    },
+  });
+  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
+  for (;;) {
+    const silence = setTimeout(() => drop(new Error("The stream went silent")), SILENCE_MS);
+    const { done, value } = await reader.read().finally(() => clearTimeout(silence));
+    if (done) throw new Error("The stream was cut off");
+    parser.feed(value);
+    for (const event of parsed.splice(0)) {
+      if (event instanceof FanlineError) throw event;
+      if (event) yield event;
+    }
+  }
+}
+
+export function liveMethods(options: ClientOptions): LiveApi {
+  const connect = createConnector(options);
+  return {
+    async *live(account, { signal, cursor, ...filters }: LiveOptions = {}): AsyncGenerator<LiveEvent, void> {
+      const route = path`v1/accounts/${account}/timeline/live`;
+      for (let failures = 0; !signal?.aborted; await pause(backoffMs(failures++), signal)) {
+        const connection = new AbortController();
+        const drop = (reason?: unknown): void => connection.abort(reason);
+        signal?.addEventListener("abort", drop);
+        let readyAtMs: number | undefined;
+        try {
+          const body = await connect(route + query({ ...filters, cursor }), connection);
+          for await (const event of eventsIn(body, drop)) {
+            if (signal?.aborted) return;
+            cursor = event.cursor;
+            if (event.type !== "beat") yield event;
+            else if (readyAtMs === undefined) {
+              readyAtMs = performance.now();
+              yield { type: "ready", cursor };
+            }
+          }
+        } catch (error) {
+          if (signal?.aborted) return;
+          if (error instanceof FanlineError && isFinal(error, readyAtMs !== undefined)) throw error;
+        } finally {
+          signal?.removeEventListener("abort", drop);
+          drop();
+        }
+        if (readyAtMs !== undefined && performance.now() - readyAtMs > STEADY_MS) failures = 0;
+      }
+    },
+  };
+}
+
+/** A token that expired under an open stream is found out, and renewed if it can be, by the next request. */
+function isFinal({ status, code }: FanlineError, wasOpen: boolean): boolean {
+  return status < 500 && code !== "rate_limited" && !(wasOpen && code === "unauthorized");
 }

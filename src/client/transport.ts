@@ -36,23 +36,34 @@ function baseOf(url: string | URL): string {
   );
 }
 
-async function read(response: Response, base: string): Promise<unknown> {
-  const { ok, status, headers } = response;
+/** The error in a problem document, unless its code is not one of Fanline's. */
+export function problemIn(text: string): FanlineError | undefined {
+  const { code, detail, index } = JSON.parse(text);
+  return Object.hasOwn(ERROR_STATUS, code) ? new FanlineError(code, detail, { index }) : undefined;
+}
+
+function hasType({ headers }: Response, type: string): boolean {
+  return headers.get("content-type")?.startsWith(type) ?? false;
+}
+
+async function refusalIn(response: Response, base: string): Promise<FanlineError> {
+  const { status } = response;
   const text = await response.text();
-  const type = headers.get("content-type") ?? "";
-  if (status === 204) return undefined;
-  if (ok && type.startsWith("application/json")) return JSON.parse(text);
-  if (type.startsWith("application/problem+json")) {
-    const { code, detail, index } = JSON.parse(text);
-    if (Object.hasOwn(ERROR_STATUS, code)) throw new FanlineError(code, detail, { index });
-  }
-  throw new FanlineError(
-    PROXY_CODES[status] ?? "unavailable",
-    `Unexpected answer from ${base}: status ${status}`,
+  return (
+    (hasType(response, "application/problem+json") ? problemIn(text) : undefined) ??
+    new FanlineError(PROXY_CODES[status] ?? "unavailable", `Unexpected answer from ${base}: status ${status}`)
   );
 }
 
-export function createTransport(options: ClientOptions): Send {
+/** Makes a request, and has `read` take the response, within the timeout. `read` gives up on it with `refuse`. */
+type Exchange = <Result>(
+  path: string,
+  init: RequestInit,
+  abort: AbortController,
+  read: (response: Response, refuse: () => Promise<never>) => Promise<Result>,
+) => Promise<Result>;
+
+function createExchange(options: ClientOptions): Exchange {
   const { fetch: fetchWith = (url, init) => fetch(url, init), timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   if (!(timeoutMs > 0)) throw new FanlineError("invalid_setting", "timeoutMs must be a number above 0");
   const base = baseOf(options.url);
@@ -68,9 +79,8 @@ export function createTransport(options: ClientOptions): Send {
     return response;
   }
 
-  return async <Result>(method: string, path: string, body?: unknown): Promise<Result> => {
-    const abort = new AbortController();
-    const init = { method, body: body === undefined ? undefined : json(body), signal: abort.signal };
+  return async (path, request, abort, read) => {
+    const init = { ...request, signal: abort.signal };
     const timer = setTimeout(
       () => abort.abort(new FanlineError("unavailable", `No answer from ${base} within ${timeoutMs} ms`)),
       Math.min(timeoutMs, MAX_TIMEOUT_MS),
@@ -82,7 +92,7 @@ export function createTransport(options: ClientOptions): Send {
         await response.text();
         response = await attempt(path, init);
       }
-      return (await read(response, base)) as Result;
+      return await read(response, async () => Promise.reject(await refusalIn(response, base)));
     } catch (cause) {
       if (cause instanceof FanlineError) throw cause;
       const reason = messageOf((cause as Error | undefined)?.cause ?? cause);
@@ -91,4 +101,28 @@ export function createTransport(options: ClientOptions): Send {
       clearTimeout(timer);
     }
   };
+}
+
+export function createTransport(options: ClientOptions): Send {
+  const exchange = createExchange(options);
+  return async (method, path, body) => {
+    const init = { method, body: body === undefined ? undefined : json(body) };
+    return exchange(path, init, new AbortController(), async (response, refuse) => {
+      if (response.status === 204) return undefined;
+      return response.ok && hasType(response, "application/json")
+        ? JSON.parse(await response.text())
+        : refuse();
+    });
+  };
+}
+
+/** Opens event streams. The timeout holds until one is open; from then on it is for `abort` to end. */
+export function createConnector(
+  options: ClientOptions,
+): (path: string, abort: AbortController) => Promise<ReadableStream<Uint8Array>> {
+  const exchange = createExchange(options);
+  return (path, abort) =>
+    exchange(path, { method: "GET" }, abort, async (response, refuse) =>
+      response.ok && response.body && hasType(response, "text/event-stream") ? response.body : refuse(),
+    );
 }

@@ -1,8 +1,10 @@
 import type { FastifyInstance, FastifyReply } from "fastify";
 import type { Identify } from "../auth/credentials.js";
+import { expiryOf } from "../auth/tokens.js";
 import type { Actor } from "../model/types.js";
 import { admit } from "./access.js";
 import { requireNoBody } from "./body.js";
+import { EventStreams } from "./event-stream.js";
 import { type Answer, PATH_PARAM, type Route, type Services } from "./route.js";
 import { queryReader, unescapeParams } from "./url.js";
 import type { WriteLimiter } from "./write-limiter.js";
@@ -20,7 +22,18 @@ export interface Gate {
   limiter: WriteLimiter;
 }
 
-function send(reply: FastifyReply, answer: Answer): void {
+function fail(reply: FastifyReply, error: unknown): void {
+  reply.send(error instanceof Error ? error : new Error(String(error)));
+}
+
+function send(reply: FastifyReply, answer: Answer, streams: EventStreams): void {
+  if (typeof answer === "object" && "stream" in answer) {
+    const { headers, actor } = reply.request;
+    streams
+      .serve(reply, (sink) => answer.stream(sink, headers["last-event-id"]), actor && expiryOf(actor))
+      .catch((error: unknown) => fail(reply, error));
+    return;
+  }
   const json = typeof answer === "object" ? answer.json : answer;
   if (typeof answer !== "string") reply.code(answer?.status ?? 204);
   if (json !== undefined) reply.header("content-type", JSON_TYPE);
@@ -29,7 +42,13 @@ function send(reply: FastifyReply, answer: Answer): void {
   reply.send(json);
 }
 
-function mount(app: FastifyInstance, route: Route, services: Services, { identify, limiter }: Gate): void {
+function mount(
+  app: FastifyInstance,
+  route: Route,
+  services: Services,
+  { identify, limiter }: Gate,
+  streams: EventStreams,
+): void {
   const readQuery = queryReader(route.query);
   const { method, access } = route;
   app.route<{ Params: Record<string, string>; Querystring: { search: string } }>({
@@ -46,8 +65,8 @@ function mount(app: FastifyInstance, route: Route, services: Services, { identif
       if (body !== undefined && !route.body) requireNoBody(body);
       const query = search === "" ? undefined : readQuery(search);
       route.handle({ params, query, body, actor }, services).then(
-        (answer) => send(reply, answer),
-        (error: unknown) => void reply.send(error instanceof Error ? error : new Error(String(error))),
+        (answer) => send(reply, answer, streams),
+        (error: unknown) => fail(reply, error),
       );
     },
   });
@@ -60,5 +79,7 @@ export function mountRoutes(
   gate: Gate,
 ): void {
   app.decorateRequest("actor", undefined);
-  for (const route of routes) mount(app, route, services, gate);
+  const streams = new EventStreams();
+  app.addHook("preClose", async () => streams.closeAll());
+  for (const route of routes) mount(app, route, services, gate, streams);
 }

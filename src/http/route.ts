@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { Credentials } from "../auth/credentials.js";
 import type { Engine } from "../engine/engine.js";
+import type { Sink } from "../engine/live/stream.js";
 import type { Actor } from "../model/types.js";
 import type { Query } from "./url.js";
 
@@ -30,8 +31,12 @@ export interface Call<Param extends string = string> {
   actor: Actor | undefined;
 }
 
+/** Opens a stream into the sink, and gives the function that closes it. */
+export type OpenStream = (sink: Sink, lastEventId: unknown) => Promise<() => void>;
+
 /** Serialized JSON is a 200, and nothing is a 204. */
-export type Answer = string | undefined | { status: number; json: string | undefined };
+export type Answer =
+  string | undefined | { status: number; json: string | undefined } | { stream: OpenStream };
 
 /** One route: what the server does, and what the OpenAPI document says. The schemas describe; the engine validates. */
 export interface Route<Path extends string = string, Param extends string = string> {
@@ -47,6 +52,8 @@ export interface Route<Path extends string = string, Param extends string = stri
   example?: object;
   /** By status: what it means, and its body if it has one. */
   responses: Record<number, [description: string, schema?: z.ZodType]>;
+  /** It answers with Server-Sent Events, not with JSON. */
+  streams?: true;
   /** How much of a token's rate limit the request takes, if not one write. */
   writes?(body: unknown): number;
   handle(call: Call<Param>, services: Services): Promise<Answer>;

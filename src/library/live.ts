@@ -1,6 +1,76 @@
 import type { Engine } from "../engine/engine.js";
-import type { LiveApi } from "../model/live.js";
+import type { Frame, Sink } from "../engine/live/stream.js";
+import type { FanlineError } from "../model/errors.js";
+import { type LiveApi, type LiveEvent, type LiveOptions, toLiveEvent } from "../model/live.js";
 
-export function liveMethods(_engine: Engine): LiveApi {
-  return {};
+/** Past this, the stream waits for its consumer, and then catches up from the log. */
+const WAITING_FRAMES = 256;
+
+class Mailbox implements Sink {
+  start: string | undefined;
+  private readonly frames: Frame[] = [];
+  private ended: { reason?: FanlineError } | undefined;
+  private onFrame: (() => void) | undefined;
+  private onDrain: (() => void) | undefined;
+
+  send(frame: Frame): boolean {
+    this.onFrame?.();
+    return this.frames.push(frame) < WAITING_FRAMES;
+  }
+
+  async drained(): Promise<void> {
+    if (this.frames.length < WAITING_FRAMES || this.ended) return;
+    await new Promise<void>((resolve) => {
+      this.onDrain = resolve;
+    });
+  }
+
+  beat(cursor: string): void {
+    this.start ??= cursor;
+  }
+
+  /** With no reason, the consumer has had enough, and what is waiting is dropped. */
+  end(reason?: FanlineError): void {
+    this.ended = { reason };
+    if (!reason) this.frames.length = 0;
+    this.onFrame?.();
+    this.onDrain?.();
+  }
+
+  /** Undefined at the end. */
+  async take(): Promise<Frame | undefined> {
+    if (this.frames.length === 0 && !this.ended) {
+      this.onDrain?.();
+      await new Promise<void>((resolve) => {
+        this.onFrame = resolve;
+      });
+    }
+    if (this.frames.length === 0 && this.ended?.reason) throw this.ended.reason;
+    return this.frames.shift();
+  }
+}
+
+export function liveMethods(engine: Engine): LiveApi {
+  return {
+    async *live(account, { signal, ...options }: LiveOptions = {}): AsyncGenerator<LiveEvent, void> {
+      if (signal?.aborted) return;
+      const mailbox = new Mailbox();
+      const close = await engine.streams.open(account, options, mailbox);
+      const stop = (): void => {
+        close();
+        mailbox.end();
+      };
+      signal?.addEventListener("abort", stop);
+      try {
+        if (signal?.aborted) return;
+        yield { type: "ready", cursor: mailbox.start as string };
+        for (let frame = await mailbox.take(); frame; frame = await mailbox.take()) {
+          yield toLiveEvent(frame.type, frame.cursor, frame.json) as LiveEvent;
+        }
+      } finally {
+        signal?.removeEventListener("abort", stop);
+        stop();
+      }
+    },
+  };
 }

@@ -1,0 +1,135 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Change } from "../../model/change.js";
+import type { ChangeLog, Commit, LogMark } from "../../ports/store.js";
+
+/** How far back a stream can resume, in log positions. */
+export const REPLAYED_CHANGES = 100_000;
+
+const COMMITS_PER_QUERY = 512;
+/** Changes that are kept in memory, each also counted once for every reader that it names. */
+const KEPT_WEIGHT = 4 * REPLAYED_CHANGES;
+
+const KINDS = [
+  "post.created",
+  "post.edited",
+  "post.deleted",
+  "follow.created",
+  "follow.deleted",
+  "mute.created",
+  "mute.deleted",
+  "block.created",
+  "block.deleted",
+  "account.erased",
+  "imported",
+] as const;
+
+/** A change that can matter to a stream. */
+export type LiveChange = Change<(typeof KINDS)[number]>;
+
+function liveChanges(commits: readonly Commit[]): LiveChange[] {
+  return commits
+    .flatMap(({ changes }) => changes)
+    .filter((change): change is LiveChange => (KINDS as readonly string[]).includes(change.kind));
+}
+
+function weightOf(changes: readonly LiveChange[]): number {
+  return changes.reduce((sum, change) => sum + 1 + ("readers" in change ? change.readers.length : 0), 0);
+}
+
+/**
+ * The recent log, as streams need it. It keeps a mark of its own, so it carries on when the view is replaced, and is
+ * shared, so that thousands of streams that reconnect together read the store once.
+ */
+export class History {
+  /** All those after the floor and up to the mark. */
+  private changes: LiveChange[] = [];
+  private floor: number;
+  private weight = 0;
+  private last: Commit | undefined;
+  private anchoring: Promise<Commit | undefined> | undefined;
+  private deepening: Promise<boolean> | undefined;
+
+  constructor(
+    private readonly log: ChangeLog,
+    private mark: LogMark,
+  ) {
+    this.floor = mark.position;
+  }
+
+  get position(): number {
+    return this.mark.position;
+  }
+
+  /** Reads the commit at the mark, by which the history is known again after the database has restarted. */
+  async anchor(): Promise<void> {
+    if (this.last) return;
+    this.anchoring ??= this.commitAtMark().finally(() => {
+      this.anchoring = undefined;
+    });
+    const commit = await this.anchoring;
+    if (commit?.stamp === this.mark.stamp) this.last ??= commit;
+  }
+
+  /** Reads on, no further than `limit`. Undefined if the log no longer continues this history. */
+  async extend(limit: number): Promise<LiveChange[] | undefined> {
+    const commits = (await this.following())?.filter(({ position }) => position <= limit);
+    const last = commits?.at(-1);
+    if (!commits || !last) return commits && [];
+    const added = liveChanges(commits);
+    this.trim();
+    for (const change of added) this.changes.push(change);
+    this.weight += weightOf(added);
+    this.mark = { position: last.position, stamp: last.stamp };
+    this.last = last;
+    return added;
+  }
+
+  /** The changes after a position, and the position that they reach. Undefined if some have been trimmed. */
+  async after(position: number): Promise<{ changes: LiveChange[]; upTo: number } | undefined> {
+    while (position < this.floor) {
+      const own = !this.deepening;
+      this.deepening ??= this.deepen(position).finally(() => {
+        this.deepening = undefined;
+      });
+      if (!(await this.deepening) && own) return undefined;
+    }
+    const start = this.changes.findLastIndex((change) => change.position <= position) + 1;
+    return { changes: this.changes.slice(start), upTo: this.position };
+  }
+
+  private async commitAtMark(): Promise<Commit | undefined> {
+    return (await this.log.since(this.position - 1, 1))[0];
+  }
+
+  /** A restart changes every stamp, but only a restore changes what was committed. */
+  private async following(): Promise<Commit[] | undefined> {
+    const commits = await this.log.after(this.mark, COMMITS_PER_QUERY);
+    if (commits) return commits;
+    const found = await this.commitAtMark();
+    if (!found || !isDeepStrictEqual(found, { ...this.last, stamp: found.stamp })) return undefined;
+    this.mark = { position: found.position, stamp: found.stamp };
+    return this.log.after(this.mark, COMMITS_PER_QUERY);
+  }
+
+  private async deepen(floor: number): Promise<boolean> {
+    const older: LiveChange[][] = [];
+    for (let at = floor; at < this.floor; ) {
+      const commits = await this.log.since(at, COMMITS_PER_QUERY);
+      const [first, last] = [commits[0]?.changes[0], commits.at(-1)];
+      if (!first || !last || first.position > at + 1) return false;
+      older.push(liveChanges(commits).filter(({ position }) => position > floor && position <= this.floor));
+      at = last.position;
+    }
+    this.changes = older.flat().concat(this.changes);
+    this.weight = weightOf(this.changes);
+    this.floor = floor;
+    return true;
+  }
+
+  private trim(): void {
+    if (this.weight <= KEPT_WEIGHT || this.deepening) return;
+    const dropped = this.changes.splice(0, Math.ceil(this.changes.length / 2));
+    this.weight -= weightOf(dropped);
+    this.floor = (dropped.at(-1) as LiveChange).position;
+  }
+}

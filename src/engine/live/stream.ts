@@ -1,0 +1,48 @@
+import type { AccountKey } from "../../model/change.js";
+import { encodeCursor } from "../../model/cursor.js";
+import type { FanlineError } from "../../model/errors.js";
+import { NOBODY } from "../rules/viewer.js";
+import type { PostQuery } from "../timeline/post-query.js";
+import type { History } from "./history.js";
+
+/** One event. All the streams that get it get the same object, so a sink can keep its encoding by it. */
+export interface Frame {
+  type: "post" | "edit" | "delete" | "reset";
+  cursor: string;
+  json: string;
+}
+
+export function frameAt(position: number, type: Frame["type"], json: string): Frame {
+  return { type, cursor: encodeCursor("newer", position), json };
+}
+
+/** Where a stream's events go. */
+export interface Sink {
+  /** False when it is full. Nothing is then sent, or kept for it, until it has drained. */
+  send(frame: Frame): boolean;
+  /** Resolves when it has room, or has been closed. */
+  drained(): Promise<void>;
+  /** Everything up to this cursor has been sent. Comes first of all, and then every so often. */
+  beat(cursor: string): void;
+  /** The engine has closed the stream. */
+  end(reason: FanlineError): void;
+}
+
+export class Stream {
+  key: AccountKey = NOBODY;
+  /** See model/relations.ts. Replaced, never changed: it may be the cache's own. */
+  relations: Uint32Array = new Uint32Array(0);
+  /** The relations hold every change up to here. */
+  rulesAt = 0;
+  /** Nothing up to here is still to be sent. */
+  position = 0;
+  closed = false;
+
+  constructor(
+    readonly account: string,
+    readonly query: PostQuery,
+    readonly sink: Sink,
+    /** The one that its positions belong to. */
+    public history: History,
+  ) {}
+}
