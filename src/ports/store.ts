@@ -66,6 +66,8 @@ export interface PostReader {
   newest(sources: Uint32Array, below: PostId, limit: number): Promise<SortedIds>;
   /** The earliest live posts to reach these sources in a range of positions. One may come once per source. */
   arrivals(sources: Uint32Array, after: number, upTo: number, limit: number): Promise<Arrival[]>;
+  /** Up to `limit` of the live posts that directly repost or quote these. */
+  reposts(parents: readonly PostId[], limit: number): Promise<PostId[]>;
   /** The same two, for the direct replies to a post. */
   newestReplies(parent: PostId, below: PostId, limit: number): Promise<SortedIds>;
   replyArrivals(parent: PostId, after: number, upTo: number, limit: number): Promise<Arrival[]>;

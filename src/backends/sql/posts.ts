@@ -39,6 +39,11 @@ export function postReader(driver: Driver): PostReader {
       return (await driver.query<[PostId]>(sql, [author, alias]))[0]?.[0];
     },
 
+    async reposts(parents, limit) {
+      const sql = `select id from ${posts} where ${dialect.inList("repost_of", "$1", "bigint")} and repost_of is not null limit $2`;
+      return (await driver.query<[PostId]>(sql, [dialect.list(parents), limit])).flat();
+    },
+
     aliases: (ids) => driver.query(`select id, alias ${listed} and alias is not null`, [dialect.list(ids)]),
 
     newest: (sources, below, limit) =>

@@ -149,6 +149,7 @@ export const POSTS: Table<StoredPost> = {
     alias: "text",
     digest: "text",
     reply_to: "bigint",
+    repost_of: "bigint",
     body: "text",
     type: "text",
     feeds: "text",
@@ -160,6 +161,7 @@ export const POSTS: Table<StoredPost> = {
     row.alias,
     row.digest,
     row.json && row.thread?.parent.as === "reply" ? BigInt(row.thread.parent.id) : null,
+    row.json && row.thread && row.thread.parent.as !== "reply" ? BigInt(row.thread.parent.id) : null,
     row.json,
     row.type,
     row.feeds.length > 0 ? JSON.stringify(row.feeds) : null,
@@ -170,7 +172,7 @@ export const POSTS: Table<StoredPost> = {
     row.thread && JSON.stringify(row.thread),
     row.thread?.order ?? null,
   ],
-  fromRow: ([id = null, alias, digest, , ...rest]) => ({
+  fromRow: ([id = null, alias, digest, , , ...rest]) => ({
     ...toPostRow([id, ...rest]),
     alias: alias as string | null,
     digest: digest as string | null,

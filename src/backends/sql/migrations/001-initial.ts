@@ -80,11 +80,13 @@ export const initial: Migration = ({ name, table }) => {
       changed bigint not null,
       thread text,
       thread_order bigint,
-      reply_to bigint
+      reply_to bigint,
+      repost_of bigint
     )`,
     `create unique index posts_alias on ${table("posts")} (author, alias) where alias is not null`,
     `create index posts_replies on ${table("posts")} (reply_to, id) where reply_to is not null`,
     `create index posts_new_replies on ${table("posts")} (reply_to, arrival) where reply_to is not null`,
+    `create index posts_reposts on ${table("posts")} (repost_of) where repost_of is not null`,
     `create index posts_threaded on ${table("posts")} (thread_order) where thread_order is not null`,
 
     `create table ${table("reactions")} (
