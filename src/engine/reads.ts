@@ -15,12 +15,14 @@ import { explain } from "./lookups/explain.js";
 import { reactionEntries } from "./lookups/reaction-list.js";
 import { visiblePost } from "./lookups/single-post.js";
 import { withField } from "./page-json.js";
+import { arrangedPage } from "./ranking/arranged-page.js";
+import { Ranker } from "./ranking/ranker.js";
 import { Facts } from "./rules/facts.js";
 import { authorsField, extrasOf, postJson, presentPosts } from "./rules/present.js";
 import type { Reading } from "./rules/reading.js";
 import { CarriedPosts, type PostList, repliesTo, Timeline } from "./timeline/post-list.js";
 import { postPage } from "./timeline/post-page.js";
-import { type PostQuery, parsePostQuery, wantOf } from "./timeline/post-query.js";
+import { type PostQuery, parsePostQuery, parseTimelineQuery, wantOf } from "./timeline/post-query.js";
 import { type Readers, RULES_ONLY } from "./timeline/readers.js";
 
 /**
@@ -28,17 +30,25 @@ import { type Readers, RULES_ONLY } from "./timeline/readers.js";
  * it is and the library parses. Whoever serves a token must put its account in the options, as `viewer`.
  */
 export class Reads {
+  private readonly ranker: Ranker;
+
   constructor(
     private readonly context: Context,
     private readonly readers: Readers,
-  ) {}
+  ) {
+    this.ranker = new Ranker(context);
+  }
 
   async timeline(account: unknown, options?: unknown): Promise<string> {
-    const [name, query] = [parseAccount(account), parsePostQuery(options)];
+    const { context, ranker } = this;
+    const [name, query] = [parseAccount(account), parseTimelineQuery(options)];
     requireOwner(name, query.viewer, "timeline");
-    return this.readers.read(name, wantOf(query), (reading) =>
-      this.page(reading, reading.state && new Timeline(this.context, reading), query),
-    );
+    return this.readers.read(name, wantOf(query, context.settings.rankWindow), (reading) => {
+      const list = reading.state && new Timeline(context, reading);
+      return list && (query.rank || query.stories || query.bookmark)
+        ? arrangedPage({ context, reading, list, query }, ranker, name)
+        : this.page(reading, list, query);
+    });
   }
 
   async posts(account: unknown, options?: unknown): Promise<string> {
@@ -113,7 +123,9 @@ export class Reads {
   async explain(account: unknown, post: unknown): Promise<Explanation> {
     const [name, ref] = [parseAccount(account), parse(postRefSchema, post, "post")];
     const wholeInbox = { ...RULES_ONLY, depth: Infinity };
-    return this.readers.read(name, wholeInbox, (reading) => explain(this.context, reading, ref));
+    return this.readers.read(name, wholeInbox, (reading) =>
+      explain(this.context, reading, ref, this.ranker, name),
+    );
   }
 
   private async page(reading: Reading, list: PostList | undefined, query: PostQuery): Promise<string> {

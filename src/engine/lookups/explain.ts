@@ -3,10 +3,13 @@ import type { ParsedPostRef } from "../../model/inputs.js";
 import type { Explanation } from "../../model/types.js";
 import { carriersOf, type PostRow } from "../../ports/rows.js";
 import type { Context } from "../context.js";
+import type { Ranker } from "../ranking/ranker.js";
 import { Facts } from "../rules/facts.js";
 import type { Reading } from "../rules/reading.js";
 import type { Viewer } from "../rules/viewer.js";
 import { whyHidden, whyLeftOut } from "../rules/visibility.js";
+import { Timeline } from "../timeline/post-list.js";
+import { parseTimelineQuery } from "../timeline/post-query.js";
 import { resolveRef } from "./single-post.js";
 
 const DETAILS: Record<Explanation["reason"], string> = {
@@ -55,7 +58,13 @@ function reasonFor(
 }
 
 /** Why a post is or is not in the viewer's timeline, by the very rules that make its pages. */
-export async function explain(context: Context, reading: Reading, ref: ParsedPostRef): Promise<Explanation> {
+export async function explain(
+  context: Context,
+  reading: Reading,
+  ref: ParsedPostRef,
+  ranker: Ranker,
+  account: string,
+): Promise<Explanation> {
   const id = await resolveRef(context, reading, ref);
   const verdict = await Facts.gather((facts): Omit<Explanation, "detail"> => {
     const post = id === undefined ? undefined : facts.get(reading.view.rows.posts, id);
@@ -63,5 +72,9 @@ export async function explain(context: Context, reading: Reading, ref: ParsedPos
       ? reasonFor(reading, reading.viewer as Viewer, post, facts)
       : { visible: false, reason: "not_found" };
   });
-  return { ...verdict, detail: DETAILS[verdict.reason] };
+  const explanation = { ...verdict, detail: DETAILS[verdict.reason] };
+  if (!verdict.visible || id === undefined) return explanation;
+  const firstPage = { context, reading, list: new Timeline(context, reading), query: parseTimelineQuery() };
+  const score = await ranker.scoreOf(firstPage, account, id);
+  return score ? { ...explanation, score } : explanation;
 }

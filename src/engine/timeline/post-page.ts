@@ -8,6 +8,10 @@ import { olderPage } from "./older-page.js";
 import type { PostList } from "./post-list.js";
 import { type PostQuery, passesFilters } from "./post-query.js";
 
+export function membershipOf(list: PostList, query: PostQuery): Membership {
+  return (post, facts) => passesFilters(query, post) && list.has(post, facts);
+}
+
 /** With no list, the page of an account that has never been used, or that the viewer may not look into. */
 export function postPage(
   context: Context,
@@ -19,7 +23,7 @@ export function postPage(
   const after = newer && newerPosition(newer, reading.position);
   if (!list)
     return { items: [], next: null, newer: encodeCursor("newer", reading.position), more: newer && false };
-  const belongs: Membership = (post, facts) => passesFilters(query, post) && list.has(post, facts);
+  const belongs = membershipOf(list, query);
   if (after === undefined) return olderPage(context, reading, list, belongs, below, limit);
   return newerPage(reading, list, belongs, after, limit);
 }

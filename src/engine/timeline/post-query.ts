@@ -1,8 +1,10 @@
-import { type Cursor, decodeCursor } from "../../model/cursor.js";
+import type { z } from "zod";
+import { type Bookmark, type Cursor, decodeBookmark, decodeCursor } from "../../model/cursor.js";
 import { postPageOptionsSchema } from "../../model/inputs.js";
 import { LIMITS } from "../../model/limits.js";
 import { parse } from "../../model/parse.js";
 import { firstIdAt, type PostId, TOP } from "../../model/post-id.js";
+import { timelineOptionsSchema } from "../../model/timeline.js";
 import type { PostRow } from "../../ports/rows.js";
 import { type Extras, extrasOf, NO_EXTRAS } from "../rules/present.js";
 import type { Want } from "./readers.js";
@@ -17,7 +19,14 @@ export interface PostQuery {
   extras: Extras;
 }
 
-const FIRST_PAGE: PostQuery = {
+export interface TimelineQuery extends PostQuery {
+  /** Whether this read is to fix an order. One with a cursor follows that cursor's. */
+  rank: boolean;
+  stories: boolean;
+  bookmark: Bookmark | undefined;
+}
+
+const FIRST_PAGE: TimelineQuery = {
   viewer: undefined,
   limit: LIMITS.defaultPageItems,
   below: TOP,
@@ -25,20 +34,44 @@ const FIRST_PAGE: PostQuery = {
   types: undefined,
   replies: true,
   extras: NO_EXTRAS,
+  rank: false,
+  stories: false,
+  bookmark: undefined,
 };
 
 /** Ids fetched beyond a first page, to make up for those that the rules leave out. */
 const SPARE_IDS = 12;
 
-export function parsePostQuery(options: unknown): PostQuery {
-  if (options === undefined) return FIRST_PAGE;
-  const given = parse(postPageOptionsSchema, options, "options");
+function toQuery(given: z.output<typeof timelineOptionsSchema>, bookmark?: Bookmark): TimelineQuery {
   const { viewer, limit = FIRST_PAGE.limit, cursor, before, types, replies = true } = given;
-  const place = typeof cursor === "string" ? decodeCursor(cursor, "olderPosts") : undefined;
+  const place = typeof cursor === "string" && !bookmark ? decodeCursor(cursor, "olderPosts") : undefined;
   let below = before === undefined ? TOP : firstIdAt(before);
   if (place?.kind === "olderPosts" && place.place < below) below = place.place;
   const newer = place?.kind === "newer" ? place : undefined;
-  return { viewer, limit, below, newer, types, replies, extras: extrasOf(given.include) };
+  const rank = given.order === "ranked" && !place && !bookmark;
+  const stories = given.group === "stories";
+  return {
+    viewer,
+    limit,
+    below,
+    newer,
+    types,
+    replies,
+    extras: extrasOf(given.include),
+    rank,
+    stories,
+    bookmark,
+  };
+}
+
+export function parsePostQuery(options: unknown): PostQuery {
+  return options === undefined ? FIRST_PAGE : toQuery(parse(postPageOptionsSchema, options, "options"));
+}
+
+export function parseTimelineQuery(options?: unknown): TimelineQuery {
+  if (options === undefined) return FIRST_PAGE;
+  const given = parse(timelineOptionsSchema, options, "options");
+  return toQuery(given, given.cursor ? decodeBookmark(given.cursor) : undefined);
 }
 
 export function passesFilters({ below, types, replies }: PostQuery, { id, type, thread }: PostRow): boolean {
@@ -46,7 +79,10 @@ export function passesFilters({ below, types, replies }: PostQuery, { id, type, 
   return (replies || thread?.parent.as !== "reply") && id < below;
 }
 
-export function wantOf({ newer, below, types, replies, limit }: PostQuery): Want {
-  const shallow = below === TOP && !types && replies;
-  return { depth: newer ? 1 : shallow ? limit + SPARE_IDS : Infinity, pageItems: limit };
+export function wantOf(query: TimelineQuery, rankWindow: number): Want {
+  const { newer, below, types, replies, limit } = query;
+  // A page that is longer than the window goes on below it.
+  const pageItems = query.rank ? Math.max(limit, rankWindow) : limit;
+  const shallow = below === TOP && !types && replies && !query.stories && !query.bookmark;
+  return { depth: newer ? 1 : shallow ? pageItems + SPARE_IDS : Infinity, pageItems };
 }
