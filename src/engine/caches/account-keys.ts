@@ -1,16 +1,16 @@
-import { LRUCache } from "lru-cache";
 import type { AccountKey } from "../../model/change.js";
 import type { AccountReader } from "../../ports/store.js";
+import { Generations } from "./generations.js";
 
-const BUDGET_BYTES = 32 * 1024 * 1024;
+const BUDGET_BYTES = 64 * 1024 * 1024;
 const OVERHEAD_BYTES = 100;
 
 /** Names to keys. That a name is unused is never cached, since any write may use it. */
 export class AccountKeys {
-  private readonly keys = new LRUCache<string, AccountKey>({
-    maxSize: BUDGET_BYTES,
-    sizeCalculation: (_, name) => OVERHEAD_BYTES + name.length,
-  });
+  private readonly keys = new Generations<string, AccountKey>(
+    BUDGET_BYTES,
+    (_, name) => OVERHEAD_BYTES + name.length,
+  );
 
   constructor(
     private readonly store: AccountReader,
@@ -34,10 +34,6 @@ export class AccountKeys {
 
   /** The log names no names, so they have to be searched for. */
   forgetErased(): void {
-    const names: string[] = [];
-    this.keys.forEach((key, name) => {
-      if (this.erased.has(key)) names.push(name);
-    });
-    for (const name of names) this.keys.delete(name);
+    this.keys.deleteWhere((key) => this.erased.has(key));
   }
 }

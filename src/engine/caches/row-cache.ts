@@ -1,4 +1,4 @@
-import { LRUCache } from "lru-cache";
+import { Generations } from "./generations.js";
 
 type Load<Key, Row> = Promise<Map<Key, Row>>;
 
@@ -11,11 +11,11 @@ export interface RowSource<Key, Row> {
 
 /** Rows of the store, bounded in bytes, loaded in batches with one load in flight for each, and invalidated by the log. */
 export class RowCache<Key extends bigint | number | string, Row extends object> {
-  private readonly rows: LRUCache<Key, Row>;
+  private readonly rows: Generations<Key, Row>;
   private readonly loading = new Map<Key, Load<Key, Row>>();
 
   constructor(private readonly source: RowSource<Key, Row>) {
-    this.rows = new LRUCache({ maxSize: source.budgetBytes, sizeCalculation: source.bytesOf });
+    this.rows = new Generations(source.budgetBytes, source.bytesOf);
   }
 
   get(key: Key): Row | undefined {
@@ -35,7 +35,7 @@ export class RowCache<Key extends bigint | number | string, Row extends object> 
   /** Loads rows ahead of their first reader, if this process has readers at all. */
   warm(keys: readonly Key[]): void {
     // A failure is left for the reader that needs the row to meet.
-    if (this.rows.size > 0) this.load(keys).catch(() => {});
+    if (!this.rows.empty) this.load(keys).catch(() => {});
   }
 
   /** A load in flight may have read the old value, so it is detached: neither cached nor joined. */

@@ -1,8 +1,8 @@
-import { LRUCache } from "lru-cache";
 import type { AccountKey } from "../../model/change.js";
 import { IdWindow, type SortedIds } from "../../model/id-window.js";
 import { type PostId, TOP } from "../../model/post-id.js";
 import type { PostReader } from "../../ports/store.js";
+import { Generations } from "./generations.js";
 
 interface Index {
   ids: IdWindow;
@@ -10,9 +10,9 @@ interface Index {
   loading: Promise<void> | undefined;
 }
 
-const BUDGET_BYTES = 64 * 1024 * 1024;
+const BUDGET_BYTES = 128 * 1024 * 1024;
 const OVERHEAD_BYTES = 400;
-const DEEPEST = 256;
+const DEEPEST = 128;
 
 /**
  * Each source's recent posts, whatever their route: loaded on demand, then kept current from the log.
@@ -20,7 +20,7 @@ const DEEPEST = 256;
  */
 export class SourceIndexes {
   private readonly depth: number;
-  private readonly indexes: LRUCache<AccountKey, Index>;
+  private readonly indexes: Generations<AccountKey, Index>;
 
   constructor(
     private readonly store: PostReader,
@@ -28,7 +28,7 @@ export class SourceIndexes {
   ) {
     this.depth = Math.min(inboxSize, DEEPEST);
     const bytes = OVERHEAD_BYTES + this.depth * BigInt64Array.BYTES_PER_ELEMENT;
-    this.indexes = new LRUCache({ maxSize: BUDGET_BYTES, sizeCalculation: () => bytes });
+    this.indexes = new Generations(BUDGET_BYTES, () => bytes);
   }
 
   get(source: AccountKey): SortedIds | undefined {

@@ -62,7 +62,7 @@ export class Tail {
   }
 
   waitingFrom(source: AccountKey): readonly PostId[] | undefined {
-    return this.waitingFilter.mayHave(source) ? this.waiting.get(source) : undefined;
+    return this.waiting.size > 0 && this.waitingFilter.mayHave(source) ? this.waiting.get(source) : undefined;
   }
 
   oldest(lane: Lane, limit: number): Job[] {
