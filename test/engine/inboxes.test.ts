@@ -22,7 +22,7 @@ it("expires an inbox that is not read, however often it is pushed to", async () 
 });
 
 it("keeps inboxes within their budget, evicting the longest idle", async () => {
-  const { node } = await startWorld(SQLITE, { inboxMemory: "20KB" });
+  const { node } = await startWorld(SQLITE, { inboxMemory: "20KB", strategy: "push" });
   const fans = Array.from({ length: 100 }, (_, at) => `fan ${at}`);
   await node.import(fans.map((follower) => ({ kind: "follow", follower, followee: "bob" })));
   await node.posts("bob", 100);

@@ -48,7 +48,7 @@ it("searches an index in every statement of reading, writing and fan-out", async
   await node.readAll("ada");
   await node.read("ada", {}, newer);
   await node.engine.reads.post({ author: "bob", externalId: "1" });
-  await node.engine.isFollowing("ada", "bob");
+  await node.engine.reads.followState("ada", "bob");
   await node.engine.reads.accounts("bob", "followers");
   await node.engine.reads.accounts("ada", "following");
   for await (const records of node.engine.exportRecords()) expect(records).not.toEqual([]);

@@ -34,7 +34,7 @@ describe("group commit", () => {
       editOfNothing,
     ];
     await expect(node.engine.writes.batch(writes)).rejects.toMatchObject({ code: "not_found", index: 2 });
-    expect(await node.engine.isFollowing("ada", "bob")).toBe(false);
+    expect((await node.engine.reads.followState("ada", "bob")).following).toBe(false);
     await node.post("bob", "b", { externalId: "1" });
     expect(await node.readAll("bob")).toEqual(["b"]);
   });
@@ -44,7 +44,7 @@ describe("group commit", () => {
     const accepted = node.post("bob", "in time");
     const next = await node.restart();
     await accepted;
-    await expect(node.engine.writes.one(post("late"))).rejects.toMatchObject({ code: "closed" });
+    await expect(async () => node.engine.writes.one(post("late"))).rejects.toMatchObject({ code: "closed" });
     expect(await next.readAll("bob")).toEqual(["in time"]);
   });
 });

@@ -150,7 +150,7 @@ const fanOutPoint = constantFrom<Point>(
   "inboxes.push",
   "inboxes.push",
   "inboxes.drop",
-  "accounts.follows",
+  "accounts.followersOf",
   "backlog.settle",
 );
 const rebuildPoint = constantFrom<Point>("inboxes.open", "accounts.sources", "posts.newest", "lease.fill");

@@ -120,8 +120,7 @@ export function interleavingScenarios(deployment: Deployment): void {
       expect((await node.read("ada", {}, newer)).texts).toEqual(["pushed"]);
     });
 
-    // A known fault: a post's row does not say when it last changed, so the read cannot tell that it is too new.
-    it.fails("never shows an edit that was made after the reader unfollowed", async () => {
+    it("never shows an edit that was made after the reader unfollowed", async () => {
       const { node, id } = await adaFollowsBob();
       const finish = await heldAt(node, "posts.byId", "before", () => node.read("ada"));
       await node.unfollow("ada", "bob");
@@ -184,7 +183,7 @@ export function interleavingScenarios(deployment: Deployment): void {
       const { node } = await adaFollowsBob();
       await node.warm("ada");
       await node.follow("di", "eve");
-      const scan = node.tap.hold("accounts.follows", "after");
+      const scan = node.tap.hold("accounts.followersOf", "after");
       await node.post("eve", "first");
       await scan.reached;
       await node.import([{ kind: "follow", follower: "ada", followee: "eve" }]);

@@ -42,12 +42,6 @@ export interface Cursors {
   newer: Newer;
 }
 
-/**
- * A known fault. A read loads posts after it has fixed whom the reader follows, so an edit or an import that overlaps
- * it may show although an unfollow came first.
- */
-const LATE_CONTENT_MAY_SHOW = true;
-
 function carries({ sources }: Moment, { first }: Entry): boolean {
   return sources.has(first.author) || (first.feeds ?? []).some((feed) => sources.has(feed));
 }
@@ -133,9 +127,8 @@ export class Audit {
 
   /** What the post said at each moment when it was in the list. */
   private versions(entry: Entry, moments: readonly Moment[]): Post[] {
-    const from = moments.findIndex((moment) => (entry.imported ? carries : isIn)(moment, entry));
     return moments
-      .filter((moment, at) => carries(moment, entry) || (LATE_CONTENT_MAY_SHOW && from >= 0 && at > from))
+      .filter((moment) => carries(moment, entry))
       .flatMap(({ instant }) => contentAt(entry, instant) ?? []);
   }
 

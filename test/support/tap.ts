@@ -6,7 +6,7 @@ import type { Store } from "../../src/ports/store.js";
 import { gate } from "./queues.js";
 
 type Names<Port extends string, Methods> = `${Port}.${keyof Methods & string}`;
-type StorePart = "log" | "accounts" | "posts" | "backlog" | "leases";
+type StorePart = "log" | "accounts" | "posts" | "backlog" | "leases" | "erasures";
 
 /** A method of a port. */
 export type Point =
@@ -110,7 +110,7 @@ export class Tap {
   }
 
   store(real: Store): Store {
-    const parts = (["log", "accounts", "posts", "backlog", "leases"] as const).map((part) => [
+    const parts = (["log", "accounts", "posts", "backlog", "leases", "erasures"] as const).map((part) => [
       part,
       new Proxy(real[part], {
         get:
@@ -129,7 +129,7 @@ export class Tap {
   cache(real: InboxCache): InboxCache {
     return {
       shared: real.shared,
-      identity: () => this.pass("cache.identity", [], () => real.identity()),
+      identity: (expected) => this.pass("cache.identity", [expected], () => real.identity(expected)),
       inboxes: (epoch) => this.tapInboxes(real.inboxes(epoch)),
       close: () => real.close(),
     };
