@@ -1,5 +1,5 @@
 import { createParser } from "eventsource-parser";
-import { FanlineError } from "../model/errors.js";
+import { FanlineError, messageOf } from "../model/errors.js";
 import { HEARTBEAT_MS, type LiveApi, type LiveEvent, type LiveOptions, toLiveEvent } from "../model/live.js";
 import { backoffMs, pause } from "../model/retry.js";
 import { path, query } from "./encode.js";
@@ -39,11 +39,19 @@ async function* eventsIn(
   }
 }
 
+function isFinal({ status, code, cause }: FanlineError, wasOpen: boolean): boolean {
+  // A token that expired is renewed, if it can be, by the next request; a callback that failed may work next time.
+  if (code === "unauthorized") return !wasOpen && cause === undefined;
+  return status < 500 && code !== "rate_limited";
+}
+
+/** A stream that cannot be opened rejects, as any call does. One that has been open reconnects until it is aborted. */
 export function liveMethods(options: ClientOptions): LiveApi {
   const connect = createConnector(options);
   return {
     async *live(account, { signal, cursor, ...filters }: LiveOptions = {}): AsyncGenerator<LiveEvent, void> {
       const route = path`v1/accounts/${account}/timeline/live`;
+      let everOpen = false;
       for (let failures = 0; !signal?.aborted; await pause(backoffMs(failures++), signal)) {
         const connection = new AbortController();
         const drop = (reason?: unknown): void => connection.abort(reason);
@@ -57,12 +65,15 @@ export function liveMethods(options: ClientOptions): LiveApi {
             if (event.type !== "beat") yield event;
             else if (readyAtMs === undefined) {
               readyAtMs = performance.now();
+              everOpen = true;
               yield { type: "ready", cursor };
             }
           }
         } catch (error) {
           if (signal?.aborted) return;
-          if (error instanceof FanlineError && isFinal(error, readyAtMs !== undefined)) throw error;
+          if (error instanceof FanlineError && (!everOpen || isFinal(error, readyAtMs !== undefined)))
+            throw error;
+          if (!everOpen) throw new FanlineError("unavailable", messageOf(error), { cause: error });
         } finally {
           signal?.removeEventListener("abort", drop);
           drop();
@@ -71,9 +82,4 @@ export function liveMethods(options: ClientOptions): LiveApi {
       }
     },
   };
-}
-
-/** A token that expired under an open stream is found out, and renewed if it can be, by the next request. */
-function isFinal({ status, code }: FanlineError, wasOpen: boolean): boolean {
-  return status < 500 && code !== "rate_limited" && !(wasOpen && code === "unauthorized");
 }

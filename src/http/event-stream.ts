@@ -1,4 +1,5 @@
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
+import type { Socket } from "node:net";
 import type { FastifyReply } from "fastify";
 import type { Frame, Sink } from "../engine/live/stream.js";
 import { FanlineError } from "../model/errors.js";
@@ -38,19 +39,23 @@ function bytesOf(frame: Frame): Buffer {
 /** One reply as Server-Sent Events. Until the first beat it has sent nothing, and can still be an error. */
 class EventStream implements Sink {
   private readonly response: ServerResponse;
+  /** Watched in place of the response, which is never told of a close while it waits behind another. */
+  private readonly socket: Socket;
   private expiry: NodeJS.Timeout | undefined;
   private release: (() => void) | undefined;
+  private wake: (() => void) | undefined;
   private over = false;
 
   constructor(private readonly reply: FastifyReply) {
     this.response = reply.raw;
-    this.response.once("close", () => this.finish());
+    this.socket = reply.request.raw.socket;
   }
 
   /** Holds an open stream until the client leaves, or until a time. */
   hold(close: () => void, untilMs: number | undefined): void {
     this.release = close;
-    if (this.over) this.finish();
+    this.socket.once("close", () => this.finish());
+    if (this.over || this.socket.destroyed) this.finish();
     else if (this.reply.request.method === "HEAD") this.end(new FanlineError("closed", "HEAD has no body"));
     else if (untilMs !== undefined) this.expireAt(untilMs);
   }
@@ -63,15 +68,12 @@ class EventStream implements Sink {
   async drained(): Promise<void> {
     const { response } = this;
     if (this.over || !response.writableNeedDrain) return;
+    const stall = setTimeout(() => this.socket.destroy(), STALL_MS);
     await new Promise<void>((resolve) => {
-      const stall = setTimeout(() => response.destroy(), STALL_MS);
-      const done = (): void => {
-        clearTimeout(stall);
-        response.off("drain", done).off("close", done);
-        resolve();
-      };
-      response.on("drain", done).on("close", done);
+      this.wake = resolve;
+      response.once("drain", resolve);
     });
+    clearTimeout(stall);
   }
 
   /** The id is for `EventSource`, which takes it even with no event; parsers that do not can read the comment. */
@@ -89,7 +91,7 @@ class EventStream implements Sink {
     if (this.over) return;
     this.finish();
     response.end(`event: end\ndata: ${problemJson({ status, code, detail })}\n\n`);
-    setTimeout(() => response.destroy(), FAREWELL_MS).unref();
+    setTimeout(() => this.socket.destroy(), FAREWELL_MS).unref();
   }
 
   private expireAt(untilMs: number): void {
@@ -102,6 +104,7 @@ class EventStream implements Sink {
     this.over = true;
     clearTimeout(this.expiry);
     this.release?.();
+    this.wake?.();
   }
 }
 

@@ -1,4 +1,7 @@
+import { join } from "node:path";
+import Database from "better-sqlite3";
 import { describe, expect, it } from "vitest";
+import { DATABASE_FILE } from "../../src/backends/sqlite/driver.js";
 import type { Write } from "../../src/model/inputs.js";
 import { waitUntil } from "../support/servers/process.js";
 import { freshSite, startServer, watch } from "./support.js";
@@ -125,6 +128,26 @@ describe.each(["feeds", "client"] as const)("live() of %s", (surface) => {
     expect(await alice.until("post two")).toEqual(["post two"]);
   });
 
+  it("edits and deletes reposts with their original, whose author the reader need not follow", async () => {
+    const { feeds, api } = await start();
+    const original = await feeds.post({ author: "carol", text: "original" });
+    const repost = await feeds.post({ author: "bob", repostOf: original.id });
+    const quote = await feeds.post({ author: "dan", text: "quote", repostOf: original.id });
+    const requote = await feeds.post({ author: "bob", text: "requote", repostOf: quote.id });
+    const alice = await watch(api, "alice");
+    await feeds.editPost(original.id, { text: "corrected" });
+    expect(await alice.until("edit of corrected")).toEqual(["edit of corrected"]);
+    expect(alice.events[0]).toMatchObject({ post: await feeds.getPost(repost.id) });
+
+    await feeds.batch([{ op: "deletePost", post: original.id }, post("bob", "next")]);
+    const expected = [`delete ${repost.id}`, `delete ${requote.id}`, "post next"];
+    expect(await alice.until("post next")).toEqual(expected);
+    // Cut off between the two deletes, it gets both again; after them, neither.
+    const resume = async (at: number) =>
+      (await watch(api, "alice", { cursor: alice.events[at]?.cursor })).until("post next");
+    expect([await resume(1), await resume(2)]).toEqual([expected, ["post next"]]);
+  });
+
   it("filters as a page does", async () => {
     const { feeds, api } = await start();
     const parent = await feeds.post({ author: "bob" });
@@ -158,11 +181,13 @@ describe.each(["feeds", "client"] as const)("live() of %s", (surface) => {
 
   it("hides an erased author, and ends the streams of an erased reader", async () => {
     const { feeds, engine, api } = await start();
-    const alice = await watch(api, "alice");
+    const [alice, unused] = [await watch(api, "alice"), await watch(api, "unused")];
     await feeds.batch([post("bob", "last words"), { op: "erase", account: "bob" }, post("alice", "own")]);
     expect(await alice.until("post own")).toEqual(["post own"]);
     await feeds.erase("alice");
     expect(await alice.ended).toMatchObject({ code: "gone" });
+    await feeds.erase("unused");
+    expect(await unused.ended).toMatchObject({ code: "gone" });
     expect(engine.streams.count).toBe(0);
   });
 
@@ -189,4 +214,25 @@ describe.each(["feeds", "client"] as const)("live() of %s", (surface) => {
     await feeds.post({ author: "bob", text: "new" });
     expect(await alice.until("post new")).toEqual(["reset", "post new"]);
   });
+});
+
+it("says `reset` when the database is restored, and goes on under the restored rules", async () => {
+  const site = await freshSite();
+  const { feeds } = await startServer(site);
+  const file = join(site.dataDir as string, DATABASE_FILE);
+  async function copy(from: string, to: string) {
+    const source = new Database(from);
+    await source.backup(to);
+    source.close();
+  }
+  await feeds.follow("alice", "bob");
+  await copy(file, `${file}.backup`);
+  await feeds.follow("alice", "carol");
+  const alice = await watch(feeds, "alice");
+  await feeds.post({ author: "carol", text: "lost" });
+  await alice.until("post lost");
+  await copy(`${file}.backup`, file);
+  expect(await alice.until("reset")).toEqual(["reset"]);
+  await feeds.batch([post("carol", "not followed"), post("bob", "new")]);
+  expect(await alice.until("post new")).toEqual(["post new"]);
 });

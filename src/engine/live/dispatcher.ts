@@ -3,8 +3,9 @@ import type { AccountKey } from "../../model/change.js";
 import { BLOCKED, MUTED } from "../../model/relations.js";
 import type { Context } from "../context.js";
 import type { LogFollower } from "../log/log-follower.js";
-import type { LiveChange } from "./history.js";
-import { isPostChange, type PostChange, PostEvents } from "./post-events.js";
+import { isPostChange, type LiveChange, type PostChange } from "./history.js";
+import { PostEvents } from "./post-events.js";
+import type { Reposts } from "./reposts.js";
 import { Roster } from "./roster.js";
 import type { Stream } from "./stream.js";
 
@@ -30,20 +31,26 @@ export class Dispatcher {
   constructor(
     private readonly context: Context,
     private readonly log: LogFollower,
+    private readonly reposts: Reposts,
     private readonly onDetach?: (stream: Stream) => void,
   ) {}
 
   /** The view must have reached these changes. */
   async play(changes: readonly LiveChange[]): Promise<void> {
+    const detach = this.detach.bind(this);
     let sends = 0;
     for (let start = 0; start < changes.length && !this.roster.empty; start += CHANGES_PER_BATCH) {
       const batch = changes.slice(start, start + CHANGES_PER_BATCH);
       await this.identify(batch);
-      const events = new PostEvents(this.context, this.log, this.roster);
-      await events.prepare(batch.filter(isPostChange));
+      const events = await PostEvents.prepare(
+        this.log,
+        this.roster,
+        this.reposts,
+        batch.filter(isPostChange),
+      );
       for (const change of batch) {
         if (!isPostChange(change)) this.applyRules(change);
-        else if (events.concerns(change)) sends += await this.announce(events, change);
+        else if (events.affected(change).length > 0) sends += await events.announce(change, detach);
         if (sends < SENDS_PER_TURN) continue;
         sends = 0;
         await setImmediate();
@@ -57,17 +64,20 @@ export class Dispatcher {
     this.onDetach?.(stream);
   }
 
-  private announce(events: PostEvents, change: PostChange): Promise<number> {
-    return events.announce(change, (stream, position) => this.detach(stream, position));
-  }
-
   /** The log names no names, so while a stream waits for its account's first use, they are looked up. */
   private async identify(changes: readonly LiveChange[]): Promise<void> {
     const { roster } = this;
     if (roster.byName.empty) return;
     const keys = [...new Set(changes.flatMap(accountsIn))];
-    if (keys.length === 0) return;
-    for (const { name, key } of await this.context.store.accounts.byKey(keys)) {
+    const { accounts, erasures } = this.context.store;
+    const erased = new Set(
+      changes.flatMap((change) => (change.kind === "account.erased" ? change.account : [])),
+    );
+    for (const { name, account, position } of erased.size > 0 ? await erasures.list() : []) {
+      for (const stream of roster.byName.get(name))
+        if (erased.has(account) && position > stream.rulesAt) roster.identify(stream, account);
+    }
+    for (const { name, key } of keys.length > 0 ? await accounts.byKey(keys) : []) {
       for (const stream of roster.byName.get(name)) roster.identify(stream, key);
     }
   }

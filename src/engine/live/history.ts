@@ -26,6 +26,12 @@ const KINDS = [
 /** A change that can matter to a stream. */
 export type LiveChange = Change<(typeof KINDS)[number]>;
 
+export type PostChange = Change<"post.created" | "post.edited" | "post.deleted">;
+
+export function isPostChange(change: LiveChange): change is PostChange {
+  return change.kind.startsWith("post.");
+}
+
 function liveChanges(commits: readonly Commit[]): LiveChange[] {
   return commits
     .flatMap(({ changes }) => changes)

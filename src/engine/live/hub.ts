@@ -7,6 +7,7 @@ import { NOBODY } from "../rules/viewer.js";
 import { type Readers, RULES_ONLY } from "../timeline/readers.js";
 import { Dispatcher } from "./dispatcher.js";
 import { History, type LiveChange, REPLAYED_CHANGES } from "./history.js";
+import { Reposts } from "./reposts.js";
 import { frameAt, type Stream } from "./stream.js";
 
 /**
@@ -16,6 +17,7 @@ import { frameAt, type Stream } from "./stream.js";
  */
 export class Hub {
   history: History;
+  private readonly reposts: Reposts;
   private readonly attached: Dispatcher;
   /** Every attached stream has had all that comes up to here. */
   private played: number;
@@ -31,7 +33,8 @@ export class Hub {
   ) {
     this.history = new History(context.store.log, log.view.mark);
     this.played = this.history.position;
-    this.attached = new Dispatcher(context, log, (stream) => void this.catchUp(stream, true));
+    this.reposts = new Reposts(context.store.posts);
+    this.attached = new Dispatcher(context, log, this.reposts, (stream) => void this.catchUp(stream, true));
   }
 
   /** Plays what the view has gained. Resolves to true if there may be more. */
@@ -62,9 +65,11 @@ export class Hub {
     await this.history.anchor();
     const reading = await this.readers.read(stream.account, RULES_ONLY, (reading) => reading);
     const key = reading.viewer?.key ?? NOBODY;
-    if (stream.key !== NOBODY && stream.key !== key) throw new FanlineError("gone", "The account was erased");
+    if (stream.key !== NOBODY && stream.key !== key && stream.history === this.history) {
+      throw new FanlineError("gone", "The account was erased");
+    }
     stream.key = key;
-    stream.relations = reading.state?.sources ?? stream.relations;
+    stream.relations = reading.state?.sources ?? new Uint32Array(0);
     stream.rulesAt = reading.position;
   }
 
@@ -91,7 +96,7 @@ export class Hub {
     const behind = stream.rulesAt - stream.position;
     if (stream.history !== history || behind < 0 || behind > REPLAYED_CHANGES) this.reset(stream);
     if (stream.position < history.position) {
-      const alone = new Dispatcher(this.context, this.log);
+      const alone = new Dispatcher(this.context, this.log, this.reposts);
       alone.roster.add(stream);
       while (stream.position < history.position && !stream.closed) {
         const missed = await history.after(stream.position);

@@ -1,6 +1,6 @@
-import type { AccountKey, Change } from "../../model/change.js";
+import type { AccountKey } from "../../model/change.js";
+import type { PostId } from "../../model/post-id.js";
 import { carriersOf, type PostRow } from "../../ports/rows.js";
-import type { Context } from "../context.js";
 import type { LogFollower } from "../log/log-follower.js";
 import type { View } from "../log/view.js";
 import type { Shown } from "../rules/admit.js";
@@ -10,17 +10,12 @@ import { Reading } from "../rules/reading.js";
 import { Viewer } from "../rules/viewer.js";
 import { whyBarred, whyHidden, whyLeftOut } from "../rules/visibility.js";
 import { passesFilters } from "../timeline/post-query.js";
-import type { LiveChange } from "./history.js";
+import type { PostChange } from "./history.js";
+import type { Repost, Reposts } from "./reposts.js";
 import type { Roster } from "./roster.js";
 import { type Frame, frameAt, type Stream } from "./stream.js";
 
-export type PostChange = Change<"post.created" | "post.edited" | "post.deleted">;
-
 const TYPES = { "post.created": "post", "post.edited": "edit", "post.deleted": "delete" } as const;
-
-export function isPostChange(change: LiveChange): change is PostChange {
-  return change.kind in TYPES;
-}
 
 function sourcesOf(change: PostChange): AccountKey[] {
   return change.kind === "post.created" ? change.sources.map(({ key }) => key) : change.carriers;
@@ -36,24 +31,34 @@ interface Notice {
 
 /** Turns changes to posts into events, each serialized once, for those streams that the rules allow. */
 export class PostEvents {
-  private readonly view: View;
-
-  constructor(
-    readonly context: Context,
+  private constructor(
     private readonly log: LogFollower,
+    private readonly view: View,
     private readonly roster: Roster,
-  ) {
-    this.view = log.view;
-  }
+    private readonly reposts: Map<PostChange, Repost[]>,
+  ) {}
 
   /** Loads in one batch the posts that these changes will need. */
-  async prepare(changes: readonly PostChange[]): Promise<void> {
-    const ids = changes.filter((change) => this.concerns(change)).map(({ id }) => BigInt(id));
-    await Facts.gather((facts) => ids.map((id) => facts.get(this.view.rows.posts, id)));
+  static async prepare(
+    log: LogFollower,
+    roster: Roster,
+    reposts: Reposts,
+    changes: PostChange[],
+  ): Promise<PostEvents> {
+    const { view } = log;
+    const events = new PostEvents(log, view, roster, await reposts.of(changes));
+    const ids = changes.flatMap((change) => events.affected(change));
+    await Facts.gather((facts) => ids.map((id) => facts.get(view.rows.posts, id)));
+    return events;
   }
 
-  concerns(change: PostChange): boolean {
-    return sourcesOf(change).some((source) => this.roster.bySource.get(source).size > 0);
+  /** The change's own post and its reposts, as far as any stream follows an account that carries them. */
+  affected(change: PostChange): PostId[] {
+    const followed = (source: AccountKey): boolean => this.roster.bySource.get(source).size > 0;
+    const ids =
+      this.reposts.get(change)?.flatMap(({ id, carriers }) => (carriers.some(followed) ? id : [])) ?? [];
+    if (sourcesOf(change).some(followed)) ids.push(BigInt(change.id));
+    return ids;
   }
 
   /** Gives the number of streams that it reached. */
@@ -62,7 +67,7 @@ export class PostEvents {
     const { due, latest } = await Facts.gather((facts) => this.decide(change, facts));
     const view = latest > this.log.view.position ? await this.log.catchUp() : this.log.view;
     for (const [stream, notices] of due) {
-      if (!this.roster.has(stream) || stream.position >= position) continue;
+      if (stream.closed || !this.roster.has(stream) || stream.position >= position) continue;
       // As in `Reading.confirm`: words that were written after a block must not be shown under the rules before it.
       const rulesAt = Math.max(position, stream.rulesAt);
       if (
@@ -87,7 +92,9 @@ export class PostEvents {
     // The log holds no content, so of several edits only the last can be told.
     if (!subject || (change.kind === "post.edited" && subject.changed > change.position))
       return { due, latest };
-    for (const post of this.affected(change, subject, facts)) {
+    for (const id of this.affected(change)) {
+      const post = facts.get(this.view.rows.posts, id);
+      if (!post) continue;
       let notice: Notice | undefined;
       for (const source of carriersOf(post)) {
         for (const stream of this.roster.bySource.get(source)) {
@@ -102,10 +109,6 @@ export class PostEvents {
       latest = Math.max(latest, notice?.writtenAt ?? 0);
     }
     return { due, latest };
-  }
-
-  private affected(_change: PostChange, subject: PostRow, _facts: Facts): PostRow[] {
-    return [subject];
   }
 
   private allows(stream: Stream, { kind, position }: PostChange, post: PostRow, facts: Facts): boolean {

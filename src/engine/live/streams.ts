@@ -56,6 +56,8 @@ export class Streams {
     const name = parseAccount(account);
     const { cursor, ...filters } = parse(liveOptionsSchema, options ?? {}, "options");
     const [start, query] = [startOf(cursor), parsePostQuery(filters)];
+    // A mark from before a restart of the database would look like a restore.
+    if (!this.running) await this.log.catchUp();
     this.requireRoom(name, byToken);
     const hub = this.start();
     const stream = new Stream(name, query, sink, hub.history);
