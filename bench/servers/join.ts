@@ -11,7 +11,7 @@ const page = database
   .prepare<{ name: string }, string>(`
     select body from posts where id in (
       select post_id from entries where source in (
-        select followee from accounts join follows on follower = id where name = :name and since > 0
+        select target from accounts join links on actor = id where name = :name and kind = 0 and since > 0
         union all select id from accounts where name = :name
       ) order by post_id desc limit ${PAGE_ITEMS}
     ) order by id desc`)
