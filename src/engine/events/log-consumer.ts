@@ -3,6 +3,7 @@ import type { Commit } from "../../ports/store.js";
 import { Background } from "../background.js";
 import type { Context } from "../context.js";
 import type { LogFollower } from "../log/log-follower.js";
+import type { View } from "../log/view.js";
 
 const LEASE_MS = 5_000;
 const RENEW_MS = 1_500;
@@ -11,8 +12,29 @@ const COMMITS_PER_PASS = 128;
 /** Before every commit, so reading from here cannot have missed one. */
 export const OLDEST = -1;
 
+/**
+ * What became of a pass. A handler that gives none of these has its place stored at once.
+ * - `ignored`: nothing concerned it, so the place can be stored later.
+ * - `stored`: it moved the place itself, along with its work.
+ * - `deposed`: it found that another holder has the lease.
+ */
+export type Handled = "ignored" | "stored" | "deposed" | undefined;
+
 /** `lost` says that commits before these were trimmed unread. Rejecting has the same commits come again. */
-export type CommitHandler = (commits: Commit[], lost: boolean) => Promise<void>;
+export type CommitHandler = (
+  commits: Commit[],
+  lost: boolean,
+  holder: string,
+) => Promise<Handled> | Promise<void>;
+
+/** The place, as the lease's holder knows it. It is good for one view, since a restore replaces the view. */
+interface Place {
+  view: View;
+  position: number;
+  /** What the store has. Only commits that were ignored lie between the two. */
+  stored: number;
+  renewAtMs: number;
+}
 
 /**
  * Reads the log in order under a name, at least once, with its place kept in the store. Any number of processes may
@@ -21,6 +43,7 @@ export type CommitHandler = (commits: Commit[], lost: boolean) => Promise<void>;
 export class LogConsumer {
   private readonly holder = randomUUID();
   private readonly background: Background;
+  private place: Place | undefined;
   /** The log's mark when there was last nothing left to read. */
   private drainedAt: unknown;
   private retryAtMs = 0;
@@ -39,7 +62,9 @@ export class LogConsumer {
   async stop(): Promise<void> {
     await this.background.stop();
     // If the store is away, the lease lapses by itself.
-    await this.context.store.leases.release(this.name, this.holder).catch(() => {});
+    await this.storeIgnored()
+      .then(() => this.context.store.leases.release(this.name, this.holder))
+      .catch(() => {});
   }
 
   /** Undefined while another process has the lease. */
@@ -48,26 +73,54 @@ export class LogConsumer {
   }
 
   private async step(): Promise<boolean> {
-    const { log, leases } = this.context.store;
+    if (this.place && performance.now() >= this.place.renewAtMs) await this.storeIgnored();
     const { mark } = this.log.view;
     if (mark === this.drainedAt || performance.now() < this.retryAtMs) return false;
-    const position = await this.hold();
-    if (position === undefined) {
+    const place = await this.heldPlace();
+    if (!place) {
       this.retryAtMs = performance.now() + RENEW_MS;
       return false;
     }
+    const { position } = place;
     // The last commit read comes again if it is still kept, which shows that none after it has gone.
-    const kept = await log.since(Math.max(OLDEST, position - 1), COMMITS_PER_PASS);
+    const kept = await this.context.store.log.since(Math.max(OLDEST, position - 1), COMMITS_PER_PASS);
     const commits = kept.filter((commit) => commit.position > position);
-    const last = commits.at(-1);
+    const [first, last] = [commits[0]?.changes[0], commits.at(-1)];
     if (last) {
-      // So does a first change that comes straight after it.
-      const unbroken = commits.length < kept.length || commits[0]?.changes[0]?.position === position + 1;
+      // So does a first change that leaves no gap after it.
+      const unbroken =
+        commits.length < kept.length || (first !== undefined && first.position <= position + 1);
       const renewing = setInterval(() => void this.hold().catch(() => {}), RENEW_MS);
-      await this.handle(commits, position !== OLDEST && !unbroken).finally(() => clearInterval(renewing));
-      await leases.advance(this.name, this.holder, last.position);
+      const handling: Promise<unknown> = this.handle(commits, position !== OLDEST && !unbroken, this.holder);
+      const handled = await handling.finally(() => clearInterval(renewing));
+      if (handled === "deposed") this.place = undefined;
+      else if (handled === "stored") place.stored = last.position;
+      else if (handled !== "ignored") await this.store(place, last.position);
+      place.position = last.position;
     }
-    if (kept.length < COMMITS_PER_PASS) this.drainedAt = mark;
+    if (this.place && kept.length < COMMITS_PER_PASS) this.drainedAt = mark;
     return kept.length === COMMITS_PER_PASS;
+  }
+
+  /** Asks the store only when the lease is due for renewal: each asking is a commit that waits for the disk. */
+  private async heldPlace(): Promise<Place | undefined> {
+    const [{ view }, nowMs] = [this.log, performance.now()];
+    if (this.place?.view === view && nowMs < this.place.renewAtMs) return this.place;
+    this.place = undefined;
+    const stored = await this.hold();
+    if (stored !== undefined) this.place = { view, position: stored, stored, renewAtMs: nowMs + RENEW_MS };
+    return this.place;
+  }
+
+  private async storeIgnored(): Promise<void> {
+    const { place } = this;
+    if (!place || place.position === place.stored) return;
+    if ((await this.log.catchUp()) === place.view) await this.store(place, place.position);
+    else this.place = undefined;
+  }
+
+  private async store(place: Place, position: number): Promise<void> {
+    if (await this.context.store.leases.advance(this.name, this.holder, position)) place.stored = position;
+    else this.place = undefined;
   }
 }
