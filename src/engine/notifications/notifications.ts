@@ -1,13 +1,112 @@
+import { setImmediate } from "node:timers/promises";
+import { decodeCursor, newerPosition } from "../../model/cursor.js";
+import { FanlineError } from "../../model/errors.js";
+import { pageOptionsSchema } from "../../model/inputs.js";
+import { GROUP_ID, markReadSchema, markSeenSchema } from "../../model/notifications.js";
+import { parse, parseAccount } from "../../model/parse.js";
+import { NOTIFICATIONS_LEASE, type SeenMarks } from "../../ports/notification-store.js";
 import type { Background } from "../background.js";
 import type { Context } from "../context.js";
+import { LogConsumer, OLDEST } from "../events/log-consumer.js";
 import type { LogFollower } from "../log/log-follower.js";
-import type { Readers } from "../timeline/readers.js";
+import { requireOwner } from "../lookups/account-lists.js";
+import { NOBODY } from "../rules/viewer.js";
+import { type Readers, RULES_ONLY } from "../timeline/readers.js";
+import { Wakeup } from "../wakeup.js";
+import { endpointOf } from "./endpoint.js";
+import { notificationPage } from "./page.js";
+import { recorder } from "./recorder.js";
+import { WebhookCounters, WebhookSender } from "./webhooks.js";
 
+const TIDY_EVERY_MS = 5_000;
+const WEBHOOK_LIFE_MS = 24 * 3_600_000;
+const OUTBOX_SIZE = 100_000;
+
+export interface NotificationStats extends WebhookCounters {
+  /** Changes past the consumer's stored place, and the age of the oldest. Ignored ones count for up to two seconds. */
+  lagChanges: number;
+  lagMs: number;
+  webhooksWaiting: number;
+}
+
+function marksOf(upTo: string, position: number): SeenMarks {
+  if (GROUP_ID.test(upTo) && Number(upTo) <= position) return { id: Number(upTo), latest: 0 };
+  if (upTo.startsWith("n"))
+    return { id: 0, latest: newerPosition(decodeCursor(upTo, "olderEntries"), position) };
+  throw new FanlineError(
+    "invalid_input",
+    "upTo must be a notification's id, or the `newer` of a page of them",
+  );
+}
+
+/** Reads and marks notifications; and in a worker, makes, sends and expires them. Each method validates its input. */
 export class Notifications {
+  private readonly counters = new WebhookCounters();
+
   constructor(
-    readonly context: Context,
-    readonly log: LogFollower,
-    readonly readers: Readers,
-    readonly background: Background,
-  ) {}
+    private readonly context: Context,
+    private readonly log: LogFollower,
+    private readonly readers: Readers,
+    background: Background,
+  ) {
+    const endpoint = endpointOf(context.settings);
+    if (!context.settings.worker) return;
+    const recorded = new Wakeup();
+    const record = recorder(context, recorded, background.signal);
+    const consumer = new LogConsumer(context, log, NOTIFICATIONS_LEASE, OLDEST, record);
+    background.onStop(() => consumer.stop());
+    background.run({ name: "expiring notifications", restMs: TIDY_EVERY_MS, step: () => this.tidy() });
+    if (endpoint) new WebhookSender(context, readers, endpoint, this.counters, background, recorded).start();
+  }
+
+  /** Serialized. */
+  async page(account: unknown, options: unknown = {}): Promise<string> {
+    const [name, query] = [parseAccount(account), parse(pageOptionsSchema, options, "options")];
+    requireOwner(name, query.viewer, "notifications");
+    return this.readers.read(name, RULES_ONLY, (reading) =>
+      notificationPage(this.context, this.log, reading, query),
+    );
+  }
+
+  async markSeen(account: unknown, request: unknown): Promise<void> {
+    const [name, { upTo }] = [parseAccount(account), parse(markSeenSchema, request, "body")];
+    const { notifications } = this.context.store;
+    const recipient = await this.keyOf(name);
+    const { position, seen } = await notifications.standing(recipient);
+    const marks = marksOf(upTo, position);
+    if (marks.id > seen.id || marks.latest > seen.latest) await notifications.markSeen(recipient, marks);
+  }
+
+  async markRead(account: unknown, request: unknown): Promise<void> {
+    const [name, { ids }] = [parseAccount(account), parse(markReadSchema, request, "body")];
+    if (ids.length > 0)
+      await this.context.store.notifications.markRead(await this.keyOf(name), ids.map(Number));
+  }
+
+  async stats(): Promise<NotificationStats> {
+    const { store, clock } = this.context;
+    const { position } = await store.notifications.standing(NOBODY);
+    const [oldest] = await store.log.since(position, 1);
+    return {
+      ...this.counters,
+      lagChanges: oldest ? (await store.log.head()).position - position : 0,
+      lagMs: oldest ? Math.max(0, clock() - oldest.timeMs) : 0,
+      webhooksWaiting: await store.notifications.outbox.depth(),
+    };
+  }
+
+  private async keyOf(name: string): Promise<number> {
+    return (await (await this.log.catchUp()).accountKeys.find(name)) ?? NOBODY;
+  }
+
+  private async tidy(): Promise<boolean> {
+    const { store, clock, settings, logger } = this.context;
+    const dropped = await store.notifications.outbox.shed(clock() - WEBHOOK_LIFE_MS, OUTBOX_SIZE);
+    this.counters.webhooksDropped += dropped;
+    if (dropped > 0) logger.warn({ dropped }, "gave up on webhooks that were too old, or too many");
+    const more = (await store.notifications.expire(clock() - settings.notificationRetention)) || dropped > 0;
+    // SQLite answers without leaving the event loop's turn.
+    if (more) await setImmediate();
+    return more;
+  }
 }

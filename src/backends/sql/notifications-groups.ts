@@ -1,0 +1,66 @@
+import type { AccountKey } from "../../model/change.js";
+import { NAMED_ACTORS, type NotificationType } from "../../model/notifications.js";
+import type { PostId } from "../../model/post-id.js";
+import { LINK } from "../../model/relations.js";
+import type { GroupQuery, GroupRow, Member } from "../../ports/notification-store.js";
+import { type Dialect, type Driver, encodeRows, type Row, rowsOf } from "./driver.js";
+import { GUARD, limitOf, MEMBER_TEXT, tablesOf, toMember } from "./notifications-tables.js";
+
+/** One statement, so that counts and names are of one moment. Its cost does not depend on the size of a group. */
+function groupsSql(dialect: Dialect, { by, order, unreadOnly }: GroupQuery): string {
+  const { groups, members } = tablesOf(dialect);
+  const ofGroup = `from ${members} as member where recipient = stored.recipient and group_id = stored.id
+    and actor not in (select account from shunned)`;
+  const direction = order === "latest" ? "desc" : "asc";
+  return `
+    with shunned as materialized (
+      select account from ${rowsOf(dialect, "$5", { account: "bigint" })} as avoided
+      union select account from ${dialect.table("erasures")} where purged = 0
+    )
+    select id, latest, is_read, type, post_id, kind,
+      (select string_agg(${MEMBER_TEXT}, ',') from
+        (select * ${ofGroup} and guard = ${GUARD.none} order by position desc limit ${NAMED_ACTORS}) as named),
+      case when counted > ${NAMED_ACTORS} then counted - (select count(*) from shunned where stored.id =
+        (select case when guard = ${GUARD.none} then group_id end from ${members}
+         where actor = shunned.account and recipient = stored.recipient and topic = stored.topic)) end,
+      -- The rules decide; this only spares them the reposts of strangers, who can be many.
+      case when type = 'repost' then (select string_agg(${MEMBER_TEXT}, ',') ${ofGroup} and guard > ${GUARD.none}
+        and (guard = ${GUARD.feeds} or 0 < (select since from ${dialect.table("links")} as link
+          where link.actor = stored.recipient and target = member.actor and link.kind = ${LINK.follow}))) end
+    from (
+      select * from ${groups} where recipient = $1 and ${by} > $2 and ${by} <= $3 ${unreadOnly ? "and is_read = 0" : ""}
+      order by ${by} ${direction} ${limitOf("$4")}
+    ) as stored order by ${by} ${direction}`;
+}
+
+const toMembers = (text: unknown): Member[] => (text ? String(text).split(",").map(toMember) : []);
+
+function toGroup([id, latest, read, type, post, kind, namedText, counted, guardedText]: Row): GroupRow {
+  const named = toMembers(namedText);
+  return {
+    id: Number(id),
+    latest: Number(latest),
+    read: Number(read) === 1,
+    type: type as NotificationType,
+    post: post as PostId | null,
+    kind: kind as string | null,
+    members: named.concat(toMembers(guardedText)).sort((one, other) => other.position - one.position),
+    others: counted === null ? 0 : Number(counted) - named.length,
+  };
+}
+
+export async function readGroups(
+  driver: Driver,
+  recipient: AccountKey,
+  avoided: readonly AccountKey[],
+  query: GroupQuery,
+): Promise<GroupRow[]> {
+  const parameters = [
+    recipient,
+    query.after,
+    query.upTo,
+    query.limit,
+    encodeRows(avoided.map((key) => [key])),
+  ];
+  return (await driver.query(groupsSql(driver.dialect, query), parameters)).map(toGroup);
+}

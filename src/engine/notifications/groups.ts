@@ -1,0 +1,91 @@
+import type { AccountKey } from "../../model/change.js";
+import { NAMED_ACTORS } from "../../model/notifications.js";
+import type { PostId } from "../../model/post-id.js";
+import {
+  type GroupQuery,
+  type GroupRow,
+  isSeen,
+  type Member,
+  type SeenMarks,
+} from "../../ports/notification-store.js";
+import type { Context } from "../context.js";
+import { withField } from "../page-json.js";
+import { ANY_POST, admit, type Shown } from "../rules/admit.js";
+import { Facts } from "../rules/facts.js";
+import { NO_EXTRAS, postJson } from "../rules/present.js";
+import type { Reading } from "../rules/reading.js";
+import type { Viewer } from "../rules/viewer.js";
+
+/** A group under its recipient's rules. It shows if it has any members. */
+export interface Group extends GroupRow {
+  seen: boolean;
+  shown: Shown | undefined;
+}
+
+/** One recipient's groups, for one read. The list, the badge and webhooks all come through here. */
+export class Groups {
+  private readonly avoided: AccountKey[];
+
+  private constructor(
+    private readonly context: Context,
+    private readonly reading: Reading,
+    private readonly viewer: Viewer,
+    /** Every notification up to here is recorded, and within the read. */
+    readonly position: number,
+    readonly marks: SeenMarks,
+  ) {
+    this.avoided = viewer.avoided();
+  }
+
+  static async open(context: Context, reading: Reading): Promise<Groups> {
+    const viewer = reading.viewer as Viewer;
+    const { position, seen } = await context.store.notifications.standing(viewer.key);
+    return new Groups(context, reading, viewer, Math.min(position, reading.position), seen);
+  }
+
+  /** Those that do not show come too, so that the caller knows how far it has got. */
+  async load(query: GroupQuery): Promise<Group[]> {
+    const rows = await this.context.store.notifications.groups(this.viewer.key, this.avoided, query);
+    const ids = new Set(rows.flatMap(({ post, members }) => [post, ...members.map(({ via }) => via)]));
+    ids.delete(null);
+    const admitted = await admit(this.reading, [...ids] as PostId[], ANY_POST);
+    const posts = new Map(admitted.map((post) => [post.id, post]));
+    const shows = (id: PostId | null): boolean => id === null || posts.has(id);
+    return rows.map((row) => ({
+      ...row,
+      members: shows(row.post) ? row.members.filter(({ via }) => shows(via)) : [],
+      seen: isSeen(row, this.marks),
+      shown: posts.get(row.post as PostId),
+    }));
+  }
+
+  /** Whether one member counts, be it among the latest or not. */
+  async counts({ actor, via }: Member): Promise<boolean> {
+    if (this.avoided.includes(actor) || this.reading.view.erased.has(actor)) return false;
+    return via === null || (await admit(this.reading, [via], ANY_POST)).length > 0;
+  }
+
+  /** Serializes groups that show. */
+  async present(groups: readonly Group[]): Promise<string[]> {
+    return Facts.gather((facts) => groups.map((group) => this.jsonOf(group, facts)));
+  }
+
+  private jsonOf({ id, type, kind, members, others, seen, read, shown }: Group, facts: Facts): string {
+    const { reading } = this;
+    const actors = members
+      .slice(0, NAMED_ACTORS)
+      .map(({ actor }) => facts.get(reading.view.rows.profiles, actor)?.idJson);
+    const updatedAt = new Date((members[0] as Member).timeMs);
+    const fields = {
+      id: String(id),
+      type,
+      kind: kind ?? undefined,
+      count: members.length + others,
+      updatedAt,
+      seen,
+      read,
+    };
+    const json = withField(JSON.stringify(fields), `"actors":[${actors.filter(Boolean)}]`);
+    return shown ? withField(json, `"post":${postJson(reading, shown, NO_EXTRAS, facts)}`) : json;
+  }
+}

@@ -1,0 +1,122 @@
+import { expect, it, vi } from "vitest";
+import { effectsOf } from "../../src/engine/notifications/effects.js";
+import type { Write } from "../../src/model/inputs.js";
+import { NOTIFICATIONS_LEASE } from "../../src/ports/notification-store.js";
+import { describeOn, POSTGRES, SQLITE } from "../support/deployments.js";
+import { waitUntil } from "../support/servers/process.js";
+import { lineOf, methodsOf, start } from "./support.js";
+
+const DAY_MS = 86_400_000;
+const EVERYTHING = { by: "id", after: 0, upTo: Number.MAX_SAFE_INTEGER, order: "latest", limit: 10 } as const;
+
+const follows = (count: number) =>
+  Array.from({ length: count }, (_, at): Write => ({ op: "follow", follower: `f${at}`, followee: "ada" }));
+
+describeOn([SQLITE, POSTGRES], (deployment) => {
+  /** With no worker, so that the test is the consumer. */
+  async function byHand() {
+    const parts = await start(deployment, { worker: false });
+    const { store } = parts;
+    async function pass(holder: string) {
+      const commits = await store.log.since(0, 100);
+      const effects = commits.flatMap(({ changes, timeMs }) =>
+        changes.flatMap((one) => effectsOf(one, timeMs)),
+      );
+      return store.notifications.record(holder, effects, (await store.log.head()).position, true);
+    }
+    return {
+      ...parts,
+      pass,
+      hold: (holder: string) => store.leases.hold(NOTIFICATIONS_LEASE, holder, 60_000, -1),
+    };
+  }
+
+  it("doubles nothing when the log comes again, and takes nothing from a consumer that lost its lease", async () => {
+    const { feeds, store, engine, pass, hold } = await byHand();
+    const lines = async () => (await feeds.notifications("ada")).items.map(lineOf);
+    await feeds.follow("bob", "ada");
+    await feeds.unfollow("bob", "ada");
+    await feeds.follow("bob", "ada");
+    expect(await engine.notifications.stats()).toMatchObject({ lagChanges: 3, webhooksWaiting: 0 });
+    await hold("old");
+    await pass("old");
+    await feeds.markSeen("ada", (await feeds.notifications("ada")).newer);
+    await store.leases.release(NOTIFICATIONS_LEASE, "old");
+    await hold("new");
+    await feeds.follow("cy", "ada");
+    expect([await pass("old"), await lines()]).toEqual([false, ["follow bob 1"]]);
+    await Promise.all([pass("new"), pass("new")]);
+    expect(await lines()).toEqual(["follow cy 1", "follow bob 1"]);
+    expect(await engine.notifications.stats()).toMatchObject({ lagChanges: 0, lagMs: 0, webhooksWaiting: 2 });
+  });
+
+  it("purges what an erased account received and caused, and adds nothing for it later", async () => {
+    const { feeds, store, keyOf, pass, hold } = await byHand();
+    await hold("test");
+    await feeds.batch([...follows(999), { op: "follow", follower: "ada", followee: "bob" }]);
+    await feeds.batch([
+      { op: "post", author: "f1", notify: ["ada"] },
+      { op: "post", author: "f2", notify: ["ada"] },
+    ]);
+    await pass("test");
+    const keys = [await keyOf("ada"), await keyOf("bob")] as const;
+    await feeds.follow("late", "ada");
+    await feeds.post({ author: "ada", notify: ["bob"] });
+    await feeds.erase("ada");
+    let batches = 0;
+    while (await store.notifications.purge(keys[0])) batches++;
+    await pass("test");
+    // Or the read itself would leave the erased account out.
+    await store.erasures.markPurged(keys[0]);
+    const left = await Promise.all(keys.map((key) => store.notifications.groups(key, [], EVERYTHING)));
+    expect([batches, left, await store.notifications.purge(keys[0])]).toEqual([3, [[], []], false]);
+  });
+
+  it("sheds the oldest webhooks from an outbox that is too full, and those that are too old", async () => {
+    const { world, feeds, store, pass, hold } = await byHand();
+    const { outbox } = store.notifications;
+    await hold("test");
+    await feeds.batch(follows(5));
+    await pass("test");
+    expect([await outbox.shed(world.nowMs, 5), await outbox.shed(world.nowMs, 2)]).toEqual([0, 3]);
+    const kept = await outbox.exchange([], { nowMs: world.nowMs, untilMs: world.nowMs + 1, limit: 9 });
+    expect(kept.map(({ position }) => position).sort()).toEqual([4, 5]);
+    expect([await outbox.shed(world.nowMs + 1, 5), await outbox.depth()]).toEqual([2, 0]);
+  });
+
+  it("lets members go once they are older than the retention", async () => {
+    const { world, node, feeds, caughtUp } = await start(deployment);
+    await feeds.post({ author: "bob", notify: ["ada"] });
+    await feeds.batch(follows(1_000));
+    world.nowMs += DAY_MS;
+    await feeds.follow("young", "ada");
+    await caughtUp();
+    world.nowMs += DAY_MS / 2;
+    const later = methodsOf(await node.restart({ notificationRetention: "1d" }));
+    await waitUntil("the old ones to go", async () => (await later.lines("ada")).join() === "follow young 1");
+    expect(await later.store.notifications.groups(await later.keyOf("ada"), [], EVERYTHING)).toHaveLength(1);
+  });
+
+  it("keeps its place in memory while nothing concerns it, and stores it in the end", async () => {
+    const { feeds, store, engine, caughtUp } = await start(deployment);
+    await caughtUp();
+    const [passes, ...commits] = [
+      vi.spyOn(store.log, "since"),
+      vi.spyOn(store.leases, "hold"),
+      vi.spyOn(store.leases, "advance"),
+      vi.spyOn(store.notifications, "record"),
+    ];
+    const startMs = performance.now();
+    for (let count = 0; count < 10; count++) {
+      const before = passes.mock.calls.length;
+      await feeds.post({ author: "ada" });
+      await waitUntil("a pass", () => passes.mock.calls.length > before);
+    }
+    const renewals = 1 + Math.ceil((performance.now() - startMs) / 1_500);
+    expect(commits.flatMap(({ mock }): unknown[] => mock.calls).length).toBeLessThanOrEqual(2 * renewals);
+    await waitUntil(
+      "the place to be stored",
+      async () => (await engine.notifications.stats()).lagChanges === 0,
+    );
+  });
+});
