@@ -10,7 +10,7 @@ import type { Draft } from "./draft.js";
 import type { Needs } from "./needs.js";
 import { conflictOver, isRepeat, postTimeMs, refuseFuture, withParent } from "./post-content.js";
 import { countPost, declareNewPost, newPostRow, tombstoneOf } from "./posts.js";
-import { findParent } from "./thread.js";
+import { findParent, findPost } from "./thread.js";
 
 export type Verdict = keyof ImportCounts;
 
@@ -40,6 +40,16 @@ function judgeKnown(known: StoredPost, record: ParsedRecord<"post">): Verdict {
   return "present";
 }
 
+/** Its parent's audience went with the erased account. It leaves a tombstone that nobody may see, for its own replies. */
+function skipOrphan(draft: Draft, { author, externalId, createdAt }: ParsedRecord<"post">): Verdict {
+  if (!externalId) return "skipped";
+  const known = findPost(draft, { author, externalId });
+  if (known) return known.json ? "present" : "skipped";
+  const id = draft.nextId(postTimeMs(createdAt, draft.nowMs));
+  draft.putPost(tombstoneOf(newPostRow(draft, id, { author, externalId, visibility: "feeds" }, undefined)));
+  return "skipped";
+}
+
 /** `heads` gathers the newest id that each source gained. */
 export function importPost(
   draft: Draft,
@@ -47,8 +57,8 @@ export function importPost(
   heads: Map<AccountKey, PostId>,
 ): Verdict {
   const ref = given.replyTo ?? given.repostOf;
-  if (draft.isErased(given.author) || (ref && isByExternalId(ref) && draft.isErased(ref.author)))
-    return "skipped";
+  if (draft.isErased(given.author)) return "skipped";
+  if (ref && isByExternalId(ref) && draft.isErased(ref.author)) return skipOrphan(draft, given);
   const kept = keptId(given);
   const parent = findParent(draft, given, kept !== undefined);
   const record = withParent(given, parent);

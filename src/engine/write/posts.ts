@@ -40,12 +40,14 @@ export function declareNewPost(needs: Needs, input: PostInput): void {
 export function newPostRow(
   draft: Draft,
   id: PostId,
-  input: PostInput & { editedAt?: number | null },
+  input: PostInput & { editedAt?: number | null; id?: string },
   parent: StoredPost | undefined,
 ): StoredPost & { json: string } {
   const author = draft.account(input.author).key;
   const named = [...new Set(input.feeds)].map((name) => draft.account(name));
-  const visibility = input.visibility ?? (named.some((feed) => feed.private) ? "feeds" : undefined);
+  // A post that comes with its id got its default when it was first made, whatever its feeds have become since.
+  const closed = input.id === undefined && named.some((feed) => feed.private);
+  const visibility = input.visibility ?? (closed ? "feeds" : undefined);
   return {
     id,
     author,
@@ -134,6 +136,9 @@ export function editPost(draft: Draft, { post: ref, text, data }: ParsedWrite<"e
       "conflict",
       "A bare repost has nothing to edit; post a quote, with repostOf and text",
     );
+  }
+  if (row.thread?.parent.as === "quote" && (edited.text ?? edited.data ?? null) === null) {
+    throw new FanlineError("conflict", "A quote keeps some text or data; delete it and repost instead");
   }
   const json = serializePost(row.id, edited, draft.nowMs);
   const changed = draft.log({ kind: "post.edited", id: String(row.id), carriers: carriersOf(row) });
