@@ -70,7 +70,7 @@ async function openGroups(
   );
   const rows = await session.query(
     `select r, t, (select id || ' ' || latest || ' ' || is_read from ${groups}
-                   where topic = t and recipient = r order by id desc limit 1)
+                   where recipient = r and id = (select max(id) from ${groups} where topic = t and recipient = r))
      from ${rowsOf(dialect, "$1", { r: "bigint", t: "text" })} as wanted`,
     [encodeRows([...topics.values()])],
   );
