@@ -19,17 +19,27 @@ export interface Candidate {
   outscoredBy: number;
 }
 
+/** Most signals are 0, and a page takes three logarithms for each post. */
+const log2OnePlus = (value: number): number => (value === 0 ? 0 : Math.log2(1 + value));
+
 export function toCandidate(settings: Settings, post: Shown, signals: Signals): Candidate {
   const { reactions, replies, reposts, interactions, ageMs } = signals;
   const engagement =
-    settings.rankEngagement * Math.log2(1 + reactions + REACTIONS_PER_ANSWER * (replies + reposts));
-  const affinity = settings.rankAffinity * Math.log2(1 + interactions);
-  const logScore = Math.log2(1 + engagement + affinity) - ageMs / settings.rankHalfLife;
+    settings.rankEngagement * log2OnePlus(reactions + REACTIONS_PER_ANSWER * (replies + reposts));
+  const affinity = settings.rankAffinity * log2OnePlus(interactions);
+  const logScore = log2OnePlus(engagement + affinity) - ageMs / settings.rankHalfLife;
   return { post, signals, engagement, affinity, logScore, outscoredBy: 0 };
 }
 
-const bestFirst = (a: Candidate, b: Candidate): number =>
-  b.logScore - a.logScore || (a.post.id < b.post.id ? 1 : -1);
+/** Counts pairs within each author's posts, which are few: cheaper than sorting the whole window once more. */
+function countBetterPosts(candidates: readonly Candidate[]): void {
+  const byAuthor = new Map<AccountKey, Candidate[]>();
+  for (const candidate of candidates) {
+    const newer = byAuthor.get(candidate.post.author) ?? [];
+    for (const other of newer) (other.logScore < candidate.logScore ? other : candidate).outscoredBy++;
+    if (newer.push(candidate) === 1) byAuthor.set(candidate.post.author, newer);
+  }
+}
 
 /** In place: where an author would have too many in a row, the best post by another moves up. */
 function breakRuns(ranked: Candidate[]): void {
@@ -47,18 +57,15 @@ function breakRuns(ranked: Candidate[]): void {
   }
 }
 
-/** Orders candidates in place, lowering the score of each author's second best post, third best, and so on. */
+/** Orders candidates, given newest first, in place. An author's second best post loses some score, its third more. */
 export function rankBuiltIn({ rankAuthorDecay }: Settings, candidates: Candidate[]): Candidate[] {
-  candidates.sort(bestFirst);
+  countBetterPosts(candidates);
   const logDecay = Math.log2(rankAuthorDecay);
-  const seen = new Map<AccountKey, number>();
   for (const candidate of candidates) {
-    const before = seen.get(candidate.post.author) ?? 0;
-    seen.set(candidate.post.author, before + 1);
-    candidate.outscoredBy = before;
-    if (before > 0) candidate.logScore += before * logDecay;
+    if (candidate.outscoredBy > 0) candidate.logScore += candidate.outscoredBy * logDecay;
   }
-  candidates.sort(bestFirst);
+  // A sign is a small integer, where a difference would be boxed at each comparison.
+  candidates.sort((a, b) => (a.logScore > b.logScore ? -1 : a.logScore < b.logScore ? 1 : 0));
   if (rankAuthorDecay < 1) breakRuns(candidates);
   return candidates;
 }
