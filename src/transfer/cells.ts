@@ -40,9 +40,11 @@ function readFlag(text: string): boolean {
   return /^\d{4}/.test(text) ? Boolean(readTime(text)) : refuse("must be true or false");
 }
 
-/** Ignoring the column, like any other extra one, would show a private post to everyone. */
-function requirePublic(text: string): undefined {
-  if (text.toLowerCase() !== "public") refuse("must be public: leave the other posts out of the file");
+/** Other applications' words are not guessed at: "private" means followers in one, and nobody in the next. */
+function readVisibility(text: string): string {
+  return /^(public|followers|feeds)$/i.test(text)
+    ? text.toLowerCase()
+    : refuse("must be public, followers or feeds");
 }
 
 const READERS: Record<FieldType, (text: string) => unknown> = {
@@ -52,7 +54,7 @@ const READERS: Record<FieldType, (text: string) => unknown> = {
   json: (text) => parseJson(text, 'JSON, such as {"a":1}') ?? undefined,
   names: namesInCell,
   flag: readFlag,
-  public: requirePublic,
+  visibility: readVisibility,
 };
 
 /** A table's cell as a field's value. Undefined if it is empty. */

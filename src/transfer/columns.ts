@@ -96,13 +96,6 @@ export function missingFields(columns: readonly Column[], { kind, choices }: Rea
   return [...wanted].filter((name) => !columns.some((column) => column.name === name));
 }
 
-/** Headings that, if ignored, would leave every post without its time or its text. A second import could not mend that. */
-const RESEMBLANCES: Record<string, RegExp> = {
-  createdAt:
-    /(?<!up|candi|vali)date|time(?!line|zone)|creat(?!or)|^when$|^(?!edit|delet|updat).*(ed|sent)(at|on)$/,
-  text: /(?<!con)text$|body$|content$|message$|^(post|tweet|status|comment|title|description|msg)$/,
-};
-
 /** The headings that no field takes. */
 export function extraHeadings(
   headings: readonly string[],
@@ -112,13 +105,14 @@ export function extraHeadings(
   const extras = headings.filter(
     (heading, at) => heading !== "" && !columns.some((column) => column.at === at),
   );
-  for (const [name, pattern] of Object.entries(RESEMBLANCES)) {
+  for (const [name, { resembles, values }] of Object.entries(reading.kind.fields)) {
     const settled = name in reading.choices || columns.some((column) => column.name === name);
-    const similar = extras.find((heading) => pattern.test(headingKey(heading)));
-    if (settled || !similar || !(name in reading.kind.fields)) continue;
-    refuse(
-      `${shown(similar)} may be the ${name}. Say so with --columns ${name}=${headingKey(similar)}, or ignore it with --columns ${name}=`,
-    );
+    const similar = extras.find((heading) => resembles?.test(headingKey(heading)));
+    if (settled || !similar) continue;
+    const claim = values
+      ? `may limit who sees what. Give that in a column named ${name} (${values})`
+      : `may be the ${name}. Say so with --columns ${name}=${headingKey(similar)}`;
+    refuse(`${shown(similar)} ${claim}, or ignore it with --columns ${name}=`);
   }
   return extras;
 }

@@ -1,10 +1,10 @@
 import type { Engine } from "../engine/engine.js";
 import type { ImportCounts } from "../model/records.js";
-import { type ColumnChoices, checkChoices, type Located, type Reading } from "./columns.js";
+import { Arranger } from "./arrange.js";
+import { type ColumnChoices, checkChoices, type Reading } from "./columns.js";
 import { IMPORT_KINDS, type ImportKind, ROW_KINDS } from "./kinds.js";
 import { Loader } from "./loader.js";
-import { PostIdentities } from "./post-identity.js";
-import { locate, refuse } from "./problems.js";
+import { refuse } from "./problems.js";
 import { readRecords } from "./read-records.js";
 import { type ImportSource, Source } from "./source.js";
 
@@ -34,20 +34,12 @@ function readingOf(
   return { kind: ROW_KINDS[kind], choices: columns, onNotice };
 }
 
-function identified(row: Located, identities: PostIdentities): Located {
-  try {
-    return { ...row, record: identities.identify(row.record) };
-  } catch (error) {
-    throw locate(error, row.line);
-  }
-}
-
 /**
- * Streams a file into the engine. It stops at the first bad row, with the rows before it imported and an error
- * that names the line. Running it again adds only what is missing.
+ * Streams a file into the engine. It stops at the first bad row, with an error that names the line, and keeps
+ * what it has imported. Running it again adds only what is missing.
  */
 export async function importFile(
-  engine: Pick<Engine, "writes">,
+  engine: Pick<Engine, "writes" | "exportRecords">,
   kind: ImportKind,
   input: ImportSource,
   options: ImportOptions = {},
@@ -56,18 +48,22 @@ export async function importFile(
   const reading = readingOf(kind, options);
   const source = await Source.open(input, signal);
   const loader = new Loader(engine, (counts) => onProgress?.({ ...counts, bytesRead: source.bytesRead }));
-  const identities = new PostIdentities();
+  const arranger = reading && new Arranger();
+  const commit = async (): Promise<void> => {
+    await loader.flush();
+    signal?.throwIfAborted();
+  };
   try {
     for await (const rows of await readRecords(source, reading)) {
-      for (const row of rows) {
-        if (!loader.add(kind === "posts" ? identified(row, identities) : row)) continue;
-        await loader.flush();
-        signal?.throwIfAborted();
+      for (const given of rows) {
+        const row = arranger ? arranger.take(given) : given;
+        if (row && loader.add(row)) await commit();
       }
     }
+    for await (const row of arranger?.rest(engine, signal) ?? []) if (loader.add(row)) await commit();
   } finally {
     source.close();
-    identities.close();
+    arranger?.close();
     // Also after a failure. If one of these rows is at fault too, it came first, and its error is the one to give.
     await loader.flush();
   }

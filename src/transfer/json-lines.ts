@@ -21,7 +21,7 @@ export type Interpret = (object: Fields) => Fields | undefined;
 
 const EXPORTED_KINDS = new Set([
   "header",
-  "unfollow",
+  ...["request", "unfollow", "unmute", "unblock", "unreaction"],
   ...Object.values(ROW_KINDS).map(({ record }) => record),
 ]);
 

@@ -1,10 +1,12 @@
 import { hash } from "node:crypto";
-import Database from "better-sqlite3";
+import type Database from "better-sqlite3";
 import stringify from "safe-stable-stringify";
 import { dataField } from "../model/fields.js";
 import { parse } from "../model/parse.js";
 import { parsePostId, timeOf } from "../model/post-id.js";
 import type { Fields } from "./columns.js";
+import { openScratch } from "./scratch.js";
+import type { Pointer } from "./waiting-rows.js";
 
 /** 96 bits, which only have to tell apart the posts of one author. */
 const HASH_CHARACTERS = 16;
@@ -15,9 +17,10 @@ function isFanlineId({ id, createdAt }: Fields): boolean {
 }
 
 /** Of what the row says, not of how it was written. Changing this would make old files import twice. */
-function hashOf({ author, createdAt, text, data, type, feeds }: Fields): string {
+function hashOf({ author, createdAt, text, data, type, feeds }: Fields, parent: Pointer | undefined): string {
   const names = Array.isArray(feeds) ? [...new Set(feeds.map(String))].sort() : [];
-  const content = stringify([author, createdAt ?? null, text || null, data ?? null, type ?? null, names]);
+  const said = [author, createdAt ?? null, text || null, data ?? null, type ?? null, names];
+  const content = stringify(parent ? [...said, parent.field, parent.name] : said);
   return hash("sha256", content.normalize(), "base64url").slice(0, HASH_CHARACTERS);
 }
 
@@ -26,14 +29,14 @@ export class PostIdentities {
   private database: Database.Database | undefined;
   private count: Database.Statement<[string], number> | undefined;
 
-  identify(post: Fields): Fields {
+  identify(post: Fields, parent: Pointer | undefined): Fields {
     if (isFanlineId(post)) return post;
     const { id, ...rest } = post;
     if (rest.externalId !== undefined) return rest;
     if (id !== undefined) return { ...rest, externalId: id };
     // Bounds the depth before the hash walks it.
     if (rest.data !== undefined) parse(dataField, rest.data, "data");
-    const content = hashOf(rest);
+    const content = hashOf(rest, parent);
     rest.importKey = `${content}${this.occurrence(content)}`;
     return rest;
   }
@@ -45,10 +48,9 @@ export class PostIdentities {
   /** Identical rows are separate posts, told apart by their order. */
   private occurrence(content: string): number {
     if (!this.count) {
-      // With no name, SQLite spills what outgrows its cache to a file that vanishes with the process.
-      this.database = new Database("").exec(`
-        pragma temp_store = file; pragma journal_mode = off; pragma cache_size = -32768;
-        create table seen (content text primary key, times integer) without rowid; begin`);
+      this.database = openScratch(
+        "create table seen (content text primary key, times integer) without rowid",
+      );
       this.count = this.database
         .prepare<[string], number>(
           "insert into seen values (?, 1) on conflict do update set times = times + 1 returning times",

@@ -12,10 +12,13 @@ export function inPieces(content: string | Buffer, pieceBytes = Number.POSITIVE_
 export async function read(kind, content, options = {}) {
   const records = [];
   const sink = {
-    async importRecords(chunk) {
-      records.push(...chunk);
-      return { added: chunk.length, present: 0, skipped: 0 };
+    writes: {
+      async import(chunk) {
+        records.push(...chunk);
+        return { added: chunk.length, present: 0, skipped: 0 };
+      },
     },
+    async *exportRecords() {},
   };
   const source = content instanceof Readable ? content : inPieces(content);
   const error = await importFile(sink, kind, source, options).then(

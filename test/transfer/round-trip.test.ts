@@ -36,14 +36,14 @@ it("notices an export that is cut off anywhere, lacks a line, or is from a newer
   const engine = await freshEngine();
   await importFile(engine, "follows", inPieces("1 2\n3 4\n"));
   const file = join(tempFolder("export"), "all.jsonl");
-  expect(await exportAll(engine, file)).toEqual({ records: 2 });
+  expect(await exportAll(engine, file)).toEqual({ records: 6 });
   const whole = readFileSync(file, "utf8").trimEnd();
   expect((await read("all", whole)).error).toBeUndefined();
   for (let length = 0; length < whole.length; length++) {
     expect((await read("all", whole.slice(0, length))).error).toMatch(/cut.off|empty/);
   }
   expect((await read("all", whole.split("\n").toSpliced(1, 1).join("\n"))).error).toMatch(
-    /^Line 3: .* the 1 records above/,
+    /^Line 7: .* the 5 records above/,
   );
   expect((await read("all", whole.replace('"version":1', '"version":2'))).error).toMatch(/Upgrade/);
 });

@@ -1,0 +1,80 @@
+import type { Engine } from "../engine/engine.js";
+import { dataField, nameField } from "../model/fields.js";
+import { parse } from "../model/parse.js";
+import type { Fields, Located } from "./columns.js";
+import { PostIdentities } from "./post-identity.js";
+import { locate, refuse } from "./problems.js";
+import { type Pointer, WaitingRows } from "./waiting-rows.js";
+
+/** Undefined if there is none, or if it is an object that needs no looking up. */
+function pointerIn(record: Fields, field: string, givenAuthor: unknown): Pointer | undefined {
+  const value = record[field];
+  const { author = givenAuthor, externalId } = (
+    typeof value === "object" ? value : { externalId: value }
+  ) as Fields;
+  if (externalId === undefined) return undefined;
+  return {
+    field,
+    name: parse(nameField, externalId, field),
+    author: parse(nameField.optional(), author, `The author of ${field}`),
+  };
+}
+
+/** Turns the rows of one file into the engine's records, in an order that it can take them in. */
+export class Arranger {
+  private readonly identities = new PostIdentities();
+  private readonly waiting = new WaitingRows();
+
+  /** Undefined if the row has to wait for `rest`. */
+  take(row: Located): Located | undefined {
+    try {
+      const { kind } = row.record;
+      if (kind === "post") return this.post(row);
+      if (kind === "reaction") return this.reaction(row);
+      if (!("pending" in row.record)) return row;
+      const { pending, ...follow } = row.record;
+      return { ...row, record: pending ? { ...follow, kind: "request" } : follow };
+    } catch (error) {
+      throw locate(error, row.line);
+    }
+  }
+
+  rest(engine: Pick<Engine, "exportRecords">, signal?: AbortSignal): AsyncIterable<Located> {
+    return this.waiting.release(engine, signal);
+  }
+
+  close(): void {
+    this.identities.close();
+    this.waiting.close();
+  }
+
+  private post(given: Located): Located | undefined {
+    const { parentAuthor, ...post } = given.record;
+    if (post.visibility === "feeds" && !(post.feeds as unknown[] | undefined)?.length) {
+      refuse('visibility "feeds" needs at least one account in feeds');
+    }
+    if (post.replyTo !== undefined && post.repostOf !== undefined) {
+      refuse("a post has replyTo or repostOf, not both");
+    }
+    const pointer = pointerIn(post, post.replyTo === undefined ? "repostOf" : "replyTo", parentAuthor);
+    // Bounds the depth before anything walks it.
+    if (pointer && post.data !== undefined) parse(dataField, post.data, "data");
+    const row = { ...given, record: this.identities.identify(post, pointer) };
+    this.waiting.remember(row.record, pointer ? row.line : null);
+    if (!pointer) return row;
+    this.waiting.hold(row, pointer);
+    return undefined;
+  }
+
+  private reaction(given: Located): Located | undefined {
+    const { postAuthor, ...fields } = given.record;
+    const row = { ...given, record: { reaction: "like", ...fields } as Fields };
+    const pointer = pointerIn(fields, "post", postAuthor);
+    if (pointer && pointer.author === undefined) {
+      this.waiting.hold(row, pointer);
+      return undefined;
+    }
+    if (pointer) row.record.post = { author: pointer.author, externalId: pointer.name };
+    return row;
+  }
+}
