@@ -51,16 +51,16 @@ export function postQuery(post: PostRef): string {
 function encodeOption(value: unknown): string {
   if (Array.isArray(value))
     return value.map((item) => encodeName(item).replaceAll("%2C", `${ESC}%2C`)).join(",");
-  if (value instanceof Date || typeof value === "boolean")
-    return encodeURIComponent(JSON.stringify(value).replaceAll('"', ""));
-  return encodeName(value);
+  return encodeName(value instanceof Date ? value.toJSON() : typeof value === "boolean" ? `${value}` : value);
 }
 
 export function query(options: object | undefined): string {
   const pairs = Object.entries(options ?? {})
     // Only a cursor may be null. A viewer that was dropped for being null would show everything.
     .filter(([name, value]) => value !== undefined && (value !== null || name !== "cursor"))
-    .map(([name, value]) => `${encodeName(name)}=${encodeOption(value)}`);
+    .map(
+      ([name, value]) => `${encodeName(name)}=${name === "viewer" ? encodeName(value) : encodeOption(value)}`,
+    );
   return pairs.length === 0 ? "" : `?${pairs.join("&")}`;
 }
 

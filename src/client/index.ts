@@ -21,7 +21,14 @@ export type {
   ViewerOptions,
   Write,
 } from "../model/inputs.js";
-export type { TimelineOptions, TimelinePage } from "../model/timeline.js";
+export type { LiveEvent, LiveOptions } from "../model/live.js";
+export type {
+  NotificationGroup,
+  NotificationPage,
+  NotificationType,
+  NotificationWebhook,
+} from "../model/notifications.js";
+export type { Story, TimelineItem, TimelineOptions, TimelinePage } from "../model/timeline.js";
 export type {
   Account,
   Explanation,
@@ -31,6 +38,7 @@ export type {
   PostPage,
   Profile,
   Reaction,
+  Score,
   Visibility,
   WriteResult,
 } from "../model/types.js";

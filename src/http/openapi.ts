@@ -47,10 +47,10 @@ function content(schema: z.ZodType, example?: object, type = "application/json")
   return { content: { [type]: { schema: referenceTo(schema) ?? toJsonSchema(schema), example } } };
 }
 
-function responses(successes: Route["responses"]): object {
+function responses(successes: Route["responses"], type?: string): object {
   const entries = Object.entries(successes).map(([status, [description, schema]]) => [
     status,
-    { description, ...(schema && content(schema)) },
+    { description, ...(schema && content(schema, undefined, type)) },
   ]);
   const failure = { description: "An error", ...content(problemSchema, undefined, PROBLEM_TYPE) };
   return { ...Object.fromEntries(entries), default: failure };
@@ -85,7 +85,7 @@ function operation(route: Route, tag: string): object {
     description: CALLERS[route.access],
     parameters: parameters(route),
     requestBody: route.body && { required: true, ...content(route.body, route.example) },
-    responses: responses(route.responses),
+    responses: responses(route.responses, route.streams ? "text/event-stream" : undefined),
   };
 }
 

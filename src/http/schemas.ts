@@ -145,7 +145,6 @@ export const NAMED_SCHEMAS: Record<string, z.ZodType> = {
   PostPage: postPageSchema,
   Profile: profileSchema,
   ReactionPage: reactionPageSchema,
-  Explanation: explanationSchema,
   Account: accountSchema,
   AccountPage: accountPageSchema,
   WriteResult: writeResultSchema,

@@ -29,12 +29,17 @@ function decode(text: string): string {
   }
 }
 
+function readList(text: string): string[] {
+  return text === "" ? [] : text.split(SEPARATOR).map((item) => item.replaceAll(`${ESC},`, ","));
+}
+
 /** Text that is not of the field's type stays text, for the engine to refuse. */
 function readerOf(field: z.ZodType): (text: string) => unknown {
-  const { type } = z.toJSONSchema(field, { io: "input", unrepresentable: "any" });
+  const { type, anyOf } = z.toJSONSchema(field, { io: "input", unrepresentable: "any" });
   if (type === "integer") return (text) => (/^\d+$/.test(text) ? Number(text) : text);
   if (type === "boolean") return (text) => (text === "true" || text === "false" ? text === "true" : text);
-  if (type === "array") return (text) => text.split(SEPARATOR).map((item) => item.replaceAll(`${ESC},`, ","));
+  if (type === "array") return readList;
+  if (!anyOf?.some(({ format }) => format === "date-time")) return (text) => text;
   // The + of a time zone, typed as it is, arrives as a space.
   return (text) => text.replace(/(?<=T[\d:.]+) (?=\d\d:\d\d$)/, "+");
 }

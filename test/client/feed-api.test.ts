@@ -41,7 +41,7 @@ describe.each([
 
   it("follows, counts, lists and unfollows", async () => {
     await api.post({ author: "bob", text: "Hello" });
-    expect(await api.follow("alice", "bob")).toBeUndefined();
+    expect(await api.follow("alice", "bob")).toEqual({ pending: false });
     await api.follow(42, "bob");
     expect(texts(await api.timeline("alice"))).toEqual(["Hello"]);
     expect([await api.isFollowing("42", "bob"), await api.isFollowing("bob", 42)]).toEqual([true, false]);
@@ -105,6 +105,85 @@ describe.each([
     ]);
   });
 
+  it("asks, approves and removes followers of a private account", async () => {
+    expect(await api.updateAccount("shy", { private: true })).toMatchObject({ private: true });
+    const post = await api.post({ author: "shy", text: "secret" });
+    expect(await api.follow("fan", "shy", { ask: true })).toEqual({ pending: true });
+    expect(await api.batch([{ op: "follow", follower: "pest", followee: "shy", ask: true }])).toEqual([
+      { changed: true, pending: true },
+    ]);
+    expect(ids(await api.requests("shy"))).toEqual(["pest", "fan"]);
+    expect(await api.getAccount("shy", { viewer: "fan" })).toEqual({ id: "shy", private: true });
+    await expectCode(api.getPost(post.id, { viewer: "fan" }), "not_found");
+    await expectCode(api.requests("shy", { viewer: "fan" }), "forbidden");
+    await api.approve("shy", "fan");
+    await api.removeFollower("shy", "pest");
+    await expectCode(api.approve("shy", "pest"), "not_found");
+    expect(await api.getPost(post.id, { viewer: "fan" })).toEqual(post);
+    expect(await api.isFollowing("fan", "shy", { viewer: "fan" })).toBe(true);
+    expect(ids(await api.requests("shy"))).toEqual([]);
+  });
+
+  it("mutes, blocks, and explains what each did", async () => {
+    const ref = { author: "loud", externalId: "l/1" };
+    const { id } = await api.post(ref);
+    const reasons = [];
+    for (const step of ["follow", "mute", "unmute", "block", "unblock"]) {
+      await api[step]("calm", "loud");
+      const { visible, reason } = await api.explain("calm", step === "mute" ? id : ref);
+      expect(ids(await api.timeline("calm"))).toEqual(visible ? [id] : []);
+      reasons.push([reason, ...ids(await api.mutes("calm")), ...ids(await api.blocks("calm"))].join());
+    }
+    expect(reasons).toEqual([
+      "follows_author",
+      "muted,loud",
+      "follows_author",
+      "blocked,loud",
+      "not_followed",
+    ]);
+  });
+
+  it("replies, reposts and reacts by any of a post's names", async () => {
+    const ref = { author: "op", externalId: ".." };
+    const root = await api.post({ ...ref, text: "root" });
+    const reply = await api.post({ author: "re", replyTo: ref, text: "reply" });
+    expect(await api.post({ author: "re", repostOf: root.id })).toMatchObject({ original: root });
+    await api.react(ref, "👍/+1", "re");
+    await api.react(root.id, "wow", 7);
+    await api.react(ref, "oops", "re");
+    await api.unreact({ id: root.id }, "oops", "re");
+    for (const name of [root.id, ref]) {
+      expect((await api.replies(name)).items).toEqual([reply]);
+      expect((await api.reactions(name, { kind: "wow" })).items).toEqual([{ account: "7", kind: "wow" }]);
+      expect(await api.getPost(name, { include: ["reactions", "authors"], viewer: "re" })).toEqual({
+        ...root,
+        reactions: { "👍/+1": 1, wow: 1 },
+        replyCount: 1,
+        repostCount: 1,
+        viewerReactions: ["👍/+1"],
+        authors: { op: { id: "op", private: false } },
+      });
+    }
+    expect((await api.posts("re", { replies: false, include: [] })).items).toMatchObject([
+      { repostOf: root.id },
+    ]);
+  });
+
+  it("erases an account", async () => {
+    const { id } = await api.post({ author: "gone" });
+    await api.follow("stays", "gone");
+    await api.erase("gone");
+    await api.erase("gone");
+    await expectCode(api.getPost(id), "not_found");
+    expect([ids(await api.timeline("stays")), ids(await api.following("stays"))]).toEqual([[], []]);
+  });
+
+  it("takes a viewer's name as it is", async () => {
+    const author = "2020-01-01T10:00 01:00";
+    const post = await api.post({ author, visibility: "followers" });
+    expect(await api.getPost(post.id, { viewer: author })).toEqual(post);
+  });
+
   it("keeps an account's data, whatever its keys, and signs tokens", async () => {
     const data = JSON.parse('{"__proto__":{"a":1},"constructor":{"prototype":2}}');
     expect(JSON.stringify((await api.updateAccount("gus", { data })).data)).toBe(JSON.stringify(data));
@@ -163,6 +242,9 @@ describe.each([
       [ref],
     ]),
     ["post", [{ author: "a", createdAt: new Date(Number.NaN) }]],
+    ...[null, "", {}, ["a"], true, 1.5].map((viewer) => ["posts", ["a", { viewer }]]),
+    ["posts", ["a", { include: ["nothing"] }]],
+    ["explain", ["a", { author: "a" }]],
     ["post", [undefined]],
     ["editPost", ["1", {}]],
     ["batch", [undefined]],

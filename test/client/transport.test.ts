@@ -97,13 +97,14 @@ it("keeps the address's prefix, and uses the fetch that it is given", async () =
   }
 });
 
-it("loads nothing but its own files and the errors", async () => {
+it("loads nothing but its own files, a little of the model, and a parser of events", async () => {
   const source = new URL("../../src/", import.meta.url).href;
   const loaded = new Set([`${source}client/index.ts`]);
   for (const file of loaded) {
-    expect(file.slice(source.length)).toMatch(/^(client\/|model\/errors\.ts$)/);
+    expect(file.slice(source.length)).toMatch(/^(client\/|model\/(errors|live|retry)\.ts$)/);
     const code = (await readFile(new URL(file), "utf8")).replace(/^(import|export) type [^;]*;/gm, "");
     for (const [, specifier] of code.matchAll(/\b(?:from|import)[ (]"([^"]+)"/g)) {
+      if (specifier === "eventsource-parser") continue;
       expect(specifier).toMatch(/^\./);
       loaded.add(new URL(specifier.replace(/\.js$/, ".ts"), file).href);
     }

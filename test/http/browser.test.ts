@@ -1,28 +1,19 @@
-import { readFile } from "node:fs/promises";
+import { fileURLToPath } from "node:url";
 import Fastify from "fastify";
-import { type Browser, chromium } from "playwright-core";
-import { transformWithOxc } from "vite";
+import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { ROUTES } from "../../src/http/routes/index.js";
 import { describeWith } from "../support/servers/available.js";
-import { findProgram } from "../support/servers/programs.js";
+import { browserNeed, bundle, launchBrowser } from "./chromium.js";
 import { startServer, type TestServer } from "./support.js";
 
-const executablePath = findProgram("chromium");
-const browserNeed = {
-  name: "Chromium",
-  howToGet: "Install it with `apt-get install chromium`.",
-  obtain: async () => executablePath ?? Promise.reject(new Error("it is not on the PATH")),
-};
+const CLIENT = fileURLToPath(new URL("../../src/client/index.ts", import.meta.url));
 
-/** An application's site, which serves the client as modules, unbundled. */
+/** An application's site, which serves the client. */
 function createSite() {
   const site = Fastify({ forceCloseConnections: true });
   site.get("/", (_, reply) => reply.type("text/html").send("<!doctype html><title>Site</title>"));
-  site.get("/:folder(^\\w+$)/:name(^[\\w-]+).js", async ({ params: { folder, name } }, reply) => {
-    const source = await readFile(new URL(`../../src/${folder}/${name}.ts`, import.meta.url), "utf8");
-    return reply.type("text/javascript").send((await transformWithOxc(source, `${name}.ts`)).code);
-  });
+  site.get("/client/index.js", async (_, reply) => reply.type("text/javascript").send(await bundle(CLIENT)));
   return site;
 }
 
@@ -33,7 +24,7 @@ describeWith([browserNeed], "in a browser", () => {
   beforeAll(async () => {
     for (const site of [listed, unlisted]) await site.listen({ host: "127.0.0.1", port: 0 });
     server = await startServer({ corsOrigins: [listed.listeningOrigin] });
-    browser = await chromium.launch({ executablePath });
+    browser = await launchBrowser();
   });
   afterAll(async () => {
     await browser?.close();
@@ -48,7 +39,7 @@ describeWith([browserNeed], "in a browser", () => {
     page.on("request", (request) => origins.add(new URL(request.url()).origin));
     page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
     page.on("pageerror", (error) => errors.push(error.message));
-    await page.goto(server.url);
+    await page.goto(`${server.url}/docs`);
     await page.getByRole("button", { name: "Authorize" }).click();
     await page.locator(".modal-ux input").fill(server.adminKey);
     await page.locator(".modal-ux button.authorize").click();

@@ -6,11 +6,26 @@ import { startServer, type TestServer } from "./support.js";
 const CALLERS = ["nobody", "otherRead", "otherWrite", "ownRead", "ownWrite", "admin"];
 const READ = [401, 200, 200, 200, 200, 200];
 const ADMIN = [401, 403, 403, 403, 403, 200];
+const OWNER = [401, 403, 403, 200, 200, 200];
 const write = (status) => [401, 403, 403, 403, status, status];
 
-/** By route: the status for each of CALLERS, and the body to send. Everything acts on what is alice's. */
+/** By route: the status for each of CALLERS, and the body and query to send. Everything acts on what is alice's. */
 const CASES = {
-  "GET /v1/accounts/{id}/timeline": [[401, 403, 403, 200, 200, 200]],
+  "GET /v1/accounts/{id}/timeline": [OWNER, undefined, "?group=stories&include=reactions,authors"],
+  "GET /v1/accounts/{id}/timeline/explain": [ADMIN, undefined, "?post={post}"],
+  "GET /v1/accounts/{id}/timeline/live": [OWNER],
+  "GET /v1/accounts/{id}/notifications": [OWNER],
+  "POST /v1/accounts/{id}/notifications/seen": [[401, 403, 403, 204, 204, 204], { upTo: "1" }],
+  "POST /v1/accounts/{id}/notifications/read": [[401, 403, 403, 204, 204, 204], { ids: ["1"] }],
+  "GET /v1/accounts/{id}/requests": [OWNER],
+  "GET /v1/accounts/{id}/mutes": [OWNER],
+  "GET /v1/accounts/{id}/blocks": [OWNER],
+  "PUT /v1/accounts/{id}/followers/{follower}": [write(204)],
+  "DELETE /v1/accounts/{id}/followers/{follower}": [write(204)],
+  "PUT /v1/accounts/{id}/mutes/{target}": [write(204)],
+  "DELETE /v1/accounts/{id}/mutes/{target}": [write(204)],
+  "PUT /v1/accounts/{id}/blocks/{target}": [write(204)],
+  "DELETE /v1/accounts/{id}/blocks/{target}": [write(204)],
   "GET /v1/accounts/{id}/posts": [READ],
   "GET /v1/accounts/{id}/followers": [READ],
   "GET /v1/accounts/{id}/following": [READ],
@@ -20,12 +35,17 @@ const CASES = {
   "GET /v1/accounts/{id}": [READ],
   "PATCH /v1/accounts/{id}": [ADMIN, { data: { name: "Alice" } }],
   "POST /v1/posts": [write(201), { author: "alice", text: "new" }],
-  "GET /v1/posts/{id}": [READ],
-  "PATCH /v1/posts/{id}": [write(200), { text: "edited" }],
-  "DELETE /v1/posts/{id}": [write(204)],
-  "GET /v1/accounts/{id}/posts/{externalId}": [READ],
-  "PATCH /v1/accounts/{id}/posts/{externalId}": [write(200), { data: null }],
-  "DELETE /v1/accounts/{id}/posts/{externalId}": [write(204)],
+  ...Object.fromEntries(
+    ["/v1/posts/{id}", "/v1/accounts/{id}/posts/{externalId}"].flatMap((post) => [
+      [`GET ${post}`, [READ, undefined, "?include=reactions,authors"]],
+      [`PATCH ${post}`, [write(200), { text: "edited" }]],
+      [`DELETE ${post}`, [write(204)]],
+      [`GET ${post}/replies`, [READ, undefined, "?include=reactions,authors"]],
+      [`GET ${post}/reactions`, [READ]],
+      [`PUT ${post}/reactions/{kind}/{account}`, [write(204)]],
+      [`DELETE ${post}/reactions/{kind}/{account}`, [write(204)]],
+    ]),
+  ),
   "POST /v1/batch": [
     write(200),
     {
@@ -36,6 +56,7 @@ const CASES = {
     },
   ],
   "POST /v1/tokens": [ADMIN, { account: "alice", scope: "write" }],
+  "DELETE /v1/accounts/{id}": [[401, 403, 403, 403, 403, 204]],
 };
 
 const ajv = new Ajv2020({ strict: false, validateFormats: false });
@@ -67,7 +88,7 @@ function expectValid({ schema }, value) {
 
 function expectDocumented(line, { status, type, text, json }) {
   const { content } = operationOf(line).responses[status < 400 ? status : "default"];
-  if (content) expectValid(content[type.split(";")[0]], json);
+  if (content) expectValid(content[type.split(";")[0]], json ?? text);
   else expect(text).toBe("");
 }
 
@@ -83,15 +104,24 @@ describe("each route, for each caller", () => {
     expect(Object.keys(CASES).sort()).toEqual(ROUTES.map(({ method, path }) => `${method} ${path}`).sort());
   });
 
-  it.each(Object.entries(CASES))("%s", async (line, [statuses, json]) => {
+  it.each(Object.entries(CASES))("%s", async (line, [statuses, json, search = ""]) => {
     if (json) expectValid(operationOf(line).requestBody.content["application/json"], json);
     for (const [at, caller] of CALLERS.entries()) {
       const externalId = `post-${posts++}`;
       const full = { author: "alice", externalId, text: "hi", data: { a: 1 }, type: "note", feeds: ["tag"] };
       const post = (await server.send("POST /v1/posts", { json: full })).json;
-      const request = line
-        .replace("posts/{id}", `posts/${post.id}`)
-        .replace(/\{(\w+)\}/g, (_, name) => ({ id: "alice", target: "bob", externalId })[name]);
+      await server.send("POST /v1/batch", {
+        json: [
+          { op: "post", author: "carol", replyTo: post.id, visibility: "public", notify: ["alice"] },
+          { op: "post", author: "alice", repostOf: post.id },
+          { op: "react", post: post.id, kind: "wow", account: "carol" },
+        ],
+      });
+      const names = { id: "alice", account: "alice", target: "bob", follower: "carol", kind: "like" };
+      const request = (line.replace("posts/{id}", "posts/{post}") + search).replace(
+        /\{(\w+)\}/g,
+        (_, name) => ({ ...names, externalId, post: post.id })[name],
+      );
       const before = await server.contents();
       const response = await server.send(request, { as: credentialOf(caller), json });
       expect(response.status, caller).toBe(statuses[at]);
@@ -110,6 +140,21 @@ describe("routes", () => {
     expectDocumented("POST /v1/posts", second);
   });
 
+  it("answer 202 while a follow awaits approval, which the admin key needs only if it asks", async () => {
+    await server.send("PATCH /v1/accounts/shy", { json: { private: true } });
+    const as = server.sign({ account: "t", scope: "write" });
+    for (const [path, options] of [
+      ["t/following/shy", { as }],
+      ["t/following/shy?ask=false", { as }],
+      ["u/following/shy?ask=true"],
+    ]) {
+      const response = await server.send(`PUT /v1/accounts/${path}`, options);
+      expect([response.status, response.json]).toEqual([202, { pending: true }]);
+      expectDocumented("PUT /v1/accounts/{id}/following/{target}", response);
+    }
+    expect((await server.send("PUT /v1/accounts/v/following/shy")).status).toBe(204);
+  });
+
   it("take a batch as a bare array, and say which write failed", async () => {
     const follow = { op: "follow", follower: "x", followee: "y" };
     const done = await server.send("POST /v1/batch", { json: [follow, follow] });
@@ -124,11 +169,18 @@ describe("routes", () => {
     const post = async (fields) =>
       (await server.send("POST /v1/posts", { as, json: { author: "alice", ...fields } })).status;
     expect(await post({ feeds: ["tag:cats"] })).toBe(201);
-    for (const fields of [{ feeds: ["tag:dogs"] }, { externalId: "x" }, { createdAt: "2020-01-01" }]) {
+    for (const fields of [
+      { feeds: ["tag:dogs"] },
+      { externalId: "x" },
+      { notify: ["bob"] },
+      { createdAt: "2020-01-01" },
+    ]) {
       expect(await post(fields)).toBe(403);
     }
-    const json = [{ op: "updateAccount", account: "alice", data: 1 }];
-    expect((await server.send("POST /v1/batch", { as, json })).status).toBe(403);
+    for (const write of [{ op: "updateAccount", data: 1 }, { op: "erase" }]) {
+      const json = [{ ...write, account: "alice" }];
+      expect((await server.send("POST /v1/batch", { as, json })).status).toBe(403);
+    }
   });
 
   it("take PUT and DELETE with a content type and no body, or an empty object", async () => {
@@ -140,6 +192,7 @@ describe("routes", () => {
       expect((await server.send(line, { json: {} })).status).toBe(204);
       expect((await server.send("GET /v1/accounts/p/following/q")).json).toEqual({
         following: method === "PUT",
+        pending: false,
       });
     }
   });
@@ -177,6 +230,6 @@ describe("routes", () => {
       expect([response.status, response.json.status]).toEqual([200, "ok"]);
       expectDocumented(line, response);
     }
-    expect((await fetch(server.url)).url).toBe(`${server.url}/docs`);
+    expect((await server.send("GET /docs", { as: null })).status).toBe(200);
   });
 });

@@ -19,9 +19,9 @@ interface Options {
 }
 
 /** An embedded Fanline in a new folder, listening on a free port. */
-export async function startServer(options: Record<string, unknown> = {}) {
+export async function startServer(options: Record<string, unknown> = {}, environment = {}) {
   const dataDir = await mkdtemp(join(tmpdir(), "fanline-http-"));
-  const settings = resolveSettings({ dataDir, ...options }, {});
+  const settings = resolveSettings({ dataDir, ...options }, environment);
   const logLines: string[] = [];
   const logger = pino({}, { write: (line) => void logLines.push(line) });
   const engine = await openEngine(settings, logger);
@@ -44,8 +44,11 @@ export async function startServer(options: Record<string, unknown> = {}) {
         ...headers,
       },
     });
-    const text = await response.text();
     const type = response.headers.get("content-type") ?? "";
+    // A stream has no end to wait for.
+    const text = type.includes("event-stream")
+      ? ((await response.body.cancel()) ?? "")
+      : await response.text();
     const parsed = text && type.includes("json") ? JSON.parse(text) : undefined;
     return { status: response.status, headers: response.headers, type, text, json: parsed };
   }

@@ -1,14 +1,24 @@
 import type { PostPageOptions } from "../../model/inputs.js";
-import type { Page, Post } from "../../model/types.js";
+import type { Json, Page, Post } from "../../model/types.js";
 import { requireDatabase, withEngine } from "../one-shot.js";
 import type { Invocation } from "../setting-flags.js";
 import { print, printable, remark } from "../terminal.js";
 
+function bodyOf(text: string | undefined, data: Json | undefined): string[] {
+  return [...(text?.split(/\r?\n/) ?? []), ...(data === undefined ? [] : [JSON.stringify(data)])];
+}
+
 /** What a user wrote is indented, so that it cannot pass for the heading of another post. */
-function linesOf({ id, author, createdAt, type, text, data, editedAt }: Post): string[] {
-  const heading = [createdAt, author, type && `[${type}]`, editedAt && "(edited)", `#${id}`].filter(Boolean);
-  const body = [...(text?.split(/\r?\n/) ?? []), ...(data === undefined ? [] : [JSON.stringify(data)])];
-  return [heading.join("  "), ...body.map((line) => `    ${line.replaceAll("\t", "    ")}`)].map(printable);
+function linesOf({ id, author, createdAt, type, text, data, editedAt, replyTo, original }: Post): string[] {
+  const notes = [
+    type && `[${type}]`,
+    editedAt && "(edited)",
+    replyTo && `(reply to #${replyTo})`,
+    original && `(repost of #${original.id} by ${original.author})`,
+  ];
+  const heading = [createdAt, author, ...notes, `#${id}`].filter(Boolean).join("  ");
+  const body = [...bodyOf(text, data), ...bodyOf(original?.text, original?.data).map((line) => `> ${line}`)];
+  return [heading, ...body.map((line) => `    ${line.replaceAll("\t", "    ")}`)].map(printable);
 }
 
 export async function run(

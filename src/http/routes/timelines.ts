@@ -4,6 +4,7 @@ import { postPageOptionsSchema } from "../../model/inputs.js";
 import { timelineOptionsSchema } from "../../model/timeline.js";
 import { type Route, route } from "../route.js";
 import { explanationSchema, postPageSchema } from "../schemas.js";
+import { scoreSchema, timelinePageSchema } from "../timeline-schemas.js";
 import type { Query } from "../url.js";
 
 const explainQuerySchema = z.object({
@@ -26,7 +27,7 @@ export const timelineRoutes: Route[] = [
     summary: "An account's own posts and those of the accounts it follows",
     access: "owner",
     query: timelineOptionsSchema,
-    responses: { 200: ["A page, newest first", postPageSchema] },
+    responses: { 200: ["A page, newest first unless it is ranked", timelinePageSchema] },
     handle: ({ params, query }, { engine }) => engine.reads.timeline(params.id, query),
   }),
   route({
@@ -36,7 +37,12 @@ export const timelineRoutes: Route[] = [
     summary: "Why a post is or is not in an account's timeline",
     access: "admin",
     query: explainQuerySchema,
-    responses: { 200: ["The reason, and how the post gets there", explanationSchema] },
+    responses: {
+      200: [
+        "The reason, and how the post gets there",
+        explanationSchema.extend({ score: scoreSchema.optional() }),
+      ],
+    },
     handle: async ({ params, query }, { engine }) =>
       JSON.stringify(await engine.reads.explain(params.id, postIn(query))),
   }),
