@@ -1,7 +1,9 @@
 import { createRequire } from "node:module";
-import { Argument, Command, Option } from "commander";
+import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import { LIMITS } from "../model/limits.js";
+import { describePlan } from "../plan/flags.js";
 import { SETTING_NAMES, type SettingName } from "../settings/definitions.js";
+import { describeSimulate } from "../simulate/flags.js";
 import { IMPORT_KINDS } from "../transfer/kinds.js";
 import { addSettingFlags, type Invocation, invocationOf } from "./setting-flags.js";
 
@@ -21,6 +23,52 @@ function define(parent: Command, usage: string, about: string, load: Load, liste
 
 function commaSeparated(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(",").map((item) => item.trim())];
+}
+
+function wholeNumber(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
+  return Number(text);
+}
+
+function addOperatorCommands(program: Command): void {
+  const asking = (usage: string, about: string, load: Load): Command =>
+    define(program, usage, about, load, [...DATABASE, "redisUrl", "host", "port", "adminKey"]).option(
+      "--url <url>",
+      "The server to ask (default: the one at --host and --port; with Redis, none)",
+    );
+  const json = ["--json", "Print JSON"] as const;
+
+  asking("status", "Show the whole deployment", () => import("./commands/status.js")).option(...json);
+  asking(
+    "explain <account> <post>",
+    "Say why a post is or is not in a timeline",
+    () => import("./commands/explain.js"),
+  ).option(...json);
+  asking(
+    "verify [account...]",
+    "Compare cached timelines with the database",
+    () => import("./commands/verify.js"),
+  )
+    .option("--sample <number>", "Check this many accounts, drawn at random, and not all", wholeNumber)
+    .option("--repair", "Drop the cached timelines that are wrong")
+    .option(...json);
+  asking("warm <account...>", "Build inboxes ahead of their first read", () => import("./commands/warm.js"));
+
+  define(
+    program,
+    "pin <account>",
+    "Fix the route of an account's posts",
+    () => import("./commands/pin.js"),
+  ).addArgument(new Argument("<route>").choices(["push", "pull"]));
+  define(program, "unpin <account>", "Let the policy route them again", () => import("./commands/pin.js"));
+  define(
+    program,
+    "threshold",
+    "Change the threshold, with no restart",
+    () => import("./commands/threshold.js"),
+  ).argument("<followers>", "A whole number, or reset to go back to the setting", (text) =>
+    text === "reset" ? text : wholeNumber(text),
+  );
 }
 
 export function createProgram(): Command {
@@ -69,12 +117,41 @@ export function createProgram(): Command {
     .option("--feeds <account,...>", "The accounts that it may name in a post's feeds", commaSeparated)
     .option("--expires-in <duration>", "Seconds, or a duration such as 15m (default: 1h)");
 
+  addOperatorCommands(program);
+
   const deadLetters = program.command("dead-letters").description("List or replay the events that failed");
   define(deadLetters, "list", "List them (the default)", () => import("./commands/dead-letters.js")).option(
     "--json",
     "Print each as a line of JSON",
   );
   define(deadLetters, "replay [id...]", "Try these again, or all", () => import("./commands/replay.js"));
+
+  // Not through `define`, which would read every FANLINE_ variable.
+  program
+    .command("demo")
+    .description("Try Fanline on a generated community, in a scratch database")
+    .option("--host <address>", "The address to listen on (FANLINE_HOST, default: 127.0.0.1)")
+    .option("--port <number>", "The port to listen on (FANLINE_PORT, default: 4180, or a free one)")
+    .action(async (flags) => (await import("./commands/demo.js")).run(flags));
+
+  describeSimulate(
+    define(
+      program,
+      "simulate",
+      "Compare push, pull and hybrid on a graph",
+      () => import("./commands/simulate.js"),
+      ["threshold", "inboxSize", "inboxMemory", "postCacheMemory"],
+    ),
+  );
+  describePlan(
+    define(program, "plan", "Estimate what a deployment needs", () => import("./commands/plan.js"), [
+      "threshold",
+      "inboxSize",
+      "inboxTtl",
+      "postCacheMemory",
+      "logRetention",
+    ]),
+  );
 
   return program;
 }

@@ -6,9 +6,8 @@ import { openEngine } from "../library/open-engine.js";
 import { FanlineError } from "../model/errors.js";
 import type { Logger } from "../ports/logger.js";
 import type { Settings } from "../settings/definitions.js";
+import { localUrl } from "./local-url.js";
 import { stopSignal } from "./signals.js";
-
-const LOOPBACK_FOR: Record<string, string> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
 
 function listenProblem({ code, message }: NodeJS.ErrnoException, { host, port }: Settings): string {
   const anotherPort = "choose another port with --port or FANLINE_PORT";
@@ -25,8 +24,7 @@ async function listen(server: FastifyInstance, settings: Settings): Promise<stri
     throw new FanlineError("invalid_setting", listenProblem(error, settings), { cause: error });
   });
   const { address, port } = server.server.address() as AddressInfo;
-  const host = LOOPBACK_FOR[address] ?? address;
-  return `http://${host.includes(":") ? `[${host}]` : host}:${port}`;
+  return localUrl(address, port);
 }
 
 export interface Service {
@@ -42,6 +40,8 @@ export async function runService(settings: Settings, logger: Logger, service: Se
   let server: FastifyInstance | undefined;
   try {
     server = await service.createServer(engine);
+    // A server has announced itself by now, and only the first call counts.
+    engine.operations.announce("worker", engine.streams);
     const url = server && (await listen(server, settings));
     process.stdout.write(`${service.greeting(url).join("\n")}\n`);
     // Signal handlers alone do not keep a process alive.

@@ -1,32 +1,40 @@
+import type { Health, Readiness } from "../model/status.js";
+import type { Delivery } from "../ports/inbox-cache.js";
 import type { Context } from "./context.js";
+import type { View } from "./log/view.js";
 
-export type Health = "up" | "down";
+export type { Readiness };
 
-export interface Readiness {
-  /** `degraded` still serves exact pages and takes writes, more slowly. `down` can do neither. */
-  status: "ok" | "degraded" | "down";
-  /** Only those that this deployment has. */
-  dependencies: { database: Health; cache?: Health; queue?: Health };
-}
+/**
+ * A push to keys that no account has, enough of them to reach every shard. It writes nothing, but a cache that is
+ * out of memory refuses it as it would any other.
+ */
+const EMPTY_PUSH: Delivery[] = [
+  { readers: Uint32Array.from({ length: 64 }, (_, index) => 2 ** 32 - 64 + index), ids: [1n] },
+];
 
-async function probe(check: () => Promise<unknown>): Promise<Health> {
-  try {
-    await check();
-    return "up";
-  } catch {
-    return "down";
-  }
+function healthOf(check: Promise<unknown>): Promise<Health> {
+  return check.then(
+    () => "up",
+    () => "down",
+  );
 }
 
 /** Asks each dependency now. */
 export async function checkReadiness(
   { cache, queue }: Context,
-  look: () => Promise<unknown>,
+  look: () => Promise<View>,
 ): Promise<Readiness> {
+  const looking = Promise.resolve().then(look);
+  const push = (): Promise<unknown> =>
+    looking.then(
+      ({ inboxes }) => inboxes?.push(EMPTY_PUSH),
+      () => {},
+    );
   const [database, cacheHealth, queueHealth] = await Promise.all([
-    probe(look),
-    cache.shared ? probe(() => cache.identity()) : undefined,
-    queue && probe(() => queue.check()),
+    healthOf(looking),
+    cache.shared ? healthOf(cache.identity().then(push)) : undefined,
+    queue && healthOf(queue.check()),
   ]);
   const degraded = cacheHealth === "down" || queueHealth === "down";
   return {

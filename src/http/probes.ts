@@ -1,6 +1,8 @@
 import type { FastifyInstance } from "fastify";
+import type { Identify } from "../auth/credentials.js";
 import type { Engine } from "../engine/engine.js";
-import type { Readiness } from "../engine/readiness.js";
+import type { Readiness } from "../model/status.js";
+import { admit } from "./access.js";
 import { type Problem, sendProblem } from "./problem.js";
 
 const NOT_READY: Problem = { status: 503, code: "unavailable", detail: "The database cannot be reached" };
@@ -18,5 +20,15 @@ export function mountProbes(app: FastifyInstance, engine: Engine): void {
     if (readiness.status !== "down") return readiness;
     sendProblem(reply, { ...readiness, ...NOT_READY });
     return reply;
+  });
+}
+
+export function mountMetrics(app: FastifyInstance, engine: Engine, identify: Identify): void {
+  app.get("/metrics", async ({ headers }, reply) => {
+    admit(identify, headers.authorization, "admin", undefined);
+    // Loaded at the first scrape, so that a process which has none starts no slower.
+    const { scrape } = await import("../metrics/scrape.js");
+    const { type, text } = await scrape(engine);
+    return reply.type(type).send(text);
   });
 }

@@ -1,13 +1,16 @@
 import type { FastifyInstance } from "fastify";
-import type { Credentials } from "../auth/credentials.js";
+import { type Credentials, loadCredentials } from "../auth/credentials.js";
 import type { Engine } from "../engine/engine.js";
+import { FanlineError } from "../model/errors.js";
 import type { Logger } from "../ports/logger.js";
 import type { Settings } from "../settings/definitions.js";
 import { createApp } from "./app.js";
+import { mountConsole } from "./console.js";
 import { mountDocs } from "./docs.js";
 import { mountRoutes } from "./mount.js";
-import { mountProbes } from "./probes.js";
+import { mountMetrics, mountProbes } from "./probes.js";
 import { ROUTES } from "./routes/index.js";
+import { timed } from "./timed.js";
 import { WriteLimiter } from "./write-limiter.js";
 
 export interface ServerParts {
@@ -27,18 +30,28 @@ export async function createServer({
   const identify = credentials.identifier();
   const limiter = new WriteLimiter(settings.tokenWritesPerMinute, () => Math.floor(performance.now()));
   const app = createApp(logger, settings.corsOrigins);
-  mountRoutes(app, ROUTES, { engine, credentials }, { identify, limiter });
+  const routes = ROUTES.map((route) => timed(route, engine.operations.requests));
+  mountRoutes(app, routes, { engine, credentials }, { identify, limiter });
   mountProbes(app, engine);
+  mountMetrics(app, engine, identify);
+  engine.operations.announce("server", engine.streams);
   mountDocs(app);
+  mountConsole(app);
   return app;
 }
 
-/** Only `/healthz` and `/readyz`, for a worker. */
+function refuseAll(): never {
+  throw new FanlineError("unauthorized", "This worker has no admin key; give it FANLINE_ADMIN_KEY");
+}
+
+/** Only `/healthz`, `/readyz` and `/metrics`, for a worker. */
 export async function createProbeServer({
   engine,
   logger,
 }: Pick<ServerParts, "engine" | "logger">): Promise<FastifyInstance> {
   const app = createApp(logger);
+  const { settings } = engine.operations.context;
   mountProbes(app, engine);
+  mountMetrics(app, engine, settings.adminKey ? (await loadCredentials(settings)).identifier() : refuseAll);
   return app;
 }

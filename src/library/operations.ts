@@ -1,17 +1,16 @@
 import type { Stats } from "../engine/counters.js";
 import type { Engine } from "../engine/engine.js";
 import type { EventHandler, Subscription } from "../engine/events/subscriptions.js";
-import type { DeadLetterEntry } from "../engine/fanout/dead-letters.js";
-import type { Readiness } from "../engine/readiness.js";
-import type { DeadLetterOptions, SubscribeOptions } from "../model/inputs.js";
+import type { SubscribeOptions } from "../model/inputs.js";
 import type { ImportCounts } from "../model/records.js";
+import type { OperatorApi, Readiness } from "../model/status.js";
 import type { ExportDestination } from "../transfer/export.js";
 import type { ImportOptions } from "../transfer/import.js";
 import type { ImportKind } from "../transfer/kinds.js";
 import type { ImportSource } from "../transfer/source.js";
 
-/** What only the library offers. */
-export interface Operations {
+/** What an operator can do, and what only the library offers. */
+export interface Operations extends OperatorApi {
   /** Streams a file, by its path or its bytes. Running it again after a failure finishes it. */
   import(kind: ImportKind, source: ImportSource, options?: ImportOptions): Promise<ImportCounts>;
   /** Writes everything, from one snapshot, as JSON Lines that `import("all", …)` reads. */
@@ -21,10 +20,6 @@ export interface Operations {
    * handler fails, the same events come again. Processes that use one name take turns.
    */
   subscribe(name: string, handler: EventHandler, options?: SubscribeOptions): Promise<Subscription>;
-  /** The jobs that workers gave up on, oldest first. Feeds are exact without them. */
-  deadLetters(options?: DeadLetterOptions): Promise<DeadLetterEntry[]>;
-  /** Hands these dead letters, or all, back to the workers. Resolves to how many there were. */
-  replayDeadLetters(ids?: number[]): Promise<number>;
   /** This process's counters. */
   stats(): Promise<Stats>;
   /** Asks each dependency whether it is up. */
@@ -33,13 +28,27 @@ export interface Operations {
   close(): Promise<void>;
 }
 
-export function operationMethods(engine: Engine): Operations {
+export function operatorMethods(engine: Engine): OperatorApi {
   return {
+    status: async () => engine.operations.status(),
+    pin: async (account, route) => engine.operations.pin(account, route),
+    unpin: async (account) => engine.operations.pin(account, null),
+    setThreshold: async (threshold) => engine.operations.setThreshold(threshold),
+    resetThreshold: async () => engine.operations.setThreshold(null),
+    warm: async (account) => void (await engine.reads.timeline(account)),
+    deadLetters: (options) => engine.deadLetters(options),
+    replayDeadLetters: (ids) => engine.replayDeadLetters(ids),
+    verify: async (options) => engine.operations.verify(options),
+  };
+}
+
+export function operationMethods(engine: Engine): Operations {
+  engine.operations.announce("library", engine.streams);
+  return {
+    ...operatorMethods(engine),
     import: async (...given) => (await import("../transfer/import.js")).importFile(engine, ...given),
     export: async (destination) => (await import("../transfer/export.js")).exportAll(engine, destination),
     subscribe: (...given) => engine.subscribe(...given),
-    deadLetters: (options) => engine.deadLetters(options),
-    replayDeadLetters: (ids) => engine.replayDeadLetters(ids),
     stats: () => engine.stats(),
     readiness: () => engine.readiness(),
     close: () => engine.close(),

@@ -1,3 +1,4 @@
+import type { AccountId, DeadLetterOptions } from "./inputs.js";
 import type { Decision, Route } from "./routing.js";
 
 export type Health = "up" | "down";
@@ -114,12 +115,12 @@ export interface DeadLetter {
   position: number | null;
   body: string;
   error: string;
-  at: string;
+  time: string;
 }
 
 export interface VerifyOptions {
   /** Check these. Without it, every account is looked at, `limit` at a time. */
-  accounts?: string[];
+  accounts?: AccountId[];
   /** Check this many accounts, drawn at random. */
   sample?: number;
   /** The `next` of an earlier report. */
@@ -133,7 +134,7 @@ export interface Mismatch {
   account: string;
   /** Whether its cached follows, mutes and blocks differ from the database's. */
   relations: boolean;
-  /** The first few ids that the caches lack, and that they hold but should not. */
+  /** The first few ids that the caches lack, and that they hold although no post has them. */
   missing: string[];
   unexpected: string[];
   repaired: boolean;
@@ -146,4 +147,24 @@ export interface VerifyReport {
   mismatches: Mismatch[];
   /** Null once there are no more accounts to look at. */
   next: string | null;
+}
+
+/** What an operator can do, through the library or, with the admin key, over HTTP. */
+export interface OperatorApi {
+  /** The whole deployment. It is cheap enough to ask for every second. */
+  status(): Promise<Status>;
+  /** Fixes the route of an account's posts, on every process, until `unpin`. */
+  pin(account: AccountId, route: Route): Promise<void>;
+  unpin(account: AccountId): Promise<void>;
+  /** Stores a threshold that every process uses in place of its setting, until `resetThreshold`. */
+  setThreshold(threshold: number): Promise<void>;
+  resetThreshold(): Promise<void>;
+  /** Builds a reader's inbox and loads its first page, ahead of its first read. */
+  warm(account: AccountId): Promise<void>;
+  /** The jobs that workers gave up on, oldest first. Feeds are exact without them. */
+  deadLetters(options?: DeadLetterOptions): Promise<DeadLetter[]>;
+  /** Hands these dead letters, or all, back to the workers. Resolves to how many there were. */
+  replayDeadLetters(ids?: number[]): Promise<number>;
+  /** Compares one batch of cached timelines with the database. Pass `next` as `cursor` for the following batch. */
+  verify(options?: VerifyOptions): Promise<VerifyReport>;
 }

@@ -3,6 +3,7 @@ import type { SortedIds } from "../model/id-window.js";
 import type { PostId } from "../model/post-id.js";
 import type { LinkKind } from "../model/relations.js";
 import type { Backlog, Leases } from "./coordination.js";
+import type { Monitoring } from "./monitoring.js";
 import type { NotificationStore } from "./notification-store.js";
 import type { AccountRow, ErasureRow, LinkRow, PostRow, ReactionRow, StoredPost, TallyRow } from "./rows.js";
 import type { WriteTransaction } from "./write-transaction.js";
@@ -117,6 +118,7 @@ export interface Store {
   readonly notifications: NotificationStore;
   readonly backlog: Backlog;
   readonly leases: Leases;
+  readonly monitoring: Monitoring;
   /** Resolves once what was saved has been synced to disk. Nothing is kept if `work` rejects. */
   write<Result>(work: (transaction: WriteTransaction) => Promise<Result>): Promise<Result>;
   dump(): AsyncIterable<DumpChunk>;

@@ -1,4 +1,5 @@
 import type { Backlog, Leases } from "../../ports/coordination.js";
+import type { Monitoring } from "../../ports/monitoring.js";
 import type { NotificationStore } from "../../ports/notification-store.js";
 import type {
   AccountReader,
@@ -17,6 +18,7 @@ import { dump } from "./dump.js";
 import { sqlErasures } from "./erasures.js";
 import { sqlLeases } from "./leases.js";
 import { changeLog } from "./log.js";
+import { sqlMonitoring } from "./monitoring.js";
 import { sqlNotifications } from "./notifications.js";
 import { postReader } from "./posts.js";
 import { reactionReader } from "./reactions.js";
@@ -33,6 +35,7 @@ export class SqlStore implements Store {
   readonly notifications: NotificationStore;
   readonly backlog: Backlog;
   readonly leases: Leases;
+  readonly monitoring: Monitoring;
 
   constructor(private readonly driver: Driver) {
     const select = new Selector(driver, driver.dialect);
@@ -44,6 +47,7 @@ export class SqlStore implements Store {
     this.notifications = sqlNotifications(driver);
     this.backlog = sqlBacklog(driver);
     this.leases = sqlLeases(driver);
+    this.monitoring = sqlMonitoring(driver);
   }
 
   write<Result>(work: (transaction: WriteTransaction) => Promise<Result>): Promise<Result> {

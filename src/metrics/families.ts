@@ -1,0 +1,157 @@
+import type { WebhookCounters } from "../engine/notifications/webhooks.js";
+import type { Vitals } from "../engine/operations/operations.js";
+import type { RouteTimings } from "../engine/operations/requests.js";
+import { LATENCY_BOUNDS_MS } from "../model/status.js";
+
+export interface Sample {
+  value: number;
+  labels?: Record<string, string | number>;
+  /** For the parts of a histogram. */
+  metricName?: string;
+}
+
+export interface Family {
+  name: string;
+  type: "counter" | "gauge" | "histogram";
+  help: string;
+  values: Sample[];
+}
+
+const family =
+  (type: Family["type"]) =>
+  (name: string, help: string, values: number | Sample[]): Family => ({
+    name: `fanline_${name}`,
+    type,
+    help,
+    values: typeof values === "number" ? [{ value: values }] : values,
+  });
+const [counter, gauge, histogram] = [family("counter"), family("gauge"), family("histogram")];
+
+function labelled<Item>(
+  label: string,
+  items: Record<string, Item | undefined>,
+  pick: (item: Item) => number,
+): Sample[] {
+  return Object.entries(items).flatMap(([name, item]) =>
+    item === undefined ? [] : [{ labels: { [label]: name }, value: pick(item) }],
+  );
+}
+
+export function engineFamilies({ own, lanes, dependencies, pulledSources }: Vitals): Family[] {
+  const { activity: counts, openStreams, fansOut } = own.process;
+  // The commonest two start at 0, so that `rate` sees their first posts.
+  const routed = Object.entries({ "push:ordinary": 0, "pull:celebrity": 0, ...counts.routed }).map(
+    ([key, value]) => {
+      const [route, reason] = key.split(":") as [string, string];
+      return { labels: { route, reason }, value };
+    },
+  );
+  const posts = counts.postsPushed + counts.postsPulled;
+  return [
+    gauge(
+      "dependency_up",
+      "Whether a dependency answers.",
+      labelled("dependency", dependencies, (health) => Number(health === "up")),
+    ),
+    gauge(
+      "fanout_lag_seconds",
+      "Age of the oldest change that awaits fan-out.",
+      labelled("lane", lanes, (lane) => lane.lagSeconds),
+    ),
+    gauge(
+      "fanout_queue_depth",
+      "Changes that await fan-out.",
+      labelled("lane", lanes, (lane) => lane.depth),
+    ),
+    gauge("threshold_followers", "The threshold, stored or from the settings.", own.policy.threshold),
+    gauge(
+      "effective_threshold_followers",
+      "The threshold as lag has lowered it.",
+      fansOut ? own.policy.effectiveThreshold : [],
+    ),
+    gauge("pulled_sources", "Accounts with posts that readers have to pull.", pulledSources),
+    gauge(
+      "write_amplification_ratio",
+      "Inbox writes for each routed post, since the process started.",
+      counts.inboxWrites / (posts || 1),
+    ),
+    gauge("open_streams", "Live streams that are open.", openStreams),
+    counter("posts_routed_total", "Posts routed, once for each account that carries them.", routed),
+    counter("inbox_writes_total", "Inboxes written to.", counts.inboxWrites),
+    counter(
+      "inboxes_tried_total",
+      "Followers that a push was meant for, with an inbox or not.",
+      counts.inboxesTried,
+    ),
+    counter("demotions_total", "Pulled accounts that went back to push.", counts.demotions),
+    counter("follower_scans_total", "Follower lists read from the database.", counts.followerScans),
+    counter("inbox_hits_total", "Reads that found their reader's inbox.", counts.inboxHits),
+    counter("inbox_rebuilds_total", "Reads that had to build their reader's inbox.", counts.rebuilds),
+    counter(
+      "store_fallbacks_total",
+      "Stretches of a page that came from the database.",
+      counts.storeFallbacks,
+    ),
+    counter("post_lookups_total", "Posts that pages looked at.", counts.postLookups),
+    counter("post_loads_total", "Posts loaded from the database, ahead of need or not.", counts.postLoads),
+  ];
+}
+
+/** Without the database these are left out, since 0 would be untrue. */
+export function storedFamilies({ stored }: Vitals): Family[] {
+  if (!stored) return [];
+  const consumers = Object.fromEntries(stored.consumers.map((consumer) => [consumer.name, consumer]));
+  return [
+    gauge(
+      "consumer_lag_seconds",
+      "Age of the oldest item that a consumer has yet to handle.",
+      labelled("consumer", consumers, (each) => each.lagSeconds),
+    ),
+    gauge(
+      "consumer_queue_depth",
+      "Changes, or webhooks, that a consumer has yet to handle.",
+      labelled("consumer", consumers, (each) => each.depth),
+    ),
+    gauge("dead_letters", "Jobs that workers gave up on.", stored.deadLetters),
+  ];
+}
+
+export function webhookFamily({ webhooksSent, webhooksFailed, webhooksDropped }: WebhookCounters): Family {
+  const outcomes = { sent: webhooksSent, failed: webhooksFailed, dropped: webhooksDropped };
+  return counter(
+    "webhooks_total",
+    "Webhooks sent, attempts that failed, and webhooks given up.",
+    labelled("outcome", outcomes, Number),
+  );
+}
+
+const DURATION = "http_request_duration_seconds";
+
+function durationSamples({ method, path: route, buckets, sumMs }: RouteTimings): Sample[] {
+  const part = (suffix: string, value: number, more = {}): Sample => ({
+    metricName: `fanline_${DURATION}_${suffix}`,
+    labels: { method, route, ...more },
+    value,
+  });
+  let requests = 0;
+  const cumulative = buckets.map((count, at) => {
+    const boundMs = LATENCY_BOUNDS_MS[at];
+    requests += count;
+    return part("bucket", requests, { le: boundMs === undefined ? "+Inf" : boundMs / 1_000 });
+  });
+  return requests === 0 ? [] : [...cumulative, part("sum", sumMs / 1_000), part("count", requests)];
+}
+
+export function requestFamilies(routes: readonly RouteTimings[]): Family[] {
+  const failures = routes.flatMap(({ method, path: route, failures }) =>
+    Array.from(failures, ([status, value]) => ({ labels: { method, route, status }, value })),
+  );
+  return [
+    histogram(
+      DURATION,
+      "Time that admitted requests took, by route template.",
+      routes.flatMap(durationSamples),
+    ),
+    counter("http_request_errors_total", "Admitted requests that failed, by status.", failures),
+  ];
+}

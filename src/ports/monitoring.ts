@@ -1,0 +1,18 @@
+export interface StoreGauges {
+  /** Keys are given out from 1 up, so this is also how many accounts were ever made. */
+  lastAccount: number;
+  deadLetters: number;
+  webhooks: number;
+  oldestWebhookMs: number | undefined;
+}
+
+/** What the store keeps for operators. No call costs more as the database grows. */
+export interface Monitoring {
+  /** Replaces a process's report, which lapses by the store's clock. */
+  report(process: string, body: string, ttlMs: number): Promise<void>;
+  withdraw(process: string): Promise<void>;
+  /** Those that have not lapsed. */
+  reports(): Promise<string[]>;
+  /** Counts stop at 100,000. */
+  gauges(): Promise<StoreGauges>;
+}
