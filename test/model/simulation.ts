@@ -1,20 +1,10 @@
-import { deepStrictEqual, ok } from "node:assert";
-import type { Newer, Older, Page, Query } from "../support/audit.js";
+import type { Newer, Older, Query } from "../support/audit.js";
 import type { Deployment } from "../support/deployments.js";
-import type { List, NewPost, Ref, Row, Write } from "../support/oracle.js";
+import { checkAccount, checkPost } from "../support/lookups.js";
+import { type List, Refusal, type Result } from "../support/oracle.js";
 import { type Node, World } from "../support/world.js";
-import {
-  ACCOUNTS,
-  type PostPlan,
-  type Race,
-  type ReadStep,
-  type Run,
-  START_MS,
-  type Step,
-  type WritePlan,
-} from "./steps.js";
-
-const UNUSED_ID = "123456789";
+import { ACCOUNTS, type Race, type ReadStep, type Run, START_MS, type Step } from "./plans.js";
+import { Scribe } from "./scribe.js";
 
 interface Kept<Cursor> {
   list: List;
@@ -23,13 +13,14 @@ interface Kept<Cursor> {
 }
 
 /** Plays one run, and rejects at the first answer that the oracle does not allow. */
-export async function simulate(deployment: Deployment, { options, steps }: Run): Promise<void> {
+export async function simulate(deployment: Deployment, { options, follows, steps }: Run): Promise<void> {
   const world = new World(await deployment.fresh());
   try {
     const nodes: [Node, Node] = [await world.start(options[0]), await world.start(options[1])];
     // Both ways of handing out a state are real: Redis gives a copy, and process memory the thing itself.
     nodes[1].tap.copiesStates = false;
     const simulation = new Simulation(deployment, world, nodes);
+    for (const [follower, followee] of follows) await nodes[0].follow(follower, followee);
     for (const step of steps) await simulation.take(step);
     await simulation.finish();
   } finally {
@@ -38,13 +29,12 @@ export async function simulate(deployment: Deployment, { options, steps }: Run):
 }
 
 class Simulation {
-  private readonly reads = new Set<Promise<void>>();
+  private readonly reads = new Set<Promise<unknown>>();
   private readonly wrong: unknown[] = [];
-  private readonly ids: string[] = [];
   private readonly olderCursors: Kept<Older>[] = [];
   /** One chain of `newer` cursors for each list and filter. */
   private readonly chains = new Map<string, Kept<Newer>>();
-  private serial = 0;
+  private readonly scribe: Scribe;
 
   constructor(
     private readonly deployment: Deployment,
@@ -52,6 +42,7 @@ class Simulation {
     private readonly nodes: [Node, Node],
   ) {
     world.nowMs = START_MS;
+    this.scribe = new Scribe(world);
   }
 
   async take(step: Step): Promise<void> {
@@ -63,42 +54,54 @@ class Simulation {
   async finish(): Promise<void> {
     await this.calm();
     for (const node of this.nodes) {
-      for (const { list, query, cursor } of this.chains.values()) await this.drain(node, list, query, cursor);
+      for (const { list, query, cursor } of this.chains.values())
+        await this.drain(node, list, query, cursor).catch(unlessRefusal);
       await Promise.all(ACCOUNTS.map((account) => node.readAll(account, { limit: 9 })));
     }
-    for (const account of ACCOUNTS) await this.lookUp(this.nodes[0], account);
+    await this.nodes[1].purged();
+    for (const [at, account] of ACCOUNTS.entries()) {
+      await this.lookUp(
+        this.nodes[0],
+        account,
+        [account, "ada", undefined][(at + this.scribe.ids.length) % 3],
+      );
+    }
   }
 
   private async begin(step: Step): Promise<unknown> {
     const node = this.nodes["on" in step ? step.on : 0];
+    const { scribe } = this;
     switch (step.do) {
       case "walk":
       case "first":
       case "poll":
       case "resume":
-        return this.startRead(step);
+        return this.beside(node, this.read(node, step).catch(unlessRefusal));
       case "race":
         return this.race(step);
       case "write": {
-        const batches = step.batches.map((plans) => plans.map((plan) => this.toWrite(plan)));
-        for (const results of await Promise.all(batches.map((writes) => node.attempt(writes)))) {
-          if (typeof results !== "string") this.ids.push(...results.flatMap(({ post }) => post?.id ?? []));
-        }
-        return;
+        const batches = step.batches.map((plans) => plans.map((plan) => scribe.write(plan)));
+        return this.note(await Promise.all(batches.map((writes) => node.attempt(writes))));
       }
-      case "import": {
-        // Two imported rows that disagree are an error, so each external id always has the same content.
-        const plans = step.posts.map((plan) =>
-          plan.externalId ? { ...plan, feeds: undefined, type: undefined, offsetMs: -1 } : plan,
-        );
-        return node.import([
-          ...plans.map((plan): Row => ({ kind: "post", ...this.toPost(plan) })),
-          ...step.follows.map(([follower, followee]): Row => ({ kind: "follow", follower, followee })),
-        ]);
-      }
+      case "token":
+        // Such a write begins with a read, which must not be held.
+        await this.calm();
+        return this.note([await node.attempt(...scribe.tokenWrite(step))]);
+      case "import":
+        return node.import(step.rows.flatMap((plan) => scribe.row(plan) ?? []));
       case "lookUp":
         await this.calm();
-        return this.lookUp(node, step.account);
+        return this.lookUp(node, step.account, step.viewer);
+      case "pin":
+        return node.pin(step.account, step.route);
+      case "setThreshold":
+        return node.engine.operations.setThreshold(step.threshold);
+      case "demote":
+      case "purgeOnce":
+        return this.beside(node, node[step.do]());
+      case "purge":
+        await this.calm();
+        return node.purged();
       case "evict":
         return node.evict(step.account);
       case "tick":
@@ -131,7 +134,8 @@ class Simulation {
 
   private async race({ backlog, read, cold, point, when, meanwhile, twice, lagging }: Race): Promise<void> {
     const node = this.nodes[read.on];
-    if (cold && "list" in read) await node.evict(read.list.account);
+    if (cold && "list" in read)
+      await node.evict((read.list.kind === "timeline" ? read.list.account : read.list.viewer) ?? "ada");
     if (backlog && !cold) await this.take(read);
     const stalls = this.nodes.map(({ tap }) => tap.hold("inboxes.push", "before", { times: Infinity }));
     if (backlog) await this.take({ do: "write", on: read.on, batches: [backlog] });
@@ -154,10 +158,15 @@ class Simulation {
     await this.take(read);
   }
 
-  /** Reads run beside the steps that follow, since any of them may be held. */
-  private startRead(step: ReadStep): void {
-    const node = this.nodes[step.on];
-    const reading = this.read(node, step)
+  private note(answers: (Result[] | string)[]): void {
+    for (const results of answers) {
+      if (typeof results !== "string") this.scribe.ids.push(...results.flatMap(({ post }) => post?.id ?? []));
+    }
+  }
+
+  /** Reads and chores run beside the steps that follow, since any of them may be held. */
+  private beside(node: Node, work: Promise<unknown>): void {
+    const reading = work
       .catch((error) => {
         const injected = error instanceof Injected || (error.code === "unavailable" && node.tap.failures > 0);
         if (!injected) this.wrong.push(error);
@@ -172,8 +181,8 @@ class Simulation {
       if (kept) await node.readAll(kept.list, kept.query, kept.cursor);
       return;
     }
-    const { list, query } = step;
-    const key = JSON.stringify([list, query.before, query.types]);
+    const [list, query] = [this.scribe.list(step.list), step.query];
+    const key = JSON.stringify([list, query.before, query.types, query.replies]);
     const chain = step.do === "poll" ? this.chains.get(key) : undefined;
     const { older, newer } = await node.read(list, query, chain?.cursor);
     if (chain || !this.chains.has(key)) this.chains.set(key, { list, query, cursor: newer });
@@ -193,54 +202,21 @@ class Simulation {
     if (this.wrong.length > 0) throw this.wrong[0];
   }
 
-  private async lookUp(node: Node, account: string): Promise<void> {
-    const { engine } = node;
+  private async lookUp(node: Node, account: string, viewer: string | undefined): Promise<void> {
     const { oracle } = this.world;
-    deepStrictEqual(JSON.parse(await engine.reads.account(account)), oracle.account(account));
-    await node.readAll({ kind: "posts", account }, { limit: 9 });
-    for (const direction of ["followers", "following"] as const) {
-      const expected = oracle.list(account, direction).map((name) => oracle.account(name));
-      const items: unknown[] = [];
-      for (let cursor: string | null | undefined; cursor !== null; ) {
-        const page: Page = JSON.parse(await engine.reads.accounts(account, direction, { limit: 2, cursor }));
-        ok(items.push(...page.items) <= expected.length, `Too many ${direction} of ${account}`);
-        cursor = page.next;
-      }
-      deepStrictEqual(items, expected);
-    }
-    const id = this.ids.at(-1 - ACCOUNTS.indexOf(account));
-    if (id)
-      deepStrictEqual(
-        await engine.reads.post(id).then(JSON.parse, ({ code }) => code),
-        oracle.post(id) ?? "not_found",
-      );
-  }
-
-  private toPost({ offsetMs, ...fields }: PostPlan): NewPost {
-    const createdAt =
-      offsetMs === undefined
-        ? undefined
-        : new Date(Math.min(START_MS + offsetMs, this.world.nowMs)).toISOString();
-    return { ...fields, createdAt, text: fields.externalId ?? `post ${++this.serial}` };
-  }
-
-  private toWrite(plan: WritePlan): Write {
-    switch (plan.op) {
-      case "post":
-        return { ...this.toPost(plan), op: "post" };
-      case "editPost":
-      case "deletePost": {
-        const { op, target } = plan;
-        const post: Ref =
-          typeof target === "number" ? (this.ids.at(-1 - target) ?? UNUSED_ID) : { ...target };
-        return op === "editPost" ? { op, post, text: `edit ${++this.serial}` } : { op, post };
-      }
-      case "updateAccount":
-        return { ...plan, data: { serial: ++this.serial } };
-      default:
-        return plan;
+    await checkAccount(node.engine, oracle, account, viewer);
+    await node.readAll({ kind: "posts", account, viewer }, { limit: 9 });
+    for (const back of [0, ACCOUNTS.length]) {
+      const post = this.scribe.id(back + ACCOUNTS.indexOf(account));
+      await checkPost(node.engine, oracle, post, viewer);
+      await node.readAll({ kind: "replies", post, viewer }).catch(unlessRefusal);
     }
   }
+}
+
+/** A refusal is one that the audit has found right. */
+function unlessRefusal(error: unknown): void {
+  if (!(error instanceof Refusal)) throw error;
 }
 
 /** A failure that is no outage. */

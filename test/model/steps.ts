@@ -1,69 +1,19 @@
 // What a run is made of. Few accounts and tiny limits, so that steps collide and every bound is reached.
 import fc from "fast-check";
 import type { Query } from "../support/audit.js";
-import type { List } from "../support/oracle.js";
 import type { Point, When } from "../support/tap.js";
 import type { NodeOptions } from "../support/world.js";
-
-export const ACCOUNTS = ["ada", "bob", "cy", "di", "tag:x"];
-
-/** Two engines share the database. */
-export type Side = 0 | 1;
-
-export interface PostPlan {
-  author: string;
-  feeds: string[] | undefined;
-  type: string | undefined;
-  externalId: string | undefined;
-  /** From the start of the run. */
-  offsetMs: number | undefined;
-}
-
-/** `target` counts back from the latest post, or names an external id. */
-export type WritePlan =
-  | ({ op: "post" } & PostPlan)
-  | { op: "editPost" | "deletePost"; target: number | { author: string; externalId: string } }
-  | { op: "follow" | "unfollow"; follower: string; followee: string }
-  | { op: "updateAccount"; account: string };
-
-export type ReadStep =
-  | { do: "walk" | "first"; on: Side; list: List; query: Query }
-  | { do: "poll"; on: Side; list: List; query: Query }
-  | { do: "resume"; on: Side; kept: number };
-
-export type Step =
-  | ReadStep
-  /** The batches are sent at once, so they share a commit. */
-  | { do: "write"; on: Side; batches: WritePlan[][] }
-  | { do: "import"; on: Side; posts: PostPlan[]; follows: [string, string][] }
-  | { do: "lookUp" | "evict"; on: Side; account: string }
-  | { do: "tick"; ms: number }
-  | { do: "trimLog" | "redeliver" | "release" | "settle" | "renewEpoch"; on: Side }
-  | { do: "stall"; on: Side; point: Point; when: When }
-  | { do: "fail"; on: Side; point: Point; when: When; outage: boolean }
-  | { do: "restart"; on: Side; options: NodeOptions }
-  | Race;
-
-/** A read is held at one call while other steps run. */
-export interface Race {
-  do: "race";
-  /** Written first, with fan-out stalled until the read is held. */
-  backlog: WritePlan[] | undefined;
-  read: ReadStep;
-  cold: boolean;
-  point: Point;
-  when: When;
-  meanwhile: Step[];
-  /** Whether the same read is made again before the first is released. */
-  twice: boolean;
-  /** Whether the reading engine is kept from the log meanwhile. */
-  lagging?: boolean;
-}
-
-export interface Run {
-  options: [NodeOptions, NodeOptions];
-  steps: Step[];
-}
+import {
+  ACCOUNTS,
+  type ListPlan,
+  type ReadStep,
+  type RowPlan,
+  type Run,
+  type Side,
+  START_MS,
+  type Step,
+  type WritePlan,
+} from "./plans.js";
 
 const { constant, constantFrom, record } = fc;
 
@@ -85,7 +35,8 @@ const when = constantFrom<When>("before", "after");
 const externalId = constantFrom("x", "y", "z");
 const type = constantFrom("photo", "note");
 
-export const START_MS = Date.UTC(2024, 4, 1);
+const kind = constantFrom("like", "wow");
+const viewer = weighted<string | undefined>([1, constant(undefined)], [3, reader]);
 
 const postFields = {
   author: account,
@@ -93,6 +44,8 @@ const postFields = {
   type: oneIn(2, type),
   externalId: oneIn(5, externalId),
   offsetMs: oneIn(3, constantFrom(0, 1, 2, -1, -1_000, -START_MS)),
+  visibility: oneIn(5, constantFrom("public", "followers", "followers", "feeds")),
+  parent: oneIn(4, record({ as: constantFrom("reply", "reply", "repost", "quote"), target: fc.nat(5) })),
 };
 
 const target = weighted<number | { author: string; externalId: string }>(
@@ -101,17 +54,52 @@ const target = weighted<number | { author: string; externalId: string }>(
 );
 
 const write = weighted<WritePlan>(
-  [20, record({ op: constant("post"), ...postFields })],
-  [4, record({ op: constant("editPost"), target })],
-  [4, record({ op: constant("deletePost"), target })],
-  [6, record({ op: constant("follow"), follower: reader, followee: account })],
-  [3, record({ op: constant("unfollow"), follower: reader, followee: account })],
-  [1, record({ op: constant("updateAccount"), account })],
+  [60, record({ op: constant("post"), ...postFields })],
+  [10, record({ op: constant("editPost"), target })],
+  [8, record({ op: constant("deletePost"), target })],
+  [16, record({ op: constant("follow"), follower: reader, followee: account, ask: fc.boolean() })],
+  [6, record({ op: constant("unfollow"), follower: reader, followee: account })],
+  [3, record({ op: constantFrom("approve", "approve", "removeFollower"), account, follower: reader })],
+  [8, record({ op: constantFrom("mute", "unmute", "block", "unblock"), account: reader, target: account })],
+  [2, record({ op: constantFrom("block", "unblock"), account, target: reader })],
+  [8, record({ op: constantFrom("react", "react", "unreact"), target: fc.nat(4), kind, account: reader })],
+  [
+    6,
+    record({ op: constant("updateAccount"), account, private: constantFrom(true, true, false, undefined) }),
+  ],
+  [2, record({ op: constant("erase"), account })],
 );
 
-const list = weighted<List>(
-  [6, record({ kind: constant("timeline"), account: reader })],
-  [1, record({ kind: constant("posts"), account })],
+const row = weighted<RowPlan>(
+  [6, record({ kind: constant("post"), ...postFields })],
+  [
+    4,
+    record({
+      kind: constantFrom("follow", "follow", "request", "unfollow"),
+      follower: reader,
+      followee: account,
+    }),
+  ],
+  [2, record({ kind: constantFrom("mute", "unmute", "block", "unblock"), account: reader, target: account })],
+  [
+    2,
+    record({
+      kind: constantFrom("reaction", "unreaction"),
+      target: fc.nat(4),
+      reaction: kind,
+      account: reader,
+    }),
+  ],
+  [
+    1,
+    record({ kind: constant("account"), id: account, private: constant(true), data: constant("imported") }),
+  ],
+);
+
+const list = weighted<ListPlan>(
+  [12, record({ kind: constant("timeline"), account: reader })],
+  [3, record({ kind: constant("posts"), account, viewer })],
+  [1, record({ kind: constant("replies"), target: fc.nat(8), viewer })],
 );
 
 const query: fc.Arbitrary<Query> = record({
@@ -121,6 +109,8 @@ const query: fc.Arbitrary<Query> = record({
     constantFrom(0, 1, 2, 50).map((ms) => new Date(START_MS + ms).toISOString()),
   ),
   types: oneIn(8, some(type, 1, 2)),
+  replies: oneIn(10, constant(false)),
+  include: oneIn(3, constant<"reactions"[]>(["reactions"])),
 });
 
 const read = weighted<ReadStep>(
@@ -152,6 +142,7 @@ const fanOutPoint = constantFrom<Point>(
   "inboxes.drop",
   "accounts.followersOf",
   "backlog.settle",
+  "erasures.remains",
 );
 const rebuildPoint = constantFrom<Point>("inboxes.open", "accounts.sources", "posts.newest", "lease.fill");
 const readPoint = constantFrom<Point>(
@@ -160,21 +151,17 @@ const readPoint = constantFrom<Point>(
   "posts.byId",
   "posts.newest",
   "posts.arrivals",
+  "accounts.byKey",
 );
 
 const simple = weighted<Step>(
   [30, record({ do: constant("write"), on, batches: some(some(write, 1, 3), 1, 2) })],
   [16, read],
-  [
-    3,
-    record({
-      do: constant("import"),
-      on,
-      posts: some(record(postFields), 0, 3),
-      follows: some(fc.tuple(reader, account), 0, 2),
-    }),
-  ],
-  [2, record({ do: constant("lookUp"), on, account })],
+  [3, record({ do: constant("import"), on, rows: some(row, 1, 5) })],
+  [2, record({ do: constant("lookUp"), on, account, viewer })],
+  [1, record({ do: constant("pin"), on, account, route: constantFrom("push", "pull", null) })],
+  [1, record({ do: constant("setThreshold"), on, threshold: constantFrom(0, 1, 100, null) })],
+  [3, record({ do: constantFrom("demote", "demote", "purgeOnce"), on })],
   [2, record({ do: constant("evict"), on, account: reader })],
   [5, record({ do: constant("tick"), ms: constantFrom(1, 1, 1, 1_500, 7_200_000) })],
   [3, record({ do: constantFrom("trimLog", "redeliver", "redeliver", "renewEpoch"), on })],
@@ -204,7 +191,7 @@ const race = (point: fc.Arbitrary<Point>, cold: boolean): fc.Arbitrary<Step> =>
     meanwhile: some(simple, 1, 4),
   });
 
-const homeOfAda = constant<List>({ kind: "timeline", account: "ada" });
+const homeOfAda = constant<ListPlan>({ kind: "timeline", account: "ada" });
 
 /** A rebuild sees the other engine's writes in the store before its own engine has seen them in the log. */
 const raceAhead: fc.Arbitrary<Step> = record({
@@ -240,8 +227,40 @@ const raceOvertaken: fc.Arbitrary<Step> = record({
   twice: constant(false),
 });
 
+const loss = weighted<WritePlan>(
+  [2, record({ op: constant("block"), account, target: reader })],
+  [2, record({ op: constant("updateAccount"), account, private: constant(true) })],
+  [1, record({ op: constant("unfollow"), follower: reader, followee: account })],
+);
+
+/** The reader loses sight of an author, who then edits, while the read is loading posts. */
+const raceLeak: fc.Arbitrary<Step> = record({
+  do: constant("race"),
+  backlog: constant(undefined),
+  read: record({ do: constant("first"), on, list, query }),
+  cold: constant(true),
+  point: constantFrom("posts.newest", "posts.byId"),
+  when: constant("before"),
+  meanwhile: some(
+    record({
+      do: constant("write"),
+      on,
+      batches: fc.tuple(
+        some(loss, 1, 2),
+        some(record({ op: constant("editPost"), target: fc.nat(3) }), 1, 2),
+      ),
+    }),
+    1,
+    1,
+  ),
+  twice: constant(false),
+});
+
 const step = weighted<Step>(
   [30, simple],
+  [3, record({ do: constant("token"), on, write, as: oneIn(8, account), feeds: some(account, 0, 4) })],
+  [1, record({ do: constant("purge"), on })],
+  [2, raceLeak],
   [6, race(rebuildPoint, true)],
   [6, race(readPoint, false)],
   [2, raceAhead],
@@ -253,5 +272,6 @@ const step = weighted<Step>(
 
 export const runs: fc.Arbitrary<Run> = record({
   options: fc.tuple(options, options),
+  follows: some(fc.tuple(reader, account), 0, 6),
   steps: some(step, 0, 70),
 });

@@ -36,13 +36,15 @@ export function cacheScenarios(deployment: Deployment): void {
     });
 
     it("keeps every post while an author crosses the threshold both ways", async () => {
-      const { node } = await startWorld(deployment, { threshold: 1 });
+      const { node } = await startWorld(deployment, { threshold: 2 });
       await node.follow("ada", "bob");
       await node.warm("ada");
       await node.post("bob", "pushed");
-      await node.follow("cy", "bob");
+      await node.settled();
+      for (const fan of ["cy", "di"]) await node.follow(fan, "bob");
       await node.post("bob", "pulled");
-      await node.unfollow("cy", "bob");
+      await node.settled();
+      for (const fan of ["cy", "di"]) await node.unfollow(fan, "bob");
       await node.post("bob", "pushed again");
       await node.settled();
       expect(await node.readAll("ada")).toEqual(["pushed again", "pulled", "pushed"]);

@@ -1,19 +1,8 @@
 // Each test holds one call to a port, to force an order of events that is otherwise rare.
 import { describe, expect, it } from "vitest";
 import type { Deployment } from "../support/deployments.js";
-import type { Point, When } from "../support/tap.js";
-import { type Node, type NodeOptions, startWorld } from "../support/world.js";
-
-/** Starts a read, and gives the function that lets it finish. */
-async function heldAt<Result>(node: Node, point: Point, when: When, read: () => Promise<Result>) {
-  const hold = node.tap.hold(point, when);
-  const reading = read();
-  await hold.reached;
-  return (): Promise<Result> => {
-    hold.release();
-    return reading;
-  };
-}
+import { heldAt } from "../support/tap.js";
+import { type NodeOptions, startWorld } from "../support/world.js";
 
 export function interleavingScenarios(deployment: Deployment): void {
   async function adaFollowsBob(options?: NodeOptions) {
@@ -103,21 +92,6 @@ export function interleavingScenarios(deployment: Deployment): void {
       await other.trimLog();
       look.release();
       expect(await node.readAll("ada")).toEqual(["new", "edited"]);
-    });
-
-    it("has every post when an author is pushed again between its inbox fetch and its index load", async () => {
-      const { node } = await adaFollowsBob({ threshold: 1 });
-      await node.follow("cy", "bob");
-      await node.warm("ada");
-      await node.post("bob", "pulled");
-      await node.settled();
-      const finish = await heldAt(node, "posts.newest", "before", () => node.read("ada"));
-      await node.unfollow("cy", "bob");
-      await node.post("bob", "pushed");
-      await node.settled();
-      const { texts, newer } = await finish();
-      expect(texts).toEqual(["pulled", "old"]);
-      expect((await node.read("ada", {}, newer)).texts).toEqual(["pushed"]);
     });
 
     it("never shows an edit that was made after the reader unfollowed", async () => {

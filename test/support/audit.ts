@@ -1,15 +1,9 @@
 // Judges pages against the oracle. With no write during a read, exactly one page passes.
 import { fail } from "node:assert";
 import { isDeepStrictEqual } from "node:util";
-import {
-  contentAt,
-  type Entry,
-  feedOrder,
-  type List,
-  type Moment,
-  type Oracle,
-  type Post,
-} from "./oracle.js";
+import { fieldsOf, originalOf, talliesOf } from "./oracle/rules.js";
+import { type Entry, feedOrder } from "./oracle/state.js";
+import type { List, Oracle, Post } from "./oracle.js";
 
 export interface Page<Item = Post> {
   items: Item[];
@@ -22,6 +16,8 @@ export interface Query {
   limit?: number;
   before?: string;
   types?: string[];
+  replies?: boolean;
+  include?: "reactions"[];
 }
 
 /** A `next` cursor, and the post that it comes after. */
@@ -42,20 +38,41 @@ export interface Cursors {
   newer: Newer;
 }
 
-function carries({ sources }: Moment, { first }: Entry): boolean {
-  return sources.has(first.author) || (first.feeds ?? []).some((feed) => sources.has(feed));
+interface Sight {
+  viewer: string | undefined;
+  /** The instants at which the viewer could see the post. */
+  shownAt: readonly number[];
+  /** The instants that its counts may be from, if it has any. */
+  talliedAt: readonly number[] | undefined;
 }
 
-const isIn = (moment: Moment, entry: Entry): boolean =>
-  carries(moment, entry) && contentAt(entry, moment.instant) !== undefined;
+/** Whether the item, and its original, say only what they said at an instant when the viewer could see them. */
+export function isRightPost(
+  oracle: Oracle,
+  item: Post,
+  entry: Entry,
+  { viewer, shownAt, talliedAt }: Sight,
+): boolean {
+  const isRight = (post: Post, said: Entry): boolean => {
+    const { reactions, replyCount, repostCount, viewerReactions, ...fields } = post;
+    if (!shownAt.some((instant) => isDeepStrictEqual(fields, fieldsOf(said, instant)))) return false;
+    if (!talliedAt) return isDeepStrictEqual(fields, post);
+    const tallies = talliedAt.map((instant) => talliesOf(oracle.viewer(viewer, instant), said, instant));
+    return Object.entries(
+      oracle.purging ? { viewerReactions } : { reactions, replyCount, repostCount, viewerReactions },
+    ).every(([field, value]) => tallies.some((tally) => isDeepStrictEqual(Reflect.get(tally, field), value)));
+  };
+  const { original, ...post } = oracle.purged(item);
+  const repeated = originalOf(entry);
+  return isRight(post, entry) && (original && repeated ? isRight(original, repeated) : original === repeated);
+}
 
 /**
  * One read. Make it before the request is sent, and call `check` once every write that began before the answer
  * came has been applied to the oracle.
  */
 export class Audit {
-  /** Called by `check`. Call it yourself if the read fails. */
-  readonly stop: () => Moment[];
+  private readonly start: { instant: number; posts: number };
 
   constructor(
     private readonly oracle: Oracle,
@@ -63,22 +80,43 @@ export class Audit {
     private readonly query: Query = {},
     private readonly from?: Older | Newer,
   ) {
-    this.stop = oracle.watch(list);
+    this.start = { instant: oracle.state.instant, posts: oracle.state.posts };
+  }
+
+  /** The instants from the start of the read until now. */
+  stop(): number[] {
+    const { instant } = this.start;
+    return Array.from({ length: this.oracle.state.instant - instant + 1 }, (_, later) => instant + later);
+  }
+
+  /** Whether the list is the replies to a post that the viewer could, or could not, see at some time in the read. */
+  parentWas(visible: boolean): boolean {
+    const { list, oracle } = this;
+    if (list.kind !== "replies") return visible;
+    return this.stop().some(
+      (instant) => Boolean(oracle.visible(list.post, list.viewer, instant)) === visible,
+    );
   }
 
   /** The options to read with. */
-  get options(): Query & { cursor?: string } {
-    return this.from ? { ...this.query, cursor: this.from.cursor } : this.query;
+  get options(): Query & { cursor?: string; viewer?: string } {
+    const { list, query, from } = this;
+    return {
+      ...query,
+      ...(from && { cursor: from.cursor }),
+      ...("viewer" in list && { viewer: list.viewer }),
+    };
   }
 
   check(page: Page): Cursors {
     const moments = this.stop();
-    const [start, end] = [moments[0] as Moment, moments.at(-1) as Moment];
+    const { oracle, list, start } = this;
     const wrong = (why: string): never =>
       fail(
         `${why}\nin ${JSON.stringify({ ...this.list, ...this.options, writes: moments.length - 1, page })}`,
       );
     const demand = (holds: boolean, why: string) => holds || wrong(why);
+    demand(this.parentWas(true), "The replies to a hidden post are listed");
 
     const shown = page.items.map(
       (item) => this.recognise(item, moments) ?? wrong(`${item.id} does not belong`),
@@ -88,8 +126,8 @@ export class Audit {
       "Out of order",
     );
     const onPage = new Set(shown);
-    const left = this.oracle
-      .carriedBy(new Set(moments.flatMap(({ sources }) => [...sources])))
+    const left = oracle
+      .candidates(list, moments)
       .filter((entry) => this.matches(entry) && !onPage.has(entry));
 
     const polled = this.from && "covered" in this.from ? this.from : undefined;
@@ -100,14 +138,15 @@ export class Audit {
     const limit = this.query.limit ?? 20;
     demand(goesOn ? shown.length === limit : shown.length <= limit, "The page has the wrong length");
     demand(polled ? page.next === null && page.more !== undefined : page.more === undefined, "Wrong fields");
-    const couldFollow = (entry: Entry) => isBeyond(entry) && this.versions(entry, moments).length > 0;
+    const couldFollow = (entry: Entry) =>
+      isBeyond(entry) && moments.some((instant) => oracle.isIn(list, entry, instant));
     demand(!goesOn || left.some(couldFollow), "The page goes on past the end");
 
     const covered = Math.max(latest, polled && goesOn ? 0 : start.posts);
-    let atMost = end.posts;
+    let atMost = oracle.state.posts;
     for (const entry of left) {
       if (polled && entry.order <= polled.atMost) continue;
-      const stayed = moments.every((moment) => moment.instant < entry.born || isIn(moment, entry));
+      const stayed = moments.every((instant) => instant < entry.born || oracle.isIn(list, entry, instant));
       if (!stayed || (isBeyond(entry) && !polled)) continue;
       if (entry.born <= start.instant && !isBeyond(entry)) wrong(`Missing: ${JSON.stringify(entry.first)}`);
       // It is not on the page, so the `newer` cursor owes it.
@@ -118,22 +157,21 @@ export class Audit {
     return { older, newer: { cursor: page.newer, covered, atMost } };
   }
 
-  private recognise(item: Post, moments: readonly Moment[]): Entry | undefined {
-    const entry = this.oracle.identify(item);
+  private recognise(item: Post, moments: readonly number[]): Entry | undefined {
+    const { oracle, list } = this;
+    const entry = oracle.identify(item);
     if (!entry || !this.matches(entry)) return undefined;
-    const isItem = (post: Post) => isDeepStrictEqual({ ...post, id: entry.id }, item);
-    return this.versions(entry, moments).some(isItem) ? entry : undefined;
-  }
-
-  /** What the post said at each moment when it was in the list. */
-  private versions(entry: Entry, moments: readonly Moment[]): Post[] {
-    return moments
-      .filter((moment) => carries(moment, entry))
-      .flatMap(({ instant }) => contentAt(entry, instant) ?? []);
+    const sight = {
+      viewer: list.kind === "timeline" ? list.account : list.viewer,
+      shownAt: moments.filter((instant) => oracle.isIn(list, entry, instant)),
+      talliedAt: this.query.include?.length ? moments : undefined,
+    };
+    return isRightPost(oracle, item, entry, sight) ? entry : undefined;
   }
 
   private matches(entry: Entry): boolean {
-    const { before, types } = this.query;
+    const { before, types, replies } = this.query;
+    if (replies === false && entry.parent?.as === "reply") return false;
     if (before !== undefined && entry.timeMs >= Date.parse(before)) return false;
     if (types && !types.includes(entry.first.type as string)) return false;
     if (!this.from) return true;

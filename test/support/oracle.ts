@@ -1,100 +1,35 @@
 // What Fanline should answer, worked out the plain way. It imports nothing from src, so it shares no mistake with it.
 import { isDeepStrictEqual } from "node:util";
+import { accessTo, present, whyHidden, whyNotInTimeline } from "./oracle/rules.js";
+import { type Account, contentAt, type Entry, feedOrder, NOW, State } from "./oracle/state.js";
+import {
+  type AccountList,
+  type Actor,
+  compact,
+  type List,
+  type Post,
+  type Ref,
+  type Result,
+  type Row,
+  type Write,
+} from "./oracle/types.js";
+import { applyWrite, importRow } from "./oracle/writes.js";
 
-export interface Post {
-  /** Unknown, for an imported post, until a page shows it. */
-  id?: string;
-  author: string;
-  createdAt: string;
-  text?: string;
-  data?: unknown;
-  type?: string;
-  externalId?: string;
-  feeds?: string[];
-  editedAt?: string;
-}
+export type { AccountList, Actor, List, NewPost, Post, Ref, Result, Row, Write } from "./oracle/types.js";
+export { Refusal } from "./oracle/types.js";
 
-export type NewPost = Omit<Post, "id" | "createdAt" | "editedAt"> & { createdAt?: string };
-export type Ref = string | { author: string; externalId: string };
-
-export type Write =
-  | ({ op: "post" } & NewPost)
-  | { op: "editPost"; post: Ref; text?: string | null; data?: unknown }
-  | { op: "deletePost"; post: Ref }
-  | { op: "follow" | "unfollow"; follower: string; followee: string }
-  | { op: "updateAccount"; account: string; data: unknown };
-
-export type Row = ({ kind: "post" } & NewPost) | { kind: "follow"; follower: string; followee: string };
-
-export interface Result {
-  changed: boolean;
-  post?: Post;
-}
-
-/** One post through time. An instant is the number of batches applied so far. */
-export interface Entry {
-  id: string | undefined;
-  timeMs: number;
-  /** Counts all posts, and breaks ties of time. */
-  order: number;
-  imported: boolean;
-  born: number;
-  first: Post;
-  /** Edits, and last perhaps the delete. */
-  changes?: { instant: number; post: Post | undefined }[];
-}
-
-/** A home timeline, or the posts that one account carries. */
-export interface List {
-  kind: "timeline" | "posts";
-  account: string;
-}
-
-export interface Moment {
-  instant: number;
-  posts: number;
-  sources: ReadonlySet<string>;
-}
-
-export class Refusal extends Error {
-  constructor(readonly code: string) {
-    super(`The write should be refused as ${code}`);
-  }
-}
-
-export function contentAt({ born, first, changes }: Entry, instant: number): Post | undefined {
-  if (instant < born) return undefined;
-  const change = changes?.findLast((candidate) => candidate.instant <= instant);
-  return change ? change.post : first;
-}
-
-export const feedOrder = (a: Entry, b: Entry): number => b.timeMs - a.timeMs || b.order - a.order;
-
-const iso = (timeMs: number): string => new Date(timeMs).toISOString();
-const pair = (first: string, second: string): string => `${first}\n${second}`;
-const compact = <Fields extends object>(fields: Fields): Fields =>
-  Object.fromEntries(Object.entries(fields).filter(([, value]) => value != null)) as Fields;
-const essence = ({ text, data, type, feeds }: NewPost) => [text, data, type, new Set(feeds)];
-
-class Account {
-  readonly carried: Entry[] = [];
-  /** Each to the serial number of the follow. */
-  readonly following = new Map<string, number>();
-  readonly followers = new Map<string, number>();
-  data: unknown;
-}
+const LISTS = {
+  followers: ["follow", "in"],
+  following: ["follow", "out"],
+  requests: ["request", "in"],
+  mutes: ["mute", "out"],
+  blocks: ["block", "out"],
+} as const;
 
 export class Oracle {
-  instant = 0;
-  private posts = 0;
-  private follows = 0;
-  private readonly accounts = new Map<string, Account>();
-  private readonly byId = new Map<string, Entry>();
-  /** Null where the id was deleted before any post had it. */
-  private readonly byExternalId = new Map<string, Entry | null>();
-  private readonly unfollowed = new Map<string, true>();
-  private readonly watches = new Map<Moment[], List>();
-  private undo: (() => void)[] = [];
+  readonly state = new State();
+  /** Set by an erasure. Until a test clears it, counts may trail and posts may still name an erased feed. */
+  purging = false;
 
   /** Records an acknowledged write. Its answer supplies the id, and the times that the server chose. */
   apply(write: Write, answer?: Post): Result {
@@ -103,21 +38,23 @@ export class Oracle {
   }
 
   /** All or none: throws a `Refusal` if Fanline should refuse it. Only ids are taken from the answers. */
-  batch(writes: readonly Write[], nowMs: number, answers: readonly (Post | undefined)[] = []): Result[] {
-    return this.atomically(() => writes.map((write, at) => this.write(write, nowMs, answers[at]?.id)));
+  batch(
+    writes: readonly Write[],
+    nowMs: number,
+    answers: readonly (Post | undefined)[] = [],
+    actor?: Actor,
+  ): Result[] {
+    const { state } = this;
+    const results = state.atomically(() =>
+      writes.map((write, at) => applyWrite(state, write, nowMs, answers[at], actor)),
+    );
+    this.purging ||= writes.some(({ op }) => op === "erase");
+    return results;
   }
 
-  /** An import adds what is missing, and never overrides a delete or an unfollow. */
   import(rows: Iterable<Row>, nowMs = Date.now()): void {
-    this.atomically(() => {
-      for (const row of rows) {
-        this.undo.length = 0;
-        if (row.kind === "follow") {
-          if (!this.unfollowed.has(pair(row.follower, row.followee))) this.follow(row.follower, row.followee);
-        } else if (!row.externalId || !this.byExternalId.has(pair(row.author, row.externalId))) {
-          this.add(row, nowMs, undefined, true);
-        }
-      }
+    this.state.atomically(() => {
+      for (const row of rows) importRow(this.state, row, nowMs);
     });
   }
 
@@ -126,181 +63,98 @@ export class Oracle {
   }
 
   shown(list: List): Post[] {
-    return this.carriedBy(this.moment(list).sources).flatMap((entry) => this.current(entry) ?? []);
+    const entries = this.candidates(list, [NOW]).filter((entry) => this.isIn(list, entry));
+    return entries.map((entry) => present(entry) as Post);
   }
 
-  post(ref: Ref): Post | undefined {
-    const entry = this.find(ref);
-    return entry ? this.current(entry) : undefined;
+  post(ref: Ref, viewer?: string): Post | undefined {
+    const entry = this.visible(ref, viewer);
+    return entry && present(entry);
   }
 
-  /** The latest follow first. */
-  list(account: string, direction: "followers" | "following"): string[] {
-    return [...this.at(account)[direction]].sort((a, b) => b[1] - a[1]).map(([name]) => name);
+  visible(ref: Ref, viewer?: string, instant = NOW): Entry | undefined {
+    const entry = this.state.find(ref);
+    return entry && whyHidden(this.viewer(viewer, instant), entry, instant).length === 0 ? entry : undefined;
   }
 
-  account(id: string) {
-    const { followers, following, carried, data } = this.at(id);
-    const postCount = carried.filter((entry) => contentAt(entry, this.instant)).length;
-    const counts = { followerCount: followers.size, followingCount: following.size, postCount };
-    return compact({ id, ...counts, private: false, data });
+  /** The latest first. */
+  list(name: string, list: AccountList): string[] {
+    const [relation, direction] = LISTS[list];
+    const account = this.state.peek(name);
+    return [...this.state.names.keys()]
+      .map((other) => {
+        const [from, to] =
+          direction === "in" ? [this.state.peek(other), account] : [account, this.state.peek(other)];
+        return { other, since: from.links[relation].get(to)?.at() ?? 0 };
+      })
+      .filter(({ since }) => since > 0)
+      .sort((a, b) => b.since - a.since)
+      .map(({ other }) => other);
   }
 
-  /** Every post that these accounts have ever carried, in feed order. */
-  carriedBy(sources: Iterable<string>): Entry[] {
-    return [...new Set([...sources].flatMap((source) => this.at(source).carried))].sort(feedOrder);
+  /** Undefined if the viewer may not know of it. */
+  account(id: string, viewer?: string) {
+    const account = this.state.peek(id);
+    const access = accessTo(this.viewer(viewer), account);
+    if (access !== "open") return access === "closed" ? { id, private: true } : undefined;
+    return compact({
+      id,
+      followerCount: this.list(id, "followers").length,
+      followingCount: this.list(id, "following").length,
+      postCount: account.carried.filter((entry) => contentAt(entry)).length,
+      private: account.private.at() ?? false,
+      data: account.data.at(),
+    });
   }
 
-  /** Records the list's moments from now until the returned function is called. */
-  watch(list: List): () => Moment[] {
-    const moments = [this.moment(list)];
-    this.watches.set(moments, list);
-    return () => {
-      this.watches.delete(moments);
-      return moments;
-    };
+  viewer(name: string | undefined, instant = NOW): Account | undefined {
+    return name === undefined ? undefined : this.state.peek(name, instant);
+  }
+
+  /** Every post that could be in the list at these instants, in feed order. */
+  candidates(list: List, instants: readonly number[]): Entry[] {
+    if (list.kind === "replies") return (this.state.find(list.post)?.children ?? []).toSorted(feedOrder);
+    const owners = new Set(instants.map((instant) => this.state.peek(list.account, instant)));
+    const followed =
+      list.kind === "timeline" ? [...owners].flatMap(({ links }) => [...links.follow.keys()]) : [];
+    return [...new Set([...owners, ...followed].flatMap(({ carried }) => carried))].sort(feedOrder);
+  }
+
+  isIn(list: List, entry: Entry, instant = NOW): boolean {
+    if (list.kind === "timeline")
+      return whyNotInTimeline(this.state.peek(list.account, instant), entry, instant).length === 0;
+    const viewer = this.viewer(list.viewer, instant);
+    if (whyHidden(viewer, entry, instant).length > 0) return false;
+    if (list.kind === "replies") return entry.parent?.as === "reply" && entry.parent.entry.id === list.post;
+    const account = this.state.peek(list.account, instant);
+    return accessTo(viewer, account, instant) === "open" && [entry.author, ...entry.feeds].includes(account);
   }
 
   /** Which post an item of a page is. This is how an imported post's id becomes known. */
   identify(item: Post): Entry | undefined {
-    const known = this.byId.get(item.id as string);
+    const known = this.state.byId.get(item.id as string);
     if (known) return known;
-    const { id, author, externalId } = item;
-    const isTwin = (entry: Entry) => !entry.id && isDeepStrictEqual({ ...entry.first, id }, item);
-    const entry = externalId ? this.find({ author, externalId }) : this.at(author).carried.findLast(isTwin);
-    return entry && !entry.id ? this.learn(entry, id) : undefined;
+    const traits = ({ author, createdAt, text, data, type, externalId }: Post) => [
+      author,
+      createdAt,
+      text,
+      data,
+      type,
+      externalId,
+    ];
+    const wanted = traits(item);
+    const entry = this.state.imported.findLast(
+      ({ id, first }) => !id && first.text === item.text && isDeepStrictEqual(traits(first), wanted),
+    );
+    return entry && this.state.learn(entry, item.id);
   }
 
-  private learn(entry: Entry, id: string | undefined): Entry {
-    entry.id ??= id;
-    if (entry.id) this.byId.set(entry.id, entry);
-    return entry;
-  }
-
-  private moment({ kind, account }: List): Moment {
-    const followed = kind === "timeline" ? this.at(account).following.keys() : [];
-    return { instant: this.instant, posts: this.posts, sources: new Set([account, ...followed]) };
-  }
-
-  private current(entry: Entry): Post | undefined {
-    const post = contentAt(entry, this.instant);
-    return post && (entry.id ? { id: entry.id, ...post } : post);
-  }
-
-  private at(name: string): Account {
-    const account = this.accounts.get(name) ?? new Account();
-    this.accounts.set(name, account);
-    return account;
-  }
-
-  private find(ref: Ref): Entry | null | undefined {
-    return typeof ref === "string"
-      ? this.byId.get(ref)
-      : this.byExternalId.get(pair(ref.author, ref.externalId));
-  }
-
-  private atomically<Value>(work: () => Value): Value {
-    this.instant++;
-    try {
-      return work();
-    } catch (error) {
-      for (const step of this.undo.reverse()) step();
-      throw error;
-    } finally {
-      this.undo = [];
-      for (const [moments, list] of this.watches) moments.push(this.moment(list));
-    }
-  }
-
-  private put<Value>(map: Map<string, Value>, key: string, value: Value | undefined): void {
-    const assign = (to: Value | undefined) => (to === undefined ? map.delete(key) : map.set(key, to));
-    const previous = map.get(key);
-    this.undo.push(() => assign(previous));
-    assign(value);
-  }
-
-  private append<Item>(items: Item[], item: Item): void {
-    items.push(item);
-    this.undo.push(() => items.pop());
-  }
-
-  private write(write: Write, nowMs: number, id: string | undefined): Result {
-    switch (write.op) {
-      case "post":
-        return this.create(write, nowMs, id);
-      case "editPost": {
-        const entry = this.find(write.post);
-        const post = entry && contentAt(entry, this.instant);
-        if (!post) throw new Refusal("not_found");
-        const { text = post.text, data = post.data } = write;
-        const edited = compact({ ...post, text, data }) as Post;
-        const changed = !isDeepStrictEqual(edited, post);
-        if (changed) this.change(entry, { ...edited, editedAt: iso(nowMs) });
-        return { changed, post: this.current(this.learn(entry, id)) };
-      }
-      case "deletePost": {
-        const entry = this.find(write.post);
-        if (entry && this.current(entry)) this.change(entry, undefined);
-        else if (entry !== undefined || typeof write.post === "string") return { changed: false };
-        else this.put(this.byExternalId, pair(write.post.author, write.post.externalId), null);
-        return { changed: true };
-      }
-      case "follow":
-        return { changed: this.follow(write.follower, write.followee) };
-      case "unfollow": {
-        const { follower, followee } = write;
-        const changed = this.at(follower).following.has(followee);
-        this.put(this.unfollowed, pair(follower, followee), true);
-        this.put(this.at(follower).following, followee, undefined);
-        this.put(this.at(followee).followers, follower, undefined);
-        return { changed };
-      }
-      case "updateAccount": {
-        const account = this.at(write.account);
-        const { data } = account;
-        this.undo.push(() => Object.assign(account, { data }));
-        account.data = write.data;
-        return { changed: !isDeepStrictEqual(data, write.data) };
-      }
-    }
-  }
-
-  private create(input: NewPost, nowMs: number, id: string | undefined): Result {
-    const { author, externalId, createdAt } = input;
-    const timeMs = createdAt === undefined ? undefined : Date.parse(createdAt);
-    const known = externalId ? this.find({ author, externalId }) : undefined;
-    if (known === undefined) {
-      if (timeMs !== undefined && timeMs > nowMs + 60_000) throw new Refusal("invalid_input");
-      return { changed: true, post: this.current(this.add(input, nowMs, id, false)) };
-    }
-    const post = known && this.current(known);
-    if (!post) throw new Refusal("gone");
-    const repeats = [known.first, post].some((said) => isDeepStrictEqual(essence(said), essence(input)));
-    if (!repeats || (timeMs ?? known.timeMs) !== known.timeMs) throw new Refusal("conflict");
-    return { changed: false, post: this.current(this.learn(known, id)) };
-  }
-
-  private add(input: NewPost, nowMs: number, id: string | undefined, imported: boolean): Entry {
-    const { author, text, data, type, externalId } = input;
-    const timeMs = input.createdAt === undefined ? nowMs : Math.min(Date.parse(input.createdAt), nowMs);
-    const feeds = input.feeds?.length ? [...new Set(input.feeds)] : undefined;
-    const first = compact({ author, createdAt: iso(timeMs), text, data, type, externalId, feeds });
-    const entry: Entry = { id, timeMs, order: ++this.posts, imported, born: this.instant, first };
-    if (id) this.put(this.byId, id, entry);
-    if (externalId) this.put(this.byExternalId, pair(author, externalId), entry);
-    for (const carrier of new Set([author, ...(feeds ?? [])])) this.append(this.at(carrier).carried, entry);
-    return entry;
-  }
-
-  private change(entry: Entry, post: Post | undefined): void {
-    entry.changes ??= [];
-    this.append(entry.changes, { instant: this.instant, post });
-  }
-
-  private follow(follower: string, followee: string): boolean {
-    if (follower === followee || this.at(follower).following.has(followee)) return false;
-    this.put(this.at(follower).following, followee, ++this.follows);
-    this.put(this.at(followee).followers, follower, this.follows);
-    return true;
+  /** The post as it will be once the purge has taken erased feeds out of it. */
+  purged(post: Post): Post {
+    if (!this.purging) return post;
+    const erased = this.state.byId.get(post.id as string)?.feeds.filter((feed) => feed.erased.at());
+    const feeds = post.feeds?.filter((feed) => !erased?.some(({ name }) => name === feed));
+    const original = post.original && this.purged(post.original);
+    return compact({ ...post, feeds: feeds?.length ? feeds : undefined, original });
   }
 }

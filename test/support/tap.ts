@@ -194,3 +194,19 @@ export class Tap {
     return rule.act();
   }
 }
+
+/** Starts a read, and gives the function that lets it finish. */
+export async function heldAt<Result>(
+  { tap }: { tap: Tap },
+  point: Point,
+  when: When,
+  read: () => Promise<Result>,
+) {
+  const hold = tap.hold(point, when);
+  const reading = read();
+  await hold.reached;
+  return (): Promise<Result> => {
+    hold.release();
+    return reading;
+  };
+}

@@ -3,7 +3,10 @@ import { deepStrictEqual } from "node:assert";
 import { rmSync } from "node:fs";
 import { onTestFinished } from "vitest";
 import { openCache, openQueue, openStore } from "../../src/backends/open.js";
+import type { Context } from "../../src/engine/context.js";
 import { Engine } from "../../src/engine/engine.js";
+import { purgeNext } from "../../src/engine/erasure/purger.js";
+import { demoteSome } from "../../src/engine/fanout/demoter.js";
 import { TAIL_LIMITS, type TailLimits } from "../../src/engine/log/tail.js";
 import { SILENT } from "../../src/ports/logger.js";
 import type { Store } from "../../src/ports/store.js";
@@ -12,6 +15,7 @@ import { resolveSettings } from "../../src/settings/resolve.js";
 import { Audit, type Cursors, type Newer, type Older, type Page, type Query } from "./audit.js";
 import type { Deployment } from "./deployments.js";
 import {
+  type Actor,
   type List,
   type NewPost,
   Oracle,
@@ -71,6 +75,17 @@ export async function startWorld(deployment: Deployment, options?: NodeOptions) 
 const listOf = (list: List | string): List =>
   typeof list === "string" ? { kind: "timeline", account: list } : list;
 
+const codeOf = (error: { code?: string }): string => error.code ?? String(error);
+
+function orRefusal<Value>(work: () => Value): Value | string {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof Refusal) return error.code;
+    throw error;
+  }
+}
+
 /** One engine, as one process would hold it. Writes that overlap must all go to the same node. */
 export class Node {
   constructor(
@@ -82,29 +97,22 @@ export class Node {
   ) {}
 
   /** Gives the results, or the code that it was rightly refused with. */
-  attempt(writes: Write[]): Promise<Result[] | string> {
+  attempt(writes: Write[], actor?: Actor): Promise<Result[] | string> {
     const { oracle, nowMs } = this.world;
-    const answering = this.engine.writes.batch(writes).then(
-      (outcomes) =>
-        outcomes.map(
-          ({ changed, json }): Result => (json ? { changed, post: JSON.parse(json) } : { changed }),
-        ),
-      (error) => error.code ?? String(error),
-    );
+    const answering = this.engine.writes
+      .batch(writes, actor)
+      .then(
+        (outcomes) =>
+          outcomes.map(({ json, ...rest }): Result => (json ? { ...rest, post: JSON.parse(json) } : rest)),
+        codeOf,
+      );
     return this.mirror(answering, (answer: Result[] | string) => {
-      let expected: Result[] | string;
-      try {
-        expected = oracle.batch(
-          writes,
-          nowMs,
-          typeof answer === "string" ? [] : answer.map(({ post }) => post),
-        );
-      } catch (error) {
-        if (!(error instanceof Refusal)) throw error;
-        expected = error.code;
-      }
+      const posts = typeof answer === "string" ? [] : answer.map(({ post }) => post);
+      const expected = orRefusal(() => oracle.batch(writes, nowMs, posts, actor));
       const plain = (results: Result[] | string) =>
-        typeof results === "string" ? results : results.map(({ changed, post }) => [changed, post]);
+        typeof results === "string"
+          ? results
+          : results.map(({ changed, post, pending }) => [changed, post && oracle.purged(post), pending]);
       deepStrictEqual(plain(answer), plain(expected));
     });
   }
@@ -142,17 +150,18 @@ export class Node {
     return this.mirror(this.engine.writes.import(rows), () => oracle.import(rows, nowMs));
   }
 
-  /** Rejects unless the page is right. An account's name stands for its timeline. */
+  /** Rejects unless the page is right. An account's name stands for its timeline. A right 404 is a `Refusal`. */
   async read(which: List | string, query: Query = {}, from?: Older | Newer): Promise<Read> {
     const list = listOf(which);
     const audit = new Audit(this.world.oracle, list, query, from);
-    try {
-      const page: Page = JSON.parse(await this.engine.reads[list.kind](list.account, audit.options));
+    const subject = list.kind === "replies" ? list.post : list.account;
+    const json = await this.engine.reads[list.kind](subject, audit.options).catch(async (error) => {
       await this.world.mirrored;
-      return { page, texts: page.items.map(({ text }) => text), ...audit.check(page) };
-    } finally {
-      audit.stop();
-    }
+      throw error.code === "not_found" && audit.parentWas(false) ? new Refusal(error.code) : error;
+    });
+    await this.world.mirrored;
+    const page: Page = JSON.parse(json);
+    return { page, texts: page.items.map(({ text }) => text), ...audit.check(page) };
   }
 
   /** Pages to the end, and gives the texts. */
@@ -170,6 +179,34 @@ export class Node {
   async settled(): Promise<void> {
     await this.tap.quiet();
     await waitUntil("fan-out to settle", async () => (await this.engine.stats()).unsettled === 0);
+  }
+
+  /** Does what the background purge would do next, without its wait. Gives whether there was anything to do. */
+  purgeOnce(): Promise<boolean> {
+    return purgeNext(Reflect.get(this.engine, "context"), Reflect.get(this.engine, "committer"));
+  }
+
+  /** Finishes every purge, after which the audit allows no count to trail. No read may be under way. */
+  async purged(): Promise<void> {
+    while (await this.purgeOnce());
+    this.world.oracle.purging = false;
+  }
+
+  /** Runs one pass of demotion, without its wait. */
+  async demote(): Promise<void> {
+    const context: Context = Reflect.get(this.engine, "context");
+    const { view } = Reflect.get(this.engine, "log");
+    const settlement = await demoteSome(context, view, { index: 0, of: 1 }, new AbortController().signal);
+    if (!settlement) return;
+    if (context.cache.shared) await context.store.backlog.settle(view.epoch.id, settlement);
+    else view.tail.settle(settlement);
+  }
+
+  async pin(account: string, route: "push" | "pull" | null): Promise<void> {
+    const { state } = this.world.oracle;
+    await this.mirror(this.engine.operations.pin(account, route), () =>
+      state.atomically(() => state.use(account)),
+    );
   }
 
   async evict(account: string): Promise<void> {

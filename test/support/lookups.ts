@@ -1,0 +1,100 @@
+// Checks of every read that is not a page of posts. No write may overlap them.
+import { deepStrictEqual, ok } from "node:assert";
+import type { Engine } from "../../src/engine/engine.js";
+import { isRightPost, type Page } from "./audit.js";
+import { accessTo, originalOf, reactionsTo, whyNotInTimeline } from "./oracle/rules.js";
+import { NOW } from "./oracle/state.js";
+import { compact } from "./oracle/types.js";
+import type { AccountList, Oracle } from "./oracle.js";
+
+const MOST_PAGES = 100;
+
+/** The parsed answer, or the code of the refusal. */
+const answerOf = (reading: Promise<string>) =>
+  reading.then(JSON.parse, (error) => error.code ?? Promise.reject(error));
+
+async function walk(
+  read: (page: { limit: number; cursor?: string }) => Promise<string>,
+): Promise<object[] | string> {
+  const items: object[] = [];
+  for (let pages = 0, cursor: string | null | undefined; cursor !== null; pages++) {
+    ok(pages < MOST_PAGES, "The list does not end");
+    const page: Page | string = await answerOf(read({ limit: 2, cursor }));
+    if (typeof page === "string") return page;
+    items.push(...page.items);
+    cursor = page.next;
+  }
+  return items;
+}
+
+/** An account, its lists, and how the viewer stands to it. */
+export async function checkAccount(
+  { reads }: Engine,
+  oracle: Oracle,
+  name: string,
+  viewer?: string,
+): Promise<void> {
+  const settled = (account: object | string) =>
+    oracle.purging && typeof account === "object" && "postCount" in account
+      ? { ...account, followerCount: "trailing", followingCount: "trailing", postCount: "trailing" }
+      : account;
+  const own = oracle.account(name, viewer === name ? undefined : viewer);
+  deepStrictEqual(settled(await answerOf(reads.account(name, { viewer }))), settled(own ?? "not_found"));
+
+  const open = accessTo(oracle.viewer(viewer), oracle.state.peek(name)) === "open";
+  for (const list of ["followers", "following", "requests", "mutes", "blocks"] satisfies AccountList[]) {
+    const found = await walk((page) => reads.accounts(name, list, { ...page, viewer }));
+    const expected = (open ? oracle.list(name, list) : []).flatMap((id) => {
+      const named = list === "mutes" || list === "blocks" ? { id, private: oracle.account(id)?.private } : [];
+      return oracle.account(id, viewer) ?? named;
+    });
+    const forbidden = !list.startsWith("follow") && (viewer ?? name) !== name;
+    deepStrictEqual(
+      { list, items: typeof found === "string" ? found : found.map(settled) },
+      { list, items: forbidden ? "forbidden" : expected.map(settled) },
+    );
+  }
+  if (viewer === undefined) return;
+  deepStrictEqual(await reads.followState(viewer, name, { viewer }), {
+    following: oracle.list(viewer, "following").includes(name),
+    pending: oracle.list(name, "requests").includes(viewer),
+  });
+}
+
+/** A post with its counts and authors, who has reacted to it, and why it is or is not in the viewer's timeline. */
+export async function checkPost(
+  { reads }: Engine,
+  oracle: Oracle,
+  id: string,
+  viewer?: string,
+): Promise<void> {
+  const [entry, rules] = [oracle.visible(id, viewer), oracle.viewer(viewer)];
+  const answer = await answerOf(reads.post(id, { viewer, include: ["reactions", "authors"] }));
+  const reactions = await walk((page) => reads.reactions(id, { ...page, viewer }));
+  if (entry) {
+    const { authors, ...post } = answer;
+    ok(
+      isRightPost(oracle, post, entry, { viewer, shownAt: [NOW], talliedAt: [NOW] }),
+      `${viewer} got ${JSON.stringify(answer)} for ${id}`,
+    );
+    const profiles = [entry, originalOf(entry) ?? entry].map(({ author: { name } }) => {
+      const account: { private?: boolean; data?: unknown } = { ...oracle.account(name, viewer) };
+      return [name, compact({ id: name, private: account.private, data: account.data })];
+    });
+    deepStrictEqual(authors, Object.fromEntries(profiles));
+    const seen = reactionsTo(entry).filter(({ account }) => accessTo(rules, account) !== "hidden");
+    deepStrictEqual(
+      reactions,
+      seen.map(({ account, kind }) => ({ account: account.name, kind })),
+    );
+  } else deepStrictEqual([answer, reactions], ["not_found", "not_found"]);
+
+  const known = oracle.state.find(id);
+  if (!rules || !known) return;
+  const reasons = whyNotInTimeline(rules, known);
+  const welcome =
+    known.author === rules ? "own" : rules.follows(known.author) ? "follows_author" : "follows_feed";
+  const { visible, reason } = await reads.explain(viewer, id);
+  deepStrictEqual(visible, reasons.length === 0, `explain says ${reason}, against [${reasons}]`);
+  ok((visible ? [welcome] : reasons).includes(reason), `explain says ${reason}, against [${reasons}]`);
+}

@@ -1,0 +1,121 @@
+import { isDeepStrictEqual } from "node:util";
+import { present } from "./rules.js";
+import { type Account, contentAt, type Entry, History, type Marks, type State } from "./state.js";
+import { compact, type NewPost, type Post, type Ref, Refusal, type Result, type Write } from "./types.js";
+
+const iso = (timeMs: number): string => new Date(timeMs).toISOString();
+const distinct = (names: string[] | undefined) => (names?.length ? [...new Set(names)] : undefined);
+
+export function livePost(state: State, ref: Ref): Entry {
+  const entry = state.find(ref);
+  if (!entry || !contentAt(entry)) throw new Refusal("not_found");
+  return entry;
+}
+
+/** Live or not. To repost a bare repost is to repost its original. */
+export function parentOf(state: State, { replyTo, repostOf, text, data }: NewPost): Entry["parent"] {
+  if (replyTo && repostOf) throw new Refusal("invalid_input");
+  const ref = replyTo ?? repostOf;
+  if (ref === undefined) return undefined;
+  const entry = state.find(ref);
+  if (!entry) throw new Refusal("not_found");
+  if (replyTo) return { as: "reply", entry };
+  const as = (text ?? data) === undefined ? "repost" : "quote";
+  return { as, entry: entry.parent?.as === "repost" ? entry.parent.entry : entry };
+}
+
+export function addPost(state: State, input: NewPost, nowMs: number, imported: boolean): Entry {
+  const { text, data, type, externalId } = input;
+  const parent = parentOf(state, input);
+  const author = state.use(input.author);
+  const feeds = (distinct(input.feeds) ?? []).map((name) => state.use(name));
+  for (const name of input.notify ?? []) state.use(name);
+  const visibility = input.visibility ?? (feeds.some((feed) => feed.private.at()) ? "feeds" : undefined);
+  const timeMs = input.createdAt === undefined ? nowMs : Math.min(Date.parse(input.createdAt), nowMs);
+  const names = { author: author.name, feeds: distinct(input.feeds), notify: distinct(input.notify) };
+  const first = compact({ ...names, createdAt: iso(timeMs), text, data, type, externalId, visibility });
+  const entry: Entry = {
+    ...{ id: undefined, timeMs, order: ++state.posts, imported, born: state.instant },
+    ...{
+      author,
+      feeds,
+      visibility: visibility ?? "public",
+      askedVisibility: input.visibility,
+      parent,
+      first,
+    },
+    ...{ children: [], content: new History(), reactions: new Map() },
+  };
+  state.set(entry.content, first);
+  if (externalId) state.put(author.byExternalId, externalId, entry);
+  if (parent) state.append(parent.entry.children, entry);
+  if (imported) state.append(state.imported, entry);
+  for (const carrier of new Set([author, ...feeds])) state.append(carrier.carried, entry);
+  return entry;
+}
+
+/** Whether it says what the post said at first, or says now. */
+function repeats(known: Entry, input: NewPost, parent: Entry["parent"]): boolean {
+  const essence = ({ text, data, type, feeds, notify }: NewPost) => [
+    text,
+    data,
+    type,
+    new Set(feeds),
+    new Set(notify),
+  ];
+  const says = (said: Post) => isDeepStrictEqual(essence(said), essence(input));
+  const pointer = (to: Entry["parent"]) => [to?.entry.order, to?.as === "reply"];
+  return (
+    ((says(known.first) && input.visibility === known.askedVisibility) ||
+      (says(contentAt(known) as Post) && (input.visibility ?? known.visibility) === known.visibility)) &&
+    isDeepStrictEqual(pointer(parent), pointer(known.parent)) &&
+    (input.createdAt === undefined || Date.parse(input.createdAt) === known.timeMs)
+  );
+}
+
+export function createPost(state: State, input: NewPost, nowMs: number, answer: Post | undefined): Result {
+  const { author, externalId, createdAt } = input;
+  const known = externalId ? state.find({ author, externalId }) : undefined;
+  if (known && !contentAt(known)) throw new Refusal("gone");
+  const parent = parentOf(state, input);
+  if (parent) state.learn(parent.entry, answer?.replyTo ?? answer?.repostOf);
+  if (known) {
+    if (!repeats(known, input, parent)) throw new Refusal("conflict");
+    return { changed: false, post: present(state.learn(known, answer?.id)) };
+  }
+  if (parent && !contentAt(parent.entry)) throw new Refusal("not_found");
+  if (input.visibility === "feeds" && !input.feeds?.length) throw new Refusal("invalid_input");
+  if (createdAt !== undefined && Date.parse(createdAt) > nowMs + 60_000) throw new Refusal("invalid_input");
+  return { changed: true, post: present(state.learn(addPost(state, input, nowMs, false), answer?.id)) };
+}
+
+export function editPost(
+  state: State,
+  edit: Write & { op: "editPost" },
+  nowMs: number,
+  answer: Post | undefined,
+): Result {
+  const entry = livePost(state, edit.post);
+  const post = contentAt(entry) as Post;
+  const { text = post.text, data = post.data } = edit;
+  const edited = compact({ ...post, text, data }) as Post;
+  const changed = !isDeepStrictEqual(edited, post);
+  const emptied = entry.parent?.as === "quote" && (text ?? data ?? null) === null;
+  if (changed && (emptied || entry.parent?.as === "repost")) throw new Refusal("conflict");
+  if (changed) state.set(entry.content, { ...edited, editedAt: iso(nowMs) });
+  return { changed, post: present(state.learn(entry, answer?.id)) };
+}
+
+export function deletePost(state: State, ref: Ref, nowMs: number): boolean {
+  // An external id can be deleted before any post has it.
+  const entry = state.find(ref) ?? (typeof ref === "string" ? undefined : addPost(state, ref, nowMs, false));
+  if (!entry || !contentAt(entry)) return false;
+  state.set(entry.content, null);
+  return true;
+}
+
+export function reactionsBy({ reactions }: Entry, account: Account): Marks<string> {
+  const marks = reactions.get(account) ?? new Map();
+  reactions.set(account, marks);
+  return marks;
+}
