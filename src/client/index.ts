@@ -1,7 +1,9 @@
 import type { FeedApi } from "../model/feed-api.js";
+import type { OperatorApi } from "../model/status.js";
 import { coreMethods } from "./core.js";
 import { liveMethods } from "./live.js";
 import { notificationMethods } from "./notifications.js";
+import { operationMethods } from "./operations.js";
 import { type ClientOptions, createTransport } from "./transport.js";
 
 export { type ErrorCode, FanlineError } from "../model/errors.js";
@@ -28,6 +30,7 @@ export type {
   NotificationType,
   NotificationWebhook,
 } from "../model/notifications.js";
+export type { OperatorApi } from "../model/status.js";
 export type { Story, TimelineItem, TimelineOptions, TimelinePage } from "../model/timeline.js";
 export type {
   Account,
@@ -45,7 +48,12 @@ export type {
 export type { ClientOptions } from "./transport.js";
 
 /** The library's methods, over HTTP. A write that rejects with `unavailable` may still have been applied. */
-export function createClient(options: ClientOptions): FeedApi {
+export function createClient(options: ClientOptions): FeedApi & OperatorApi {
   const send = createTransport(options);
-  return { ...coreMethods(send), ...liveMethods(options), ...notificationMethods(send) };
+  return {
+    ...coreMethods(send),
+    ...liveMethods(options),
+    ...notificationMethods(send),
+    ...operationMethods(send),
+  };
 }

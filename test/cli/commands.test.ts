@@ -54,6 +54,13 @@ describe("fanline timeline", () => {
     expect(JSON.parse(json.stdout).items[0].text).toBe(text);
   });
 
+  it("shows what a repost repeats, and what a reply answers", async () => {
+    const root = { author: "bob", externalId: "root" };
+    const dataDir = await dataDirWith([{ ...root, text: "one\ntwo" }, { repostOf: root }, { replyTo: root }]);
+    const { stdout } = await fanline(["timeline", "bob", "--data-dir", dataDir]);
+    expect(stdout).toMatch(/\(reply to #(\d+)\).*\n.*\(repost of #\1 by bob\).*\n {4}> one\n {4}> two\n/);
+  });
+
   it("pages and filters", async () => {
     const posts = [1, 2, 3, 4].map((day) => ({
       text: `day ${day}`,

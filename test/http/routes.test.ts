@@ -6,6 +6,7 @@ import { startServer, type TestServer } from "./support.js";
 const CALLERS = ["nobody", "otherRead", "otherWrite", "ownRead", "ownWrite", "admin"];
 const READ = [401, 200, 200, 200, 200, 200];
 const ADMIN = [401, 403, 403, 403, 403, 200];
+const ADMIN_WRITE = ADMIN.with(-1, 204);
 const OWNER = [401, 403, 403, 200, 200, 200];
 const write = (status) => [401, 403, 403, 403, status, status];
 
@@ -56,7 +57,16 @@ const CASES = {
     },
   ],
   "POST /v1/tokens": [ADMIN, { account: "alice", scope: "write" }],
-  "DELETE /v1/accounts/{id}": [[401, 403, 403, 403, 403, 204]],
+  "GET /v1/status": [ADMIN],
+  "GET /v1/dead-letters": [ADMIN],
+  "POST /v1/dead-letters/replay": [ADMIN, {}],
+  "POST /v1/verify": [ADMIN, {}],
+  "PUT /v1/accounts/{id}/pin": [ADMIN_WRITE, { route: "pull" }],
+  "DELETE /v1/accounts/{id}/pin": [ADMIN_WRITE],
+  "PUT /v1/routing/threshold": [ADMIN_WRITE, { threshold: 5 }],
+  "DELETE /v1/routing/threshold": [ADMIN_WRITE],
+  "POST /v1/accounts/{id}/timeline/warm": [ADMIN_WRITE],
+  "DELETE /v1/accounts/{id}": [ADMIN_WRITE],
 };
 
 const ajv = new Ajv2020({ strict: false, validateFormats: false });
@@ -222,6 +232,13 @@ describe("routes", () => {
       const line = `${method} ${path.replace("posts/{id}", `posts/${id}`).replace(/\{\w+\}/g, "ex")}`;
       expect((await server.send(line, { json: example })).status, line).toBeLessThan(300);
     }
+  });
+
+  it("keep the metrics for the admin key", async () => {
+    const statuses = CALLERS.map(
+      async (caller) => (await server.send("GET /metrics", { as: credentialOf(caller) })).status,
+    );
+    expect(await Promise.all(statuses)).toEqual(ADMIN);
   });
 
   it("leave the probes and the docs open", async () => {

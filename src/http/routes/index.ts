@@ -4,6 +4,7 @@ import { accountRoutes } from "./accounts.js";
 import { batchRoutes } from "./batch.js";
 import { liveRoutes } from "./live.js";
 import { notificationRoutes } from "./notifications.js";
+import { operationRoutes } from "./operations.js";
 import { postRoutes } from "./posts.js";
 import { reactionRoutes } from "./reactions.js";
 import { followRoutes, muteAndBlockRoutes } from "./relations.js";
@@ -22,6 +23,7 @@ export const ROUTES_BY_TAG: Record<string, Route[]> = {
   Notifications: notificationRoutes,
   Batches: batchRoutes,
   Tokens: tokenRoutes,
+  Operations: operationRoutes,
 };
 
 export const ROUTES: Route[] = Object.values(ROUTES_BY_TAG).flat().map(underViewer);
