@@ -1,14 +1,20 @@
 // One file, so that each server starts once.
 import { DEPLOYMENTS, describeOn } from "../support/deployments.js";
 import { cacheScenarios } from "./caches.js";
+import { demotionScenarios } from "./demotion.js";
 import { epochScenarios } from "./epochs.js";
+import { erasureScenarios } from "./erasure.js";
 import { fanOutScenarios } from "./fan-out.js";
 import { interleavingScenarios } from "./interleavings.js";
 import { pagingScenarios } from "./paging.js";
 import { restoreScenarios } from "./restores.js";
+import { visibilityScenarios } from "./visibility.js";
 
 describeOn(DEPLOYMENTS, (deployment) => {
   fanOutScenarios(deployment);
+  visibilityScenarios(deployment);
+  erasureScenarios(deployment);
+  demotionScenarios(deployment);
   // A queue only tells workers of their jobs, and has no part in the rest.
   if (deployment.queued) return;
   cacheScenarios(deployment);
