@@ -6,8 +6,10 @@ import { Workload } from "../src/workload/workload.js";
 import { celebrityPost } from "./benchmarks/celebrity-post.js";
 import { deliveries } from "./benchmarks/deliveries.js";
 import { embeddedPages } from "./benchmarks/embedded-pages.js";
+import { featurePages } from "./benchmarks/feature-pages.js";
 import { importFollows } from "./benchmarks/import-follows.js";
 import { libraryPages } from "./benchmarks/library-pages.js";
+import { liveStreams } from "./benchmarks/live-streams.js";
 import { redisMemory } from "./benchmarks/redis-memory.js";
 import { redisPages } from "./benchmarks/redis-pages.js";
 import type { Bench } from "./harness/bench.js";
@@ -22,6 +24,8 @@ const BENCHMARKS = {
   deliveries,
   "redis-memory": redisMemory,
   "import-follows": importFollows,
+  "feature-pages": featurePages,
+  "live-streams": liveStreams,
 } satisfies Record<string, (bench: Bench) => Promise<void>>;
 
 type Name = keyof typeof BENCHMARKS;

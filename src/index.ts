@@ -10,15 +10,51 @@ export type {
   AccountEdit,
   AccountId,
   DeadLetterOptions,
+  FollowOptions,
   NewPost,
   PageOptions,
   PostEdit,
+  PostOptions,
   PostPageOptions,
   PostRef,
+  ReactionPageOptions,
   SubscribeOptions,
   TokenRequest,
+  ViewerOptions,
   Write,
 } from "./model/inputs.js";
 export { LIMITS } from "./model/limits.js";
-export type { Account, Json, Page, Post, WriteResult } from "./model/types.js";
+export type { LiveEvent, LiveOptions } from "./model/live.js";
+export type {
+  NotificationGroup,
+  NotificationPage,
+  NotificationType,
+  NotificationWebhook,
+} from "./model/notifications.js";
+export type { ImportCounts } from "./model/records.js";
+export type { Status, VerifyOptions, VerifyReport } from "./model/status.js";
+export type {
+  Scorer,
+  ScorerCandidate,
+  ScorerRequest,
+  Scores,
+  Story,
+  TimelineItem,
+  TimelineOptions,
+  TimelinePage,
+} from "./model/timeline.js";
+export type {
+  Account,
+  Explanation,
+  Json,
+  Page,
+  Post,
+  PostPage,
+  Profile,
+  Reaction,
+  Score,
+  Signals,
+  Visibility,
+  WriteResult,
+} from "./model/types.js";
 export type { Logger } from "./ports/logger.js";

@@ -125,7 +125,7 @@ export async function whileWarm<Result>(
   );
   report.note(
     `${grown("inboxHits")} inbox hits, no rebuilds, ${grown("storeFallbacks")} store fallbacks, ` +
-      `${grown("postCacheMisses")} post cache misses`,
+      `${grown("postLoads")} posts loaded`,
   );
   return result;
 }

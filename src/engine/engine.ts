@@ -10,6 +10,7 @@ import { keepEpoch } from "./log/epoch-keeper.js";
 import { LogFollower } from "./log/log-follower.js";
 import { View } from "./log/view.js";
 import { toRecords } from "./lookups/export-records.js";
+import { endpointOf } from "./notifications/endpoint.js";
 import { Notifications } from "./notifications/notifications.js";
 import { Operations } from "./operations/operations.js";
 import { checkReadiness, type Readiness } from "./readiness.js";
@@ -55,6 +56,8 @@ export class Engine {
 
   /** The engine owns its parts from here on, and closes them. */
   static async open(parts: EngineParts): Promise<Engine> {
+    // Before anything has started that would have to be stopped.
+    endpointOf(parts.settings);
     const counters = new Counters();
     const context = { ...parts, counters, router: new Router(parts, counters) };
     const log = new LogFollower(context, await View.load(context));

@@ -4,12 +4,14 @@ import type { Page } from "../model/types.js";
 export function pageJson<Item>(
   { items, next, newer, more }: Page<Item>,
   jsonOf: (item: Item) => string,
+  fields?: string,
 ): string {
   let json = '{"items":[';
   for (let at = 0; at < items.length; at++)
     json += at === 0 ? jsonOf(items[0] as Item) : `,${jsonOf(items[at] as Item)}`;
   json += `],"next":${next === null ? "null" : `"${next}"`},"newer":"${newer}"`;
-  return more === undefined ? `${json}}` : `${json},"more":${more}}`;
+  if (more !== undefined) json += `,"more":${more}`;
+  return fields ? `${json},${fields}}` : `${json}}`;
 }
 
 /** Adds serialized fields to a serialized object that has some already. */

@@ -7,6 +7,7 @@ import {
 } from "../model/inputs.js";
 import { parse, parseAccount } from "../model/parse.js";
 import type { Explanation, FollowState } from "../model/types.js";
+import type { EncodedJson } from "../model/utf8.js";
 import type { Context } from "./context.js";
 import { followState, readAccount } from "./lookups/account.js";
 import { type AccountList, accountEntries, openAccount, requireOwner } from "./lookups/account-lists.js";
@@ -14,11 +15,9 @@ import { entryPage } from "./lookups/entry-page.js";
 import { explain } from "./lookups/explain.js";
 import { reactionEntries } from "./lookups/reaction-list.js";
 import { visiblePost } from "./lookups/single-post.js";
-import { withField } from "./page-json.js";
 import { arrangedPage } from "./ranking/arranged-page.js";
 import { Ranker } from "./ranking/ranker.js";
-import { Facts } from "./rules/facts.js";
-import { authorsField, extrasOf, postJson, presentPosts } from "./rules/present.js";
+import { extrasOf, presentPost, presentPosts } from "./rules/present.js";
 import type { Reading } from "./rules/reading.js";
 import { CarriedPosts, type PostList, repliesTo, Timeline } from "./timeline/post-list.js";
 import { postPage } from "./timeline/post-page.js";
@@ -39,7 +38,7 @@ export class Reads {
     this.ranker = new Ranker(context);
   }
 
-  async timeline(account: unknown, options?: unknown): Promise<string> {
+  async timeline(account: unknown, options?: unknown): Promise<EncodedJson> {
     const { context, ranker } = this;
     const [name, query] = [parseAccount(account), parseTimelineQuery(options)];
     requireOwner(name, query.viewer, "timeline");
@@ -51,7 +50,7 @@ export class Reads {
     });
   }
 
-  async posts(account: unknown, options?: unknown): Promise<string> {
+  async posts(account: unknown, options?: unknown): Promise<EncodedJson> {
     const [name, query] = [parseAccount(account), parsePostQuery(options)];
     return this.readers.read(query.viewer, RULES_ONLY, async (reading) => {
       const source = await openAccount(reading, name);
@@ -60,7 +59,7 @@ export class Reads {
     });
   }
 
-  async replies(post: unknown, options?: unknown): Promise<string> {
+  async replies(post: unknown, options?: unknown): Promise<EncodedJson> {
     const [ref, query] = [parse(postRefSchema, post, "post"), parsePostQuery(options)];
     return this.readers.read(query.viewer, RULES_ONLY, async (reading) => {
       const { id } = await visiblePost(this.context, reading, ref);
@@ -68,17 +67,13 @@ export class Reads {
     });
   }
 
-  async post(post: unknown, options: unknown = {}): Promise<string> {
+  async post(post: unknown, options: unknown = {}): Promise<EncodedJson> {
     const ref = parse(postRefSchema, post, "post");
     const { viewer, include } = parse(postOptionsSchema, options, "options");
     const extras = extrasOf(include);
-    return this.readers.read(viewer, RULES_ONLY, async (reading) => {
-      const shown = await visiblePost(this.context, reading, ref);
-      return Facts.gather((facts) => {
-        const json = postJson(reading, shown, extras, facts);
-        return extras.authors ? withField(json, authorsField(reading, [shown], facts)) : json;
-      });
-    });
+    return this.readers.read(viewer, RULES_ONLY, async (reading) =>
+      presentPost(reading, await visiblePost(this.context, reading, ref), extras),
+    );
   }
 
   async reactions(post: unknown, options: unknown = {}): Promise<string> {
@@ -128,7 +123,7 @@ export class Reads {
     );
   }
 
-  private async page(reading: Reading, list: PostList | undefined, query: PostQuery): Promise<string> {
+  private async page(reading: Reading, list: PostList | undefined, query: PostQuery): Promise<EncodedJson> {
     return presentPosts(reading, await postPage(this.context, reading, list, query), query.extras);
   }
 }

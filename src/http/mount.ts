@@ -1,7 +1,9 @@
+import type { OutgoingHttpHeaders } from "node:http";
 import type { FastifyInstance, FastifyReply } from "fastify";
 import type { Identify } from "../auth/credentials.js";
 import { expiryOf } from "../auth/tokens.js";
 import type { Actor } from "../model/types.js";
+import { EncodedJson } from "../model/utf8.js";
 import { admit } from "./access.js";
 import { requireNoBody } from "./body.js";
 import { EventStreams } from "./event-stream.js";
@@ -26,7 +28,21 @@ function fail(reply: FastifyReply, error: unknown): void {
   reply.send(error instanceof Error ? error : new Error(String(error)));
 }
 
+/** Past Fastify, which would encode the bytes as if they were text. Head and body go out in one write. */
+function sendEncoded(reply: FastifyReply, { bytes }: EncodedJson): void {
+  const headers = reply.getHeaders() as OutgoingHttpHeaders;
+  headers["content-type"] = JSON_TYPE;
+  headers["content-length"] = bytes.length;
+  reply.hijack().raw.writeHead(200, headers).end(bytes, "latin1");
+}
+
 function send(reply: FastifyReply, answer: Answer, streams: EventStreams): void {
+  // While the server drains, or the caller would send its next request into a connection that is about to close.
+  if (!reply.server.server.listening) reply.header("connection", "close");
+  if (answer instanceof EncodedJson) {
+    sendEncoded(reply, answer);
+    return;
+  }
   if (typeof answer === "object" && "stream" in answer) {
     const { headers, actor } = reply.request;
     streams
@@ -37,8 +53,6 @@ function send(reply: FastifyReply, answer: Answer, streams: EventStreams): void 
   const json = typeof answer === "object" ? answer.json : answer;
   if (typeof answer !== "string") reply.code(answer?.status ?? 204);
   if (json !== undefined) reply.header("content-type", JSON_TYPE);
-  // While the server drains, or the caller would send its next request into a connection that is about to close.
-  if (!reply.server.server.listening) reply.header("connection", "close");
   reply.send(json);
 }
 

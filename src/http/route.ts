@@ -3,6 +3,7 @@ import type { Credentials } from "../auth/credentials.js";
 import type { Engine } from "../engine/engine.js";
 import type { Sink } from "../engine/live/stream.js";
 import type { Actor } from "../model/types.js";
+import type { EncodedJson } from "../model/utf8.js";
 import type { Query } from "./url.js";
 
 /**
@@ -36,7 +37,7 @@ export type OpenStream = (sink: Sink, lastEventId: unknown) => Promise<() => voi
 
 /** Serialized JSON is a 200, and nothing is a 204. */
 export type Answer =
-  string | undefined | { status: number; json: string | undefined } | { stream: OpenStream };
+  string | EncodedJson | undefined | { status: number; json: string | undefined } | { stream: OpenStream };
 
 /** One route: what the server does, and what the OpenAPI document says. The schemas describe; the engine validates. */
 export interface Route<Path extends string = string, Param extends string = string> {

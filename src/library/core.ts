@@ -3,10 +3,15 @@ import type { Outcome } from "../engine/write/posts.js";
 import type { CoreApi } from "../model/feed-api.js";
 import type { Write } from "../model/inputs.js";
 import type { Post, WriteResult } from "../model/types.js";
+import type { EncodedJson } from "../model/utf8.js";
 import type { Settings } from "../settings/definitions.js";
 
 function toResult({ json, ...outcome }: Outcome): WriteResult {
   return json === undefined ? outcome : { ...outcome, post: JSON.parse(json) as Post };
+}
+
+async function parsed<Result>(answer: Promise<string | EncodedJson>): Promise<Result> {
+  return JSON.parse(String(await answer));
 }
 
 /** Answers are parsed afresh, so they are the caller's to change: nothing is shared with the caches. */
@@ -15,7 +20,7 @@ export function coreMethods(engine: Engine, settings: Settings): CoreApi {
   const done = async (one: Write): Promise<void> => void (await write(one));
   return {
     post: async (post) => (await write({ ...post, op: "post" })).post as Post,
-    getPost: async (post, options) => JSON.parse(await engine.reads.post(post, options)),
+    getPost: async (post, options) => parsed(engine.reads.post(post, options)),
     editPost: async (post, edit) => (await write({ ...edit, op: "editPost", post })).post as Post,
     deletePost: (post) => done({ op: "deletePost", post }),
 
@@ -34,24 +39,21 @@ export function coreMethods(engine: Engine, settings: Settings): CoreApi {
     unreact: (post, kind, account) => done({ op: "unreact", post, kind, account }),
     batch: async (writes) => (await engine.writes.batch(writes)).map(toResult),
 
-    timeline: async (account, options) => JSON.parse(await engine.reads.timeline(account, options)),
+    timeline: async (account, options) => parsed(engine.reads.timeline(account, options)),
     explain: async (account, post) => engine.reads.explain(account, post),
-    posts: async (account, options) => JSON.parse(await engine.reads.posts(account, options)),
-    replies: async (post, options) => JSON.parse(await engine.reads.replies(post, options)),
-    reactions: async (post, options) => JSON.parse(await engine.reads.reactions(post, options)),
-    followers: async (account, options) =>
-      JSON.parse(await engine.reads.accounts(account, "followers", options)),
-    following: async (account, options) =>
-      JSON.parse(await engine.reads.accounts(account, "following", options)),
-    requests: async (account, options) =>
-      JSON.parse(await engine.reads.accounts(account, "requests", options)),
-    mutes: async (account, options) => JSON.parse(await engine.reads.accounts(account, "mutes", options)),
-    blocks: async (account, options) => JSON.parse(await engine.reads.accounts(account, "blocks", options)),
+    posts: async (account, options) => parsed(engine.reads.posts(account, options)),
+    replies: async (post, options) => parsed(engine.reads.replies(post, options)),
+    reactions: async (post, options) => parsed(engine.reads.reactions(post, options)),
+    followers: async (account, options) => parsed(engine.reads.accounts(account, "followers", options)),
+    following: async (account, options) => parsed(engine.reads.accounts(account, "following", options)),
+    requests: async (account, options) => parsed(engine.reads.accounts(account, "requests", options)),
+    mutes: async (account, options) => parsed(engine.reads.accounts(account, "mutes", options)),
+    blocks: async (account, options) => parsed(engine.reads.accounts(account, "blocks", options)),
 
-    getAccount: async (account, options) => JSON.parse(await engine.reads.account(account, options)),
+    getAccount: async (account, options) => parsed(engine.reads.account(account, options)),
     async updateAccount(account, edit) {
       await write({ ...edit, op: "updateAccount", account });
-      return JSON.parse(await engine.reads.account(account));
+      return parsed(engine.reads.account(account));
     },
     erase: (account) => done({ op: "erase", account }),
 

@@ -1,5 +1,5 @@
 import { FanlineError } from "./errors.js";
-import { firstIdAt, POSTS_PER_MILLISECOND, type PostId, TOP, timeOf } from "./post-id.js";
+import { firstIdAt, type PostId, sequenceOf, TOP, timeOf } from "./post-id.js";
 import { TIMELINE_LIMITS } from "./timeline.js";
 
 // A cursor is a place and nothing else: it grants no access, and outlives restarts and deletes.
@@ -53,7 +53,6 @@ const BOOKMARK_PREFIX = "b";
 const AT = { count: 8, earliestMs: 10, timeBytes: 16, sequenceBytes: 17, ids: 18 } as const;
 const TIME_BYTES = 6;
 const SEQUENCE_BYTES = 3;
-const SEQUENCE_MASK = BigInt(POSTS_PER_MILLISECOND - 1);
 
 function bytesFor(value: number): number {
   return value === 0 ? 0 : 1 + bytesFor(Math.floor(value / 256));
@@ -62,20 +61,24 @@ function bytesFor(value: number): number {
 /** With no exceptions, a bookmark is a plain `next` cursor. */
 export function encodeBookmark({ below, ids }: Bookmark): string {
   if (ids.length === 0) return encodeCursor("olderPosts", below);
-  const times = ids.map(timeOf);
-  const sequences = ids.map((id) => Number(id & SEQUENCE_MASK));
-  const earliestMs = Math.min(...times);
-  const timeBytes = bytesFor(Math.max(...times) - earliestMs);
-  const sequenceBytes = bytesFor(Math.max(...sequences));
+  let [earliest, latest, largestSequence] = [TOP, 0n, 0];
+  for (const id of ids) {
+    if (id < earliest) earliest = id;
+    if (id > latest) latest = id;
+    largestSequence = Math.max(largestSequence, sequenceOf(id));
+  }
+  const earliestMs = timeOf(earliest);
+  const [timeBytes, sequenceBytes] = [bytesFor(timeOf(latest) - earliestMs), bytesFor(largestSequence)];
   const bytes = Buffer.allocUnsafe(AT.ids + ids.length * (timeBytes + sequenceBytes));
   bytes.writeBigUInt64BE(below);
   bytes.writeUInt16BE(ids.length, AT.count);
   bytes.writeUIntBE(earliestMs, AT.earliestMs, TIME_BYTES);
   bytes[AT.timeBytes] = timeBytes;
   bytes[AT.sequenceBytes] = sequenceBytes;
-  for (let at = 0, offset: number = AT.ids; at < ids.length; at++) {
-    if (timeBytes) offset = bytes.writeUIntBE((times[at] as number) - earliestMs, offset, timeBytes);
-    if (sequenceBytes) offset = bytes.writeUIntBE(sequences[at] as number, offset, sequenceBytes);
+  let offset: number = AT.ids;
+  for (const id of ids) {
+    if (timeBytes) offset = bytes.writeUIntBE(timeOf(id) - earliestMs, offset, timeBytes);
+    if (sequenceBytes) offset = bytes.writeUIntBE(sequenceOf(id), offset, sequenceBytes);
   }
   return BOOKMARK_PREFIX + bytes.toString("base64url");
 }

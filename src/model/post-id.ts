@@ -18,8 +18,20 @@ export function firstIdAt(timeMs: number): PostId {
   return BigInt(timeMs) << SEQUENCE_BITS;
 }
 
+// Arithmetic on a bigint allocates, so an id is taken apart as two words instead.
+const scratch = BigInt64Array.of(1n);
+const words = new Uint32Array(scratch.buffer);
+const LOW = words.indexOf(1);
+
 export function timeOf(id: PostId): number {
-  return Number(id >> SEQUENCE_BITS);
+  scratch[0] = id;
+  return (words[1 - LOW] as number) * 2 ** 11 + ((words[LOW] as number) >>> 21);
+}
+
+/** How many posts arrived before it within its millisecond. */
+export function sequenceOf(id: PostId): number {
+  scratch[0] = id;
+  return (words[LOW] as number) & (POSTS_PER_MILLISECOND - 1);
 }
 
 /** Undefined when no post could have this id. */

@@ -1,6 +1,7 @@
 import {
   boolean,
   duration,
+  fraction,
   integer,
   type Kind,
   list,
@@ -102,7 +103,7 @@ export const DEFINITIONS = {
   },
   rankHalfLife: { kind: duration, default: "6h", about: "The age at which a post's score has halved" },
   rankAuthorDecay: {
-    kind: weight,
+    kind: fraction,
     default: 0.5,
     about: "What each further post of one author has its score multiplied by",
   },

@@ -47,6 +47,12 @@ export const weight: Kind<number, number> = {
   read: (input) => (/^\d{1,9}(\.\d+)?$/.test(String(input)) ? +input : undefined),
 };
 
+export const fraction: Kind<number, number> = {
+  ...weight,
+  expects: "a number from 0 to 1",
+  read: (input) => (+input <= 1 ? weight.read(input) : undefined),
+};
+
 export function oneOf<const Choice extends string>(...choices: Choice[]): Kind<Choice, Choice> {
   return {
     expects: `one of ${choices.join(", ")}`,

@@ -29,7 +29,7 @@ export async function run(
   const { limit, cursor, before, types } = options;
   const json = await withEngine(settings, (engine) =>
     engine.reads.timeline(account, { limit, cursor, before, types }),
-  );
+  ).then(String);
   if (options.json) return print(printable(json));
 
   const { items, next, newer, more } = JSON.parse(json) as Page<Post>;

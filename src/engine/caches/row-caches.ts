@@ -1,5 +1,6 @@
 import type { AccountKey } from "../../model/change.js";
 import { BOTTOM, type PostId } from "../../model/post-id.js";
+import { toUtf8, type Utf8 } from "../../model/utf8.js";
 import {
   type AccountRow,
   emptyTally,
@@ -8,6 +9,7 @@ import {
   type TallyRow,
 } from "../../ports/rows.js";
 import type { Context } from "../context.js";
+import { profileJson } from "../rules/profile-json.js";
 import { RowCache } from "./row-cache.js";
 
 /** The part of an account that a post does not change. */
@@ -15,13 +17,14 @@ export interface ProfileRow {
   /** The account's id, as a JSON string. */
   idJson: string;
   private: boolean;
-  /** JSON, or undefined if there is none. */
-  data: string | undefined;
+  /** Its field of a page's `authors`, for those who may look into it and for those who may not. */
+  open: Utf8;
+  closed: Utf8;
 }
 
 export interface Tally extends TallyRow {
   /** The fields that it adds to a post. */
-  json: string;
+  json: Utf8;
 }
 
 /** An account's own reactions to the newest posts that it has reacted to; complete from the floor up. */
@@ -31,6 +34,7 @@ export interface RecentReactions {
 }
 
 export interface RowCaches {
+  /** Their `json` is `Utf8`, ready to send; rules/present.ts is what turns it into an answer. */
   posts: RowCache<PostId, PostRow>;
   profiles: RowCache<AccountKey, ProfileRow>;
   tallies: RowCache<PostId, Tally>;
@@ -45,15 +49,16 @@ const RECENT_REACTIONS = 200;
 
 export const reactionKey = (account: AccountKey, post: PostId | string): string => `${account}:${post}`;
 
-/** A string takes two bytes a character as soon as one of them needs it. */
-function bytesOfText(text: string | null | undefined): number {
-  return text ? text.length * (/[^\0-\xff]/.test(text) ? 2 : 1) : 0;
-}
-
 function grouped<Key>(rows: ReactionRow[], keyOf: (row: ReactionRow) => Key): Map<Key, ReactionRow[]> {
   const groups = new Map<Key, ReactionRow[]>();
   for (const row of rows) groups.set(keyOf(row), [...(groups.get(keyOf(row)) ?? []), row]);
   return groups;
+}
+
+function toProfile(row: AccountRow): ProfileRow {
+  const idJson = JSON.stringify(row.name);
+  const field = (open: boolean): Utf8 => toUtf8(`${idJson}:${profileJson(row, open)}`);
+  return { idJson, private: row.private, open: field(true), closed: field(false) };
 }
 
 function toTally(row: TallyRow): Tally {
@@ -62,7 +67,9 @@ function toTally(row: TallyRow): Tally {
     replyCount: row.replies,
     repostCount: row.reposts,
   };
-  return { ...row, json: JSON.stringify(counts).slice(1, -1) };
+  // Written out: a spread would give each tally a shape of its own, and make every read of one slow.
+  const { post, replies, reposts, reactions } = row;
+  return { post, replies, reposts, reactions, json: toUtf8(JSON.stringify(counts).slice(1, -1)) };
 }
 
 export function createRowCaches({ store, settings, counters }: Context): RowCaches {
@@ -77,23 +84,25 @@ export function createRowCaches({ store, settings, counters }: Context): RowCach
     posts: new RowCache({
       budgetBytes: settings.postCacheMemory,
       bytesOf: ({ json, thread }) =>
-        ROW_BYTES + bytesOfText(json) + (thread?.audiences.length ?? 0) * ROW_BYTES,
+        ROW_BYTES + (json?.length ?? 0) + (thread?.audiences.length ?? 0) * ROW_BYTES,
       async load(ids) {
         counters.postLoads += ids.length;
-        return new Map((await store.posts.byId(ids)).map((row) => [row.id, row]));
+        const rows = await store.posts.byId(ids);
+        for (const row of rows) row.json &&= toUtf8(row.json);
+        return new Map(rows.map((row) => [row.id, row]));
       },
     }),
 
     profiles: new RowCache({
       budgetBytes: SIDE_BUDGET_BYTES,
-      bytesOf: ({ data }) => ROW_BYTES + bytesOfText(data),
+      bytesOf: ({ open, closed }) => ROW_BYTES + open.length + closed.length,
       load: async (keys) =>
         new Map((await store.accounts.byKey(keys)).map((row) => [row.key, toProfile(row)])),
     }),
 
     tallies: new RowCache({
       budgetBytes: SIDE_BUDGET_BYTES,
-      bytesOf: ({ json }) => ROW_BYTES + 2 * json.length,
+      bytesOf: ({ json }) => ROW_BYTES + json.length,
       async load(ids) {
         const rows = [...ids.map(emptyTally), ...(await store.reactions.tallies(ids))];
         return new Map(rows.map((row) => [row.post, toTally(row)]));
@@ -118,13 +127,5 @@ export function createRowCaches({ store, settings, counters }: Context): RowCach
         return new Map(keys.map((key) => [key, found.get(key) ?? []]));
       },
     }),
-  };
-}
-
-export function toProfile(row: Pick<AccountRow, "name" | "private" | "data">): ProfileRow {
-  return {
-    idJson: JSON.stringify(row.name),
-    private: row.private,
-    data: row.data && row.data !== "null" ? row.data : undefined,
   };
 }

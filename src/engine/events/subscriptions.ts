@@ -21,6 +21,7 @@ export function inEvents(context: Context, handle: EventHandler): CommitHandler 
     const events = (lost ? commits.slice(0, 1).map(lostBefore) : []).concat(await toEvents(context, commits));
     for (let at = 0; at < events.length; at += EVENTS_PER_CALL)
       await handle(events.slice(at, at + EVENTS_PER_CALL));
+    return events.length === 0 ? "ignored" : undefined;
   };
 }
 

@@ -3,10 +3,9 @@ import { FanlineError } from "../../model/errors.js";
 import { LINK } from "../../model/relations.js";
 import type { AccountRow } from "../../ports/rows.js";
 import type { LinkList, Range } from "../../ports/store.js";
-import { toProfile } from "../caches/row-caches.js";
 import type { Context } from "../context.js";
 import { Facts } from "../rules/facts.js";
-import { profileJson } from "../rules/present.js";
+import { profileJson } from "../rules/profile-json.js";
 import type { Reading } from "../rules/reading.js";
 import { accessTo } from "../rules/visibility.js";
 import { accountJson } from "./account.js";
@@ -60,8 +59,7 @@ export async function accountEntries(
   return links.map(([other, since]) => {
     const row = rows.get(other);
     // One has to see whom one has blocked or muted, to be able to undo it.
-    const named =
-      row && (list === "blocks" || list === "mutes") ? profileJson(toProfile(row), false) : undefined;
+    const named = row && (list === "blocks" || list === "mutes") ? profileJson(row, false) : undefined;
     return { since, json: (row && accountJson(reading, row)) ?? named };
   });
 }

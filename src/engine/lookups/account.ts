@@ -2,9 +2,8 @@ import { FanlineError } from "../../model/errors.js";
 import { LINK } from "../../model/relations.js";
 import type { FollowState } from "../../model/types.js";
 import type { AccountRow } from "../../ports/rows.js";
-import { toProfile } from "../caches/row-caches.js";
 import type { Context } from "../context.js";
-import { profileJson } from "../rules/present.js";
+import { profileJson } from "../rules/profile-json.js";
 import type { Reading } from "../rules/reading.js";
 import { NOBODY } from "../rules/viewer.js";
 import { accessTo } from "../rules/visibility.js";
@@ -14,7 +13,7 @@ export function accountJson(reading: Reading, row: AccountRow): string | undefin
   const access = accessTo(reading, row.key, row.private);
   if (access === "hidden" || row.erased) return undefined;
   const counts = `,"followerCount":${row.followers},"followingCount":${row.following},"postCount":${row.posts}`;
-  return profileJson(toProfile(row), access === "open", counts);
+  return profileJson(row, access === "open", counts);
 }
 
 /** An account that was never used has no row, and looks like any other with nothing in it. */

@@ -3,7 +3,7 @@
 import { type Bookmark, encodeBookmark, encodeCursor } from "../../model/cursor.js";
 import { BOTTOM, type PostId } from "../../model/post-id.js";
 import { TIMELINE_LIMITS } from "../../model/timeline.js";
-import { withField } from "../page-json.js";
+import type { EncodedJson } from "../../model/utf8.js";
 import { admit, type Shown } from "../rules/admit.js";
 import { Fold, type Item } from "../stories/fold.js";
 import { newerStories } from "../stories/newer-stories.js";
@@ -65,7 +65,11 @@ async function takeOlder(read: TimelineRead, from: Bookmark, room: Room): Promis
   return { items: posts.map((post) => [post]), rest: { below, ids: from.ids.filter((id) => id < below) } };
 }
 
-export async function arrangedPage(read: TimelineRead, ranker: Ranker, account: string): Promise<string> {
+export async function arrangedPage(
+  read: TimelineRead,
+  ranker: Ranker,
+  account: string,
+): Promise<EncodedJson> {
   const { reading, query } = read;
   if (query.newer) return presentItems(reading, await newerStories(read), query.extras);
 
@@ -78,6 +82,5 @@ export async function arrangedPage(read: TimelineRead, ranker: Ranker, account: 
   const ids = waiting.concat(rest.ids);
   const next = rest.below === BOTTOM && ids.length === 0 ? null : encodeBookmark({ below: rest.below, ids });
   const page = { items: items.concat(olderItems), next, newer: encodeCursor("newer", reading.position) };
-  const json = await presentItems(reading, page, query.extras);
-  return fallback ? withField(json, `"fallback":"${fallback}"`) : json;
+  return presentItems(reading, page, query.extras, fallback && `"fallback":"${fallback}"`);
 }

@@ -37,7 +37,8 @@ export function admit(
       const originalId = post.thread?.originals[0];
       const original = originalId === undefined ? undefined : facts.get(posts, BigInt(originalId));
       latest = Math.max(latest, post.changed, original?.changed ?? 0);
-      shown.push((original ? { ...post, original } : post) as Shown);
+      // The new field comes first: after a spread, it would give each such post a shape of its own.
+      shown.push((original ? { original, ...post } : post) as Shown);
     }
     return shown;
   });

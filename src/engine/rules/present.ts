@@ -1,6 +1,7 @@
 import type { AccountKey } from "../../model/change.js";
 import type { Page } from "../../model/types.js";
-import { type ProfileRow, reactionKey } from "../caches/row-caches.js";
+import { EncodedJson, fromUtf8, toUtf8, type Utf8 } from "../../model/utf8.js";
+import { reactionKey } from "../caches/row-caches.js";
 import { pageJson, withField } from "../page-json.js";
 import type { Shown } from "./admit.js";
 import { Facts } from "./facts.js";
@@ -20,15 +21,7 @@ export function extrasOf(include: readonly (keyof Extras)[] | undefined): Extras
     : NO_EXTRAS;
 }
 
-export function profileJson(
-  { idJson, private: isPrivate, data }: ProfileRow,
-  open: boolean,
-  counts = "",
-): string {
-  return `{"id":${idJson}${open ? counts : ""},"private":${isPrivate}${open && data ? `,"data":${data}` : ""}}`;
-}
-
-function reactionFields({ view: { rows }, viewer }: Reading, { id }: Shown, facts: Facts): string {
+function reactionFields({ view: { rows }, viewer }: Reading, { id }: Shown, facts: Facts): Utf8 {
   const tally = facts.get(rows.tallies, id);
   if (!viewer || !tally) return tally?.json ?? "";
   if (tally.reactions.length === 0) return `${tally.json},"viewerReactions":[]`;
@@ -37,32 +30,65 @@ function reactionFields({ view: { rows }, viewer }: Reading, { id }: Shown, fact
     recent && id < recent.floor
       ? facts.get(rows.olderReactions, reactionKey(viewer.key, id))
       : recent?.byPost.get(id);
-  return `${tally.json},"viewerReactions":${own ? JSON.stringify(own.map(({ kind }) => kind).sort()) : "[]"}`;
+  return `${tally.json},"viewerReactions":${own ? toUtf8(JSON.stringify(own.map(({ kind }) => kind).sort())) : "[]"}`;
 }
 
-export function postJson(reading: Reading, post: Shown, extras: Extras, facts: Facts): string {
+export function postBytes(reading: Reading, post: Shown, extras: Extras, facts: Facts): Utf8 {
   const json = extras.reactions ? withField(post.json, reactionFields(reading, post, facts)) : post.json;
   return post.original
-    ? withField(json, `"original":${postJson(reading, post.original, extras, facts)}`)
+    ? withField(json, `"original":${postBytes(reading, post.original, extras, facts)}`)
     : json;
 }
 
-export function authorsField(reading: Reading, posts: readonly Shown[], facts: Facts): string {
+/** As text, for whatever is not a page. */
+export function postJson(reading: Reading, post: Shown, extras: Extras, facts: Facts): string {
+  return fromUtf8(postBytes(reading, post, extras, facts));
+}
+
+function authorsField(reading: Reading, posts: readonly Shown[], facts: Facts): Utf8 {
   const authors = new Set<AccountKey>();
-  for (const { author, original } of posts) authors.add(author).add(original?.author ?? author);
+  for (const { author, original } of posts) {
+    authors.add(author);
+    if (original) authors.add(original.author);
+  }
   let fields = "";
   for (const key of authors) {
     const profile = facts.get(reading.view.rows.profiles, key);
     const access = profile && accessTo(reading, key, profile.private);
-    if (!profile || access === "hidden") continue;
-    fields += `${fields && ","}${profile.idJson}:${profileJson(profile, access === "open")}`;
+    if (profile && access && access !== "hidden") fields += fields ? `,${profile[access]}` : profile[access];
   }
   return `"authors":{${fields}}`;
 }
 
-export function presentPosts(reading: Reading, page: Page<Shown>, extras: Extras): string | Promise<string> {
-  return Facts.gather((facts) => {
-    const json = pageJson(page, (post) => postJson(reading, post, extras, facts));
-    return extras.authors ? withField(json, authorsField(reading, page.items, facts)) : json;
+/** Finishes an answer that shows these posts. `body` is given the fields that are to end it, if there are any. */
+export function present(
+  reading: Reading,
+  posts: readonly Shown[],
+  extras: Extras,
+  body: (facts: Facts, fields: Utf8 | undefined) => Utf8,
+): EncodedJson | Promise<EncodedJson> {
+  return Facts.gather(
+    (facts) => new EncodedJson(body(facts, extras.authors ? authorsField(reading, posts, facts) : undefined)),
+  );
+}
+
+export function presentPosts(
+  reading: Reading,
+  page: Page<Shown>,
+  extras: Extras,
+): EncodedJson | Promise<EncodedJson> {
+  return present(reading, page.items, extras, (facts, fields) =>
+    pageJson(page, (post) => postBytes(reading, post, extras, facts), fields),
+  );
+}
+
+export function presentPost(
+  reading: Reading,
+  post: Shown,
+  extras: Extras,
+): EncodedJson | Promise<EncodedJson> {
+  return present(reading, [post], extras, (facts, fields) => {
+    const json = postBytes(reading, post, extras, facts);
+    return fields ? withField(json, fields) : json;
   });
 }
