@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setImmediate } from "node:timers/promises";
 import type { Commit } from "../../ports/store.js";
 import { Background } from "../background.js";
 import type { Context } from "../context.js";
@@ -98,8 +99,11 @@ export class LogConsumer {
       else if (handled !== "ignored") await this.store(place, last.position);
       place.position = last.position;
     }
-    if (this.place && kept.length < COMMITS_PER_PASS) this.drainedAt = mark;
-    return kept.length === COMMITS_PER_PASS;
+    const more = kept.length === COMMITS_PER_PASS;
+    // SQLite answers within the event loop's turn, so a long backlog would hold up every request.
+    if (more) await setImmediate();
+    else if (this.place) this.drainedAt = mark;
+    return more;
   }
 
   /** Asks the store only when the lease is due for renewal: each asking is a commit that waits for the disk. */
