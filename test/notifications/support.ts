@@ -6,6 +6,7 @@ import { Webhook } from "standardwebhooks";
 import { onTestFinished } from "vitest";
 import { coreMethods } from "../../src/library/core.js";
 import { notificationMethods } from "../../src/library/notifications.js";
+import type { Write } from "../../src/model/inputs.js";
 import type { NotificationGroup, NotificationWebhook } from "../../src/model/notifications.js";
 import { resolveSettings } from "../../src/settings/resolve.js";
 import type { Deployment } from "../support/deployments.js";
@@ -15,6 +16,9 @@ import { type Node, type NodeOptions, World } from "../support/world.js";
 /** A group as one line: type, kind, actors, count and the post's text. */
 export const lineOf = ({ type, kind, actors, count, post }: NotificationGroup) =>
   [type, kind, actors.join("+"), count, post?.text].filter((part) => part !== undefined).join(" ");
+
+export const follows = (count: number) =>
+  Array.from({ length: count }, (_, at): Write => ({ op: "follow", follower: `f${at}`, followee: "ada" }));
 
 export function methodsOf(node: Node) {
   const { engine, store } = node;

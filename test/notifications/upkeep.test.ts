@@ -1,16 +1,12 @@
 import { expect, it, vi } from "vitest";
 import { effectsOf } from "../../src/engine/notifications/effects.js";
-import type { Write } from "../../src/model/inputs.js";
 import { NOTIFICATIONS_LEASE } from "../../src/ports/notification-store.js";
 import { describeOn, POSTGRES, SQLITE } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";
-import { lineOf, methodsOf, start } from "./support.js";
+import { follows, lineOf, methodsOf, start } from "./support.js";
 
 const DAY_MS = 86_400_000;
 const EVERYTHING = { by: "id", after: 0, upTo: Number.MAX_SAFE_INTEGER, order: "latest", limit: 10 } as const;
-
-const follows = (count: number) =>
-  Array.from({ length: count }, (_, at): Write => ({ op: "follow", follower: `f${at}`, followee: "ada" }));
 
 describeOn([SQLITE, POSTGRES], (deployment) => {
   /** With no worker, so that the test is the consumer. */

@@ -1,11 +1,7 @@
 import { expect, it } from "vitest";
-import type { Write } from "../../src/model/inputs.js";
 import { describeOn, POSTGRES, SQLITE } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";
-import { methodsOf, start, startEndpoint } from "./support.js";
-
-const follows = (count: number) =>
-  Array.from({ length: count }, (_, at): Write => ({ op: "follow", follower: `f${at}`, followee: "ada" }));
+import { follows, methodsOf, start, startEndpoint } from "./support.js";
 
 describeOn([SQLITE, POSTGRES], (deployment) => {
   async function withEndpoint() {

@@ -12,6 +12,9 @@ function groupsSql(dialect: Dialect, { by, order, unreadOnly }: GroupQuery): str
   const ofGroup = `from ${members} as member where recipient = stored.recipient and group_id = stored.id
     and actor not in (select account from shunned)`;
   const direction = order === "latest" ? "desc" : "asc";
+  // SQLite would rather walk the primary key, past all that has been read.
+  const index =
+    dialect.name === "sqlite" && unreadOnly && by === "id" ? "indexed by notification_groups_unread" : "";
   return `
     with shunned as materialized (
       select account from ${rowsOf(dialect, "$5", { account: "bigint" })} as avoided
@@ -28,7 +31,8 @@ function groupsSql(dialect: Dialect, { by, order, unreadOnly }: GroupQuery): str
         and (guard = ${GUARD.feeds} or 0 < (select since from ${dialect.table("links")} as link
           where link.actor = stored.recipient and target = member.actor and link.kind = ${LINK.follow}))) end
     from (
-      select * from ${groups} where recipient = $1 and ${by} > $2 and ${by} <= $3 ${unreadOnly ? "and is_read = 0" : ""}
+      select * from ${groups} ${index}
+      where recipient = $1 and ${by} > $2 and ${by} <= $3 ${unreadOnly ? "and is_read = 0" : ""}
       order by ${by} ${direction} ${limitOf("$4")}
     ) as stored order by ${by} ${direction}`;
 }

@@ -27,8 +27,7 @@ export const notifications: Migration = ({ name, table }) => {
     ) ${clustered}`,
     `create index notification_groups_topic on ${groups} (topic, recipient, id)`,
     `create index notification_groups_latest on ${groups} (recipient, latest)`,
-    // Without `is_read` among its columns, SQLite would prefer the primary key, and walk all that has been read.
-    `create index notification_groups_unread on ${groups} (recipient, is_read, id) where is_read = 0`,
+    `create index notification_groups_unread on ${groups} (recipient, id) where is_read = 0`,
 
     `create table ${members} (
       recipient integer not null,
