@@ -191,8 +191,8 @@ describeWith([postgresServer, openssl], "the Postgres driver", () => {
         driver.transaction(async (session) => {
           const [[pid] = []] = await session.query("select pg_backend_pid()");
           await session.insert(
-            "pulled",
-            ["source", "head", "position"],
+            "entries",
+            ["source", "post_id", "arrival"],
             range(rows).map((at) => [rows + at, 1n, 1]),
           );
           return postgres.query("select query from pg_stat_activity where pid = $1", [pid]);

@@ -1,8 +1,10 @@
+import fc from "fast-check";
 import { expect, it } from "vitest";
-import type { ChangeBody } from "../../src/model/change.js";
+import { PulledSources } from "../../src/engine/log/pulled-sources.js";
+import type { ChangeBody, PulledRange } from "../../src/model/change.js";
 import type { Store } from "../../src/ports/store.js";
 import { waitUntil } from "../support/servers/process.js";
-import { BASE_ID, commit, note, range, type Stores } from "./store-fixtures.js";
+import { BASE_ID, commit, idAt, note, range, type Stores } from "./store-fixtures.js";
 
 const EVERYTHING = { index: 0, of: 1 };
 const LATER_MS = 10 ** 13;
@@ -12,7 +14,6 @@ function posted(author: number, followers = 1): ChangeBody {
   return {
     kind: "post.created",
     id: String(BASE_ID),
-    author: `user${author}`,
     sources: [{ key: author, followers }],
   };
 }
@@ -29,13 +30,13 @@ export function backlogContract(stores: Stores): void {
     expect(await other.backlog.snapshot(10)).toMatchObject({ epoch: undefined, unsettled: { jobs: [] } });
 
     const id = await beginEpoch(other);
-    const [job] = await commit(store, { bodies: [posted(1), note("no job")] });
+    const [job] = await commit(store, { bodies: [posted(1), note("no job")], timeMs: 77 });
     const snapshot = await store.backlog.snapshot(10);
     expect(snapshot).toEqual({
       mark: await store.log.head(),
       database: expect.stringMatching(/\w/),
       epoch: { id, database: snapshot.database, cacheIdentity: "cache" },
-      unsettled: { jobs: [job], pulled: [] },
+      unsettled: { jobs: [[job, 77]], pulled: [] },
     });
 
     await other.backlog.renew(id, undefined);
@@ -48,7 +49,7 @@ export function backlogContract(stores: Stores): void {
     const { store, other } = stores;
     const old = await beginEpoch(store);
     await commit(store, { bodies: [posted(1)] });
-    await store.backlog.settle(old, { positions: [], pulled: [[1, "5", 2]] });
+    await store.backlog.settle(old, { positions: [], pulled: [[1, "5", 2, "5"]] });
     const { position } = await store.log.head();
     await Promise.all([store, other, store].map(({ backlog }) => backlog.renew(old, "new cache")));
 
@@ -90,19 +91,57 @@ export function backlogContract(stores: Stores): void {
     await other.backlog.settle(epoch, {
       positions: [2],
       pulled: [
-        [1, low, 2],
-        [1, high, 2],
+        [1, low, 2, low],
+        [1, high, 2, high],
       ],
     });
-    await other.backlog.settle(epoch, { positions: [2, 3], pulled: [[1, low, 3]] });
-    await other.backlog.settle("ended", { positions: [4], pulled: [[2, low, 4]] });
+    await other.backlog.settle(epoch, { positions: [2, 3], pulled: [[1, low, 3, low]] });
+    await other.backlog.settle("ended", { positions: [4], pulled: [[2, low, 4, low]] });
 
-    expect((await store.backlog.snapshot(2)).unsettled).toEqual({ jobs: [jobs[2]], pulled: [[1, high, 3]] });
+    expect((await store.backlog.snapshot(2)).unsettled).toEqual({
+      jobs: [[jobs[2], 1_000]],
+      pulled: [[1, high, 3, low]],
+    });
     expect(await store.backlog.waiting([2, 3, 4, 99])).toEqual([jobs[2]]);
     expect(await store.backlog.waiting([])).toEqual([]);
     expect((await store.log.since(5, 10)).flatMap(({ changes }) => changes)).toEqual([
-      { kind: "settled", position: 6, positions: [2, 3], pulled: [[1, low, 3]] },
+      { kind: "settled", position: 6, positions: [2, 3], pulled: [[1, low, 3, low]] },
     ]);
+  });
+
+  it("keeps what is pulled as a running process does, through any settlements and demotions", async () => {
+    const { store, other } = stores;
+    const id = fc.integer({ min: 1, max: 4 }).map((offset) => String(idAt(offset)));
+    const idOrNone = fc.option(id, { freq: 3 });
+    const some = fc.tuple(fc.integer({ min: 1, max: 2 }), id, fc.integer({ min: 1, max: 2 }), idOrNone);
+    const step = fc.record({
+      pulled: fc.array(some, { maxLength: 2 }),
+      // With no range, the source's present one, as a worker would have it.
+      demotion: fc.option(fc.tuple(fc.integer({ min: 1, max: 2 }), fc.option(some, { freq: 2 }), idOrNone)),
+    });
+    let epoch: string | undefined;
+    const property = fc.asyncProperty(fc.array(step, { minLength: 5, maxLength: 8 }), async (steps) => {
+      epoch = await beginEpoch(store, epoch);
+      const running = new PulledSources();
+      const rangeOf = (source: number): PulledRange[] => {
+        const known = running.since(source, 0);
+        if (!known) return [];
+        return [
+          [source, String(known.head), known.position, running.isOpen(source) ? String(known.low) : null],
+        ];
+      };
+      for (const { pulled, demotion } of steps) {
+        const pushed = demotion && (demotion[1] ?? rangeOf(demotion[0])[0]);
+        // History is never demoted.
+        const demoted: [PulledRange, string | null][] =
+          demotion && pushed?.[3] ? [[pushed, demotion[2]]] : [];
+        await store.backlog.settle(epoch, { positions: [], pulled, demoted });
+        for (const added of pulled) running.add(added);
+        for (const [range, head] of demoted) running.lower(range, head);
+        expect((await other.backlog.snapshot(10)).unsettled?.pulled.sort()).toEqual([1, 2].flatMap(rangeOf));
+      }
+    });
+    await fc.assert(property, { seed: 3, numRuns: 25 });
   });
 
   it("parks a job once, keeps it unsettled, and makes it due again on replay", async () => {
@@ -120,7 +159,7 @@ export function backlogContract(stores: Stores): void {
     expect(await backlog.deadLetters(ids[0] as number, 1)).toEqual([letters[1]]);
     expect(await backlog.due("light", EVERYTHING, LATER_MS, 10)).toEqual([jobs[1]]);
     expect(await backlog.waiting([2, 3])).toEqual([jobs[1]]);
-    expect((await backlog.snapshot(10)).unsettled?.jobs).toEqual(jobs);
+    expect((await backlog.snapshot(10)).unsettled?.jobs.map(([job]) => job)).toEqual(jobs);
     expect(await backlog.depth()).toEqual({ jobs: 2, pulled: 0, deadLetters: 3 });
 
     await backlog.unpark(ids);

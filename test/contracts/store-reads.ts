@@ -1,8 +1,23 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { BOTTOM, TOP } from "../../src/model/post-id.js";
-import type { DumpChunk, FollowRange } from "../../src/ports/store.js";
-import { account, added, BASE_ID, changed, commit, post, range, type Stores } from "./store-fixtures.js";
+import { BLOCKED, LINK, MUTED } from "../../src/model/relations.js";
+import type { DumpChunk } from "../../src/ports/store.js";
+import {
+  ALL,
+  account,
+  added,
+  BASE_ID,
+  changed,
+  commit,
+  expectSameRows,
+  link,
+  post,
+  range,
+  reaction,
+  type Stores,
+  under,
+} from "./store-fixtures.js";
 
 const SOURCES = 40;
 const POSTS = 600;
@@ -77,12 +92,25 @@ export function readContract(stores: Stores): void {
 
   it("finds posts by id and alias, deleted ones too", async () => {
     const { posts } = stores.other;
-    const live = post(1, 1, { feeds: [2], type: "photo", arrival: 9, alias: "a" });
+    const live = post(1, 1, {
+      feeds: [2],
+      type: "photo",
+      arrival: 9,
+      changed: 11,
+      alias: "a",
+      visibility: "followers",
+      ...under(post(0, 4), "reply", 1),
+    });
+    const nameless = post(3, 3);
     const deleted = post(2, 2, { alias: "a", json: null });
-    await commit(stores.store, { posts: added([live, deleted]) });
-    expect(await posts.byId([live.id, live.id + 9n])).toEqual([
-      { id: live.id, author: 1, feeds: [2], type: "photo", arrival: 9, json: "{}" },
+    await commit(stores.store, { posts: added([live, deleted, nameless]) });
+    const { alias, digest, ...shown } = live;
+    expect(await posts.byId([live.id, live.id + 9n])).toEqual([shown]);
+    expectSameRows(await posts.aliases([live.id, deleted.id, nameless.id, 0n]), [
+      [live.id, "a"],
+      [deleted.id, "a"],
     ]);
+    expect(await posts.aliases([])).toEqual([]);
     expect(await posts.byId([deleted.id])).toMatchObject([{ json: null }]);
     expect(await posts.byId([])).toEqual([]);
     expect(await posts.idByAlias(2, "a")).toBe(deleted.id);
@@ -92,62 +120,93 @@ export function readContract(stores: Stores): void {
 
   it("lists follows in both directions and orders, without remembered unfollows", async () => {
     const { accounts } = stores.other;
-    const follows = [
-      [5, 30, 1],
-      [5, 4, 2],
-      [5, 100, 3],
-      [5, 7, 0],
-      [4, 30, 4],
-    ] as const;
+    const follows = [link(5, 30, 1), link(5, 4, 2), link(5, 100, 3), link(5, 7, 0), link(4, 30, 4)];
     await commit(stores.store, {
-      follows: added(follows.map(([follower, followee, since]) => ({ follower, followee, since }))),
+      links: added([...follows, link(5, 30, 5, LINK.mute), link(6, 30, 6, LINK.request)]),
     });
-    const all: FollowRange = { after: 0, upTo: Number.MAX_SAFE_INTEGER, order: "latest", limit: 10 };
-    expect(await accounts.follows(5, "following", all)).toEqual([
+    const following = { kind: LINK.follow, direction: "out" } as const;
+    const followers = { kind: LINK.follow, direction: "in" } as const;
+    expect(await accounts.links(5, following, ALL)).toEqual([
       [100, 3],
       [4, 2],
       [30, 1],
     ]);
-    expect(await accounts.follows(5, "following", { ...all, after: 1, upTo: 2 })).toEqual([[4, 2]]);
-    expect(await accounts.follows(30, "followers", { ...all, order: "earliest", limit: 1 })).toEqual([
-      [5, 1],
-    ]);
-    expect(await accounts.follows(7, "followers", all)).toEqual([]);
+    expect(await accounts.links(5, following, { ...ALL, after: 1, upTo: 2 })).toEqual([[4, 2]]);
+    expect(await accounts.links(30, followers, { ...ALL, order: "earliest", limit: 1 })).toEqual([[5, 1]]);
+    expect(await accounts.links(7, followers, ALL)).toEqual([]);
+    expect(await accounts.links(30, { kind: LINK.request, direction: "in" }, ALL)).toEqual([[6, 6]]);
 
-    expect(await accounts.isFollowing(5, 30)).toBe(true);
-    expect(await accounts.isFollowing(30, 5)).toBe(false);
-    expect(await accounts.isFollowing(5, 7)).toBe(false);
-    expect(await accounts.sources(5)).toEqual({ position: 1, sources: Uint32Array.of(4, 5, 30, 100) });
+    expectSameRows(await accounts.linksBetween(5, 30), [LINK.follow, LINK.mute]);
+    expect(await accounts.linksBetween(30, 5)).toEqual([]);
+    expect(await accounts.linksBetween(5, 7)).toEqual([]);
+
+    const lists = await accounts.followersOf([30, 7, 4, 99]);
+    expectSameRows(
+      lists.map(([key, list]) => [key, list.sort()]),
+      [
+        [30, Uint32Array.of(4, 5)],
+        [4, Uint32Array.of(5)],
+      ],
+    );
+    expect(await accounts.followersOf([])).toEqual([]);
+  });
+
+  it("gives a reader's follows, mutes and blocks as one array, up to the highest key", async () => {
+    const { accounts } = stores.other;
+    const last = MUTED - 1;
+    const links = [
+      ...[link(5, 30, 1), link(5, 4, 2), link(5, 7, 0), link(4, 5, 3), link(5, 8, 4, LINK.request)],
+      ...[link(5, 30, 5, LINK.mute), link(5, last, 6, LINK.mute), link(5, 9, 0, LINK.block)],
+      ...[link(5, last, 7, LINK.block), link(5, last, 8, LINK.blockedBy), link(5, 2, 9, LINK.blockedBy)],
+    ];
+    await commit(stores.store, { links: added(links) });
+    expect(await accounts.sources(5)).toEqual({
+      position: 1,
+      sources: Uint32Array.of(4, 5, 30, MUTED + 30, MUTED + last, BLOCKED + 2, BLOCKED + last),
+    });
     expect(await accounts.sources(7)).toEqual({ position: 1, sources: Uint32Array.of(7) });
   });
 
   it("dumps one moment of the database while writes go on", async () => {
     const { store } = stores;
     const keys = range(2_100);
-    const posts = keys.map((key) => post(key, key, key === 1 ? { alias: "a", json: null } : {}));
+    const accounts = [...keys.map((key) => account(key, { data: "{}" })), account(9_000, { erased: true })];
+    const links = keys.map((target) => link(9_000, target, target % 2 ? 0 : 3_000 - target));
+    const roots = keys.map((key) => post(key, key, key === 1 ? { alias: "a", json: null } : { feeds: [1] }));
+    // Each reply is backdated to before the one that it answers.
+    const replies = keys.map((key) => post(-key, 2, under(post(key === 1 ? 1 : 1 - key, 2), "reply", key)));
+    const reactions = keys.map((key) => reaction(3, key >> 1, key % 2 ? "b" : "B", key % 3));
     await commit(store, {
-      accounts: added([...keys.map((key) => account(key, { data: "{}" })), account(9_000)]),
-      follows: added(
-        keys.map((followee) => ({ follower: 9_000, followee, since: followee % 2 ? 0 : followee })),
-      ),
-      posts: added(posts),
+      accounts: added(accounts),
+      links: added(links),
+      posts: added([...replies, ...roots]),
+      reactions: added(reactions),
     });
     const chunks: DumpChunk[] = [];
     for await (const chunk of store.dump()) {
       chunks.push(chunk);
       await commit(store, { posts: added([post(5_000 + chunks.length, 1)]) });
     }
-    expect(chunks.flatMap((chunk) => ("accounts" in chunk ? chunk.accounts : []))).toEqual(
-      keys.map((key) => ({ name: `user${key}`, data: "{}" })),
+    const rowsOf = (table: string) => chunks.flatMap((chunk) => chunk[table] ?? []);
+    expect(rowsOf("accounts")).toEqual(accounts);
+    expect(rowsOf("links")).toEqual(links.toSorted((one, another) => one.since - another.since));
+    expect(rowsOf("posts")).toEqual([...roots, ...replies]);
+    expect(rowsOf("reactions")).toEqual(reactions);
+    const unnamed = chunks.flatMap(({ names, ...chunk }) =>
+      Object.values(chunk)
+        .flat()
+        .flatMap((row) =>
+          "kind" in row
+            ? "actor" in row
+              ? [row.actor, row.target]
+              : [row.account]
+            : "author" in row
+              ? [row.author, ...row.feeds]
+              : [],
+        )
+        .filter((key) => names.get(key)?.name !== `user${key}`),
     );
-    expect(chunks.flatMap((chunk) => ("follows" in chunk ? chunk.follows : []))).toEqual(
-      keys
-        .map((key) => ({ follower: "user9000", followee: `user${key}`, since: key % 2 ? 0 : key }))
-        .sort((one, another) => one.since - another.since),
-    );
-    expect(chunks.flatMap((chunk) => ("posts" in chunk ? chunk.posts : []))).toEqual(
-      posts.map(({ id, author, alias, json }) => ({ id, author: `user${author}`, alias, json })),
-    );
+    expect(unnamed).toEqual([]);
   });
 
   it("frees the snapshot of a dump that is abandoned", async () => {

@@ -1,39 +1,60 @@
+import { inspect } from "node:util";
 import { expect, it } from "vitest";
 import { firstIdAt, MAX_TIME_MS, TOP } from "../../src/model/post-id.js";
+import { LINK } from "../../src/model/relations.js";
+import type { TallyRow } from "../../src/ports/rows.js";
 import {
+  ALL,
   AWKWARD_TEXT,
   account,
   added,
   changed,
   commit,
+  expectSameRows,
   gate,
+  link,
   note,
   post,
   range,
+  reaction,
+  removed,
   type Stores,
   save,
+  under,
 } from "./store-fixtures.js";
-
-function expectSameRows(found: unknown[], wanted: unknown[]): void {
-  expect(found).toHaveLength(wanted.length);
-  expect(new Set(found)).toEqual(new Set(wanted));
-}
 
 export function writeContract(stores: Stores): void {
   it("gives the next writer, in any process, the head and rows that were saved", async () => {
-    const ann = account(1, { followers: 2, following: 3, posts: 4, data: '{"a":1}' });
-    const first = post(1, 1, { feeds: [2, 3], type: "photo", arrival: 1, alias: "x", digest: "d" });
-    const follow = { follower: 1, followee: 2, since: 2 ** 40 };
+    const ann = account(1, {
+      followers: 2,
+      following: 3,
+      posts: 4,
+      data: '{"a":1}',
+      private: true,
+      pin: "pull",
+    });
+    const first = post(1, 1, {
+      feeds: [2, 3],
+      type: "photo",
+      arrival: 1,
+      changed: 2 ** 41,
+      alias: "x",
+      digest: "d",
+      visibility: "feeds",
+      ...under(post(0, 2, { feeds: [4] }), "quote", 2 ** 42),
+    });
+    const links = [link(1, 2, 2 ** 40), link(1, 2, 0, LINK.mute)];
     const timeMs = 1_900_000_000_000;
     await commit(stores.store, {
       accounts: added([ann]),
       posts: added([first]),
-      follows: added([follow]),
+      links: added(links),
+      threshold: 0,
       timeMs,
     });
 
     await stores.other.write(async (transaction) => {
-      expect(transaction.head).toEqual({ position: 1, lastAccount: 1, timeMs });
+      expect(transaction.head).toEqual({ position: 1, lastAccount: 1, timeMs, threshold: 0 });
       expect(await transaction.accountsByName(["user1", "nobody"])).toEqual([ann]);
       expect(await transaction.accountsByKey([1, 9])).toEqual([ann]);
       expect(await transaction.postsById([first.id, first.id + 1n])).toEqual([first]);
@@ -44,12 +65,13 @@ export function writeContract(stores: Stores): void {
           [1, "y"],
         ]),
       ).toEqual([first]);
-      expect(
-        await transaction.follows([
+      expectSameRows(
+        await transaction.links([
           [1, 2],
           [2, 1],
         ]),
-      ).toEqual([follow]);
+        links,
+      );
     });
   });
 
@@ -60,28 +82,28 @@ export function writeContract(stores: Stores): void {
         transaction.accountsByKey([]),
         transaction.postsById([]),
         transaction.postsByAlias([]),
-        transaction.follows([]),
+        transaction.links([]),
+        transaction.erasedNames([]),
+        transaction.reactions([]),
+        transaction.tallies([]),
         transaction.lastIds([]),
       ]),
     );
-    expect(answers).toEqual([[], [], [], [], [], []]);
+    expect(answers).toEqual(Array(9).fill([]));
   });
 
   it("updates only the rows that changed, and keeps a deleted post's id and alias", async () => {
     const [ann, bob] = [account(1, { data: "{}" }), account(2)];
     const [edited, deleted, kept] = [post(1, 1), post(2, 1, { alias: "gone" }), post(3, 1)];
-    const [ended, lasting] = [
-      { follower: 1, followee: 2, since: 1 },
-      { follower: 1, followee: 3, since: 2 },
-    ];
+    const [ended, lasting] = [link(1, 2, 1), link(1, 3, 2)];
     await commit(stores.store, {
       accounts: added([ann, bob]),
       posts: added([edited, deleted, kept]),
-      follows: added([ended, lasting]),
+      links: added([ended, lasting]),
     });
     const accounts = [changed(ann, { followers: 7, data: "null" })];
     const posts = [changed(edited, { json: '{"text":"new"}' }), changed(deleted, { json: null })];
-    await commit(stores.store, { accounts, posts, follows: [changed(ended, { since: 0 })] });
+    await commit(stores.store, { accounts, posts, links: [changed(ended, { since: 0 })] });
 
     await stores.other.write(async (transaction) => {
       expectSameRows(await transaction.accountsByKey([1, 2]), [accounts[0]?.after, bob]);
@@ -91,12 +113,68 @@ export function writeContract(stores: Stores): void {
       ]);
       expect(await transaction.postsByAlias([[1, "gone"]])).toEqual([posts[1]?.after]);
       expectSameRows(
-        await transaction.follows([
+        await transaction.links([
           [1, 2],
           [1, 3],
         ]),
         [{ ...ended, since: 0 }, lasting],
       );
+    });
+  });
+
+  it("saves a change to any one field of an account", async () => {
+    let row = account(1);
+    await commit(stores.store, { accounts: added([row]) });
+    const edits = [
+      { posts: 1 },
+      { following: 2 },
+      { data: "1" },
+      { private: true },
+      { privateSet: true },
+      { pin: "push" },
+      { pin: null },
+      { name: "gone", erased: true },
+    ] as const;
+    for (const edit of edits) {
+      await commit(stores.store, { accounts: [changed(row, edit)] });
+      row = { ...row, ...edit };
+      expect(await stores.other.accounts.byKey([1])).toEqual([row]);
+    }
+  });
+
+  it.each([2, 1_000])("adds, changes and removes %i links, reactions and tallies at once", async (count) => {
+    const [keys, doomed] = [range(2 * count), count];
+    const links = keys.map((key) => link(1, 1 + (key >> 1), key, key % 2 ? LINK.follow : LINK.request));
+    const reactions = keys.map((key) => reaction(1, key >> 1, key % 2 ? "like" : "👍", key));
+    const tallies = keys.map((key) => ({ post: post(key, 1).id, replies: key, reposts: 0, reactions: [] }));
+    await commit(stores.store, { links: added(links), reactions: added(reactions), tallies: added(tallies) });
+
+    const revise = <Row>(rows: Row[], fields: Partial<NoInfer<Row>>) => [
+      ...removed(rows.slice(0, doomed)),
+      ...rows.slice(doomed).map((row) => changed(row, fields)),
+    ];
+    const delta = {
+      links: revise(links, { since: 0 }),
+      reactions: revise(reactions, { since: 2 ** 40 }),
+      tallies: revise<TallyRow>(tallies, { reactions: [["__proto__", 2]] }),
+    };
+    await commit(stores.store, delta);
+    await stores.other.write(async (transaction) => {
+      const found = {
+        links: await transaction.links(range(count + 1).map((target) => [1, target])),
+        reactions: await transaction.reactions(reactions.map(({ post, kind }) => [1, post, kind])),
+        tallies: await transaction.tallies(tallies.map(({ post }) => post)),
+      };
+      for (const table of ["links", "reactions", "tallies"] as const) {
+        expect(found[table]).toHaveLength(count);
+        const asText = (row: unknown) => inspect(row, { sorted: true, depth: 3 });
+        expect(found[table].map(asText).sort()).toEqual(
+          delta[table]
+            .slice(doomed)
+            .map(({ after }) => asText(after))
+            .sort(),
+        );
+      }
     });
   });
 
@@ -205,15 +283,21 @@ export function writeContract(stores: Stores): void {
     const posts = AWKWARD_TEXT.map((text, at) =>
       post(-at, 1, { alias: text, type: text, json: JSON.stringify({ text }, null, "\t") }),
     );
+    const reactions = AWKWARD_TEXT.map((kind, at) => reaction(1, 0, kind, at + 1));
     const changes = await commit(store, {
       accounts: added([...accounts, ...range(padding).map((at) => account(100 + at))]),
       posts: added([...posts, ...range(padding).map((at) => post(at, 2))]),
+      reactions: added([...reactions, ...range(padding).map((at) => reaction(2, at, "like", at))]),
       bodies: AWKWARD_TEXT.map(note),
     });
     expect(await store.log.since(0, 1)).toMatchObject([{ changes }]);
     expectSameRows(await store.accounts.byName(AWKWARD_TEXT), accounts);
     for (const row of accounts) expect(await store.accounts.byName([row.name])).toEqual([row]);
     for (const { id, alias } of posts) expect(await store.posts.idByAlias(1, alias as string)).toBe(id);
+
+    for (const row of reactions) expect(await store.reactions.toPost(row.post, row.kind, ALL)).toEqual([row]);
+    await commit(store, { reactions: removed(reactions.slice(1)) });
+    expect(await store.reactions.byAccount(1, 100)).toEqual(reactions.slice(0, 1));
 
     const edits = posts.map((row) => changed(row, { json: JSON.stringify([row.alias, "\0\ud800"]) }));
     const byAlias = () =>

@@ -1,0 +1,91 @@
+import { expect, it } from "vitest";
+import { LINK } from "../../src/model/relations.js";
+import {
+  AWKWARD_TEXT,
+  account,
+  added,
+  changed,
+  commit,
+  expectSameRows,
+  link,
+  post,
+  reaction,
+  removed,
+  type Stores,
+} from "./store-fixtures.js";
+
+export function erasureContract(stores: Stores): void {
+  const erasure = (key: number, name: string, position: number) => ({
+    account: key,
+    name,
+    position,
+    purged: false,
+  });
+  const erasedAmong = (names: string[]) =>
+    stores.other.write((transaction) => transaction.erasedNames(names));
+
+  it("frees a name for a new account in the commit that erases it, again and again", async () => {
+    const named = (key: number) => account(key, { name: "ann" });
+    await commit(stores.store, { accounts: added([named(1)]) });
+    for (const key of [1, 2]) {
+      await commit(stores.store, {
+        accounts: [...added([named(key + 1)]), changed(named(key), { name: `gone${key}`, erased: true })],
+        erasures: [erasure(key, "ann", key)],
+      });
+    }
+    expect(await stores.other.accounts.byName(["ann"])).toEqual([named(3)]);
+    expect(await stores.other.accounts.byKey([1])).toMatchObject([{ name: "gone1", erased: true }]);
+  });
+
+  it("lists erasures until they are forgotten, and knows their names even then", async () => {
+    const { erasures } = stores.other;
+    expect(await erasedAmong(["ann"])).toEqual([]);
+    const [earlier, later] = [erasure(9, "ann", 3), erasure(2, "caf\u00e9", 2 ** 40)];
+    await commit(stores.store, { erasures: [later, earlier] });
+    await stores.store.erasures.markPurged(9);
+    expect(await erasures.list()).toEqual([{ ...earlier, purged: true }, later]);
+    await stores.store.erasures.forget(9);
+    expect(await erasures.list()).toEqual([later]);
+    expect(await erasedAmong(AWKWARD_TEXT)).toEqual(["ann", "caf\u00e9"]);
+  });
+
+  it("finds all that an account has left, undone and deleted things too, until it is gone", async () => {
+    const { store, other } = stores;
+    const links = [link(5, 6, 1), link(6, 5, 0), link(5, 7, 2, LINK.block), link(7, 5, 2, LINK.blockedBy)];
+    const reactions = [reaction(5, 9, "like", 3), reaction(5, 9, "love", 0)];
+    const own = [post(1, 5), post(2, 5, { alias: "live" }), post(3, 5, { alias: "deleted", json: null })];
+    const carried = post(4, 6, { feeds: [5, 7] });
+    await commit(store, {
+      links: added([...links, link(6, 7, 4)]),
+      reactions: added([...reactions, reaction(6, 1, "like", 5)]),
+      posts: added([...own, carried, post(9, 6, { alias: "live" })]),
+    });
+    const remains = await other.erasures.remains(5, 10);
+    expectSameRows(remains.links, links);
+    expectSameRows(remains.reactions, reactions);
+    expectSameRows(
+      remains.posts,
+      [...own, carried].map(({ id }) => id),
+    );
+    expect(
+      Object.values(await other.erasures.remains(5, 1))
+        .map(({ length }) => length)
+        .sort(),
+    ).toEqual([1, 2, 2]);
+
+    await commit(store, {
+      links: removed(links),
+      reactions: removed(reactions),
+      posts: [
+        ...own.map((row) => changed(row, { json: null, alias: null })),
+        changed(carried, { feeds: [7] }),
+      ],
+    });
+    expect(await other.erasures.remains(5, 10)).toEqual({ links: [], posts: [], reactions: [] });
+    expect(await other.erasures.remains(7, 10)).toEqual({
+      links: [link(6, 7, 4)],
+      posts: [carried.id],
+      reactions: [],
+    });
+  });
+}
