@@ -1,7 +1,5 @@
 import { loadCredentials } from "../auth/credentials.js";
-import { coreMethods } from "../client/core.js";
-import { operationMethods } from "../client/operations.js";
-import { createTransport } from "../client/transport.js";
+import { createClient } from "../client/index.js";
 import { operatorMethods } from "../library/operations.js";
 import { FanlineError } from "../model/errors.js";
 import type { FeedApi } from "../model/feed-api.js";
@@ -40,8 +38,8 @@ export async function withInboxes<Result>(
     );
   }
   const url = options.url ?? localUrl(settings.host, settings.port);
-  const send = createTransport({ url, token: await adminKeyOf(settings) });
-  return work({ ...coreMethods(send), ...operationMethods(send) }).catch((error: unknown) => {
+  const client = createClient({ url, token: await adminKeyOf(settings) });
+  return work(client).catch((error: unknown) => {
     if (!(error instanceof FanlineError)) throw error;
     if (error.code === "unauthorized") {
       const detail = "The server refused the admin key. Give its --data-dir, or its FANLINE_ADMIN_KEY.";
