@@ -93,7 +93,7 @@ export function Dashboard({ session, onSignOut }: Props): JSX.Element {
               ))}
             </section>
           </div>
-          <Viewer client={client} account={account} onView={view} />
+          <Viewer client={client} account={account} connected={!lost} onView={view} />
           <div class="controls">
             <Authors client={client} authors={status.heaviest} onView={view} />
             <div class="stack">

@@ -34,7 +34,7 @@ export function FirstSteps({
           <p>
             Import CSV or JSON Lines, or write through the <a href="docs">HTTP API</a>.
           </p>
-          <code>fanline import follows follows.csv</code>
+          <code>fanline import follows FILE</code>
         </li>
         <li>
           <h3>Watch a busy community</h3>

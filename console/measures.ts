@@ -111,7 +111,7 @@ export const MEASURES: Measure[] = [
     format: short,
     leastTop: 2,
     lines: [
-      line("inbox writes a post", "push", (rate) =>
+      line("writes a post", "push", (rate) =>
         ratio(
           rate((a) => a.inboxWrites),
           rate((a) => a.postsPushed + a.postsPulled),

@@ -30,14 +30,14 @@ export function SignIn({ refusal, onKey }: Props): JSX.Element {
         <Brand />
         <p>Watch fan-out at work, and look into any timeline.</p>
         <label for="key">Admin key</label>
-        <input id="key" type="password" autocomplete="current-password" required />
+        <input id="key" type="password" autocomplete="off" required />
         <Problem text={tried ? action.problem : refusal} />
         <button type="submit" class="primary">
           Sign in
         </button>
         <p class="quiet">
-          It is in <code>admin.key</code> in the data folder, unless you set <code>FANLINE_ADMIN_KEY</code>.
-          It is kept for this tab only.
+          The key is in <code>admin.key</code> in the data folder, unless you set{" "}
+          <code>FANLINE_ADMIN_KEY</code>. It is kept for this tab only.
         </p>
       </form>
     </main>

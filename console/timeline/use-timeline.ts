@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Post } from "../../src/client/index.js";
 import { FanlineError, messageOf } from "../../src/model/errors.js";
 import { LIMITS } from "../../src/model/limits.js";
@@ -43,9 +43,11 @@ export interface Timeline {
 export function useTimeline(client: Client, account: string, live: boolean, revision: number): Timeline {
   const [loaded, setLoaded] = useState<Loaded>();
   const [problem, setProblem] = useState<string>();
+  const loads = useRef(0);
 
   useEffect(() => {
     if (!live) return;
+    loads.current++;
     const stop = new AbortController();
     const { signal } = stop;
 
@@ -76,7 +78,9 @@ export function useTimeline(client: Client, account: string, live: boolean, revi
   async function loadOlder(): Promise<void> {
     const { items = [], next: cursor } = loaded ?? {};
     const limit = Math.min(LIMITS.pageItems, OLDER_POSTS + (cursor ? 0 : items.length));
+    const load = loads.current;
     const page = await client.timeline(account, { cursor, limit });
+    if (load !== loads.current) return;
     setLoaded({ items: cursor ? [...items, ...page.items] : page.items, next: page.next });
   }
 

@@ -8,10 +8,11 @@ import { useTimeline } from "./use-timeline.js";
 interface Props {
   client: Client;
   account: string;
+  connected: boolean;
   onView(account: string): void;
 }
 
-function Feed({ client, account, onView }: Props): JSX.Element {
+function Feed({ client, account, connected, onView }: Props): JSX.Element {
   const action = useAction();
   const [live, setLive] = useState(true);
   const [revision, setRevision] = useState(0);
@@ -54,8 +55,12 @@ function Feed({ client, account, onView }: Props): JSX.Element {
         </button>
       </form>
       <Problem text={action.problem ?? problem} />
-      <button type="button" class={`pill live ${live ? "ok" : ""}`} onClick={() => setLive(!live)}>
-        {live ? "Live · pause" : "Paused · resume"}
+      <button
+        type="button"
+        class={`pill live ${live && connected ? "ok" : ""}`}
+        onClick={() => setLive(!live)}
+      >
+        {live ? `${connected ? "Live" : "Waiting"} · pause` : "Paused · resume"}
       </button>
       <div class="feed">
         <ol aria-label="Posts">

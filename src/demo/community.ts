@@ -27,7 +27,9 @@ const MIX: Mix = { timeline: 12, profile: 1, post: 2 };
 /** Traffic swells and ebbs between these, a tick. */
 const ACTIONS = { least: 10, most: 20, periodTicks: 200 };
 const REACTIONS = ["like", "like", "like", "laugh", "wow"];
-const CELEBRITY = { followers: 1.5 * DEMO_THRESHOLD, followsPerTick: 12, ticksPerPost: 8 };
+/** Shares no factor with `ACCOUNTS`, so stepping by it meets keen and idle readers alike, each once. */
+const STRIDE = 777;
+const CELEBRITY = { followers: 1.5 * DEMO_THRESHOLD, followsPerTick: 16, ticksPerPost: 9 };
 
 /** A generated community, which does a little at each tick. */
 export class Community {
@@ -62,6 +64,8 @@ export class Community {
   async tick(feeds: FeedApi): Promise<void> {
     const swell = (1 + Math.sin((2 * Math.PI * ++this.ticks) / ACTIONS.periodTicks)) / 2;
     const count = Math.round(ACTIONS.least + swell * (ACTIONS.most - ACTIONS.least));
+    // A follow drops its follower's inbox, and the visitor should have one for the celebrity to push to.
+    await feeds.timeline(VISITOR);
     const batch = [this.followOrUnfollow(), ...this.celebrityStep()];
     for (const action of this.workload.traffic(count, MIX, this.ticks)) {
       if (action.kind === "post") batch.push(this.post(action.post.author));
@@ -105,9 +109,13 @@ export class Community {
     const tick = this.arriving.ticks++;
     const end = Math.min((tick + 1) * CELEBRITY.followsPerTick, CELEBRITY.followers);
     for (let n = tick * CELEBRITY.followsPerTick; n < end; n++)
-      yield { op: "follow", follower: n === 0 ? VISITOR : handle(ACCOUNTS - n), followee: account };
-    if (tick % CELEBRITY.ticksPerPost === 0) {
-      const text = ANNOUNCEMENTS[(tick / CELEBRITY.ticksPerPost) % ANNOUNCEMENTS.length];
+      yield {
+        op: "follow",
+        follower: n === 0 ? VISITOR : handle((n * STRIDE) % ACCOUNTS),
+        followee: account,
+      };
+    if (tick % CELEBRITY.ticksPerPost === 1) {
+      const text = ANNOUNCEMENTS[Math.floor(tick / CELEBRITY.ticksPerPost) % ANNOUNCEMENTS.length];
       yield { op: "post", author: account, text };
     }
     if (end === CELEBRITY.followers) this.arriving = undefined;

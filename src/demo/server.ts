@@ -17,7 +17,8 @@ async function live(
 ): Promise<void> {
   while (!signal.aborted) {
     await community.tick(feeds).catch((error: unknown) => {
-      logger.warn({ error: messageOf(error) }, "The demo's community missed a turn");
+      // A server that is stopping closes the connections under the last turn.
+      if (!signal.aborted) logger.warn({ error: messageOf(error) }, "The demo's community missed a turn");
     });
     await pause(TICK_MS, signal);
   }

@@ -47,5 +47,7 @@ export const ANNOUNCEMENTS = [
   "In the studio all night. You'll hear why soon.",
   "Reading every one of your replies.",
   "Soundcheck done. See you out there.",
+  "Who else is still awake?",
+  "One more song, then bed.",
   "Thank you, all of you. What a welcome.",
 ];
