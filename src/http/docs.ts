@@ -47,6 +47,5 @@ export function mountDocs(app: FastifyInstance): void {
       return reply.type(`${type}; charset=utf-8`).header("content-security-policy", POLICY).send(body);
     });
   }
-  app.get("/", (_request, reply) => reply.redirect("docs"));
   app.get("/docs/", (_request, reply) => reply.redirect("../docs"));
 }
