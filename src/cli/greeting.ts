@@ -16,6 +16,7 @@ function firstSteps(url: string, keyFile: string | undefined): string[] {
 export function greeting(url: string, keyFile: string | undefined, firstStart: boolean): string[] {
   const lines = [
     `Fanline is listening on ${url}`,
+    `Console: ${url}/`,
     `API reference: ${url}/docs`,
     `Admin key: ${keyFile ? resolve(keyFile) : "as set by FANLINE_ADMIN_KEY or --admin-key"}`,
   ];

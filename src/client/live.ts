@@ -15,7 +15,7 @@ type Beat = { type: "beat"; cursor: string };
 
 /** One connection's events. It always ends by throwing. */
 async function* eventsIn(
-  body: ReadableStream<Uint8Array>,
+  body: ReadableStream<Uint8Array<ArrayBuffer>>,
   drop: (reason: Error) => void,
 ): AsyncGenerator<LiveEvent | Beat> {
   const parsed: (LiveEvent | Beat | FanlineError | undefined)[] = [];

@@ -25,7 +25,7 @@ export type Send = <Result>(method: string, path: string, body?: unknown) => Pro
 
 function baseOf(url: string | URL): string {
   try {
-    const base = new URL(url ?? "http:", (globalThis as { location?: URL }).location?.href);
+    const base = new URL(url ?? "http:", (globalThis as { location?: { href: string } }).location?.href);
     if (/^https?:$/.test(base.protocol)) return base.origin + base.pathname.replace(/\/?$/, "/");
   } catch {
     // Refused below.
@@ -119,7 +119,7 @@ export function createTransport(options: ClientOptions): Send {
 /** Opens event streams. The timeout holds until one is open; from then on it is for `abort` to end. */
 export function createConnector(
   options: ClientOptions,
-): (path: string, abort: AbortController) => Promise<ReadableStream<Uint8Array>> {
+): (path: string, abort: AbortController) => Promise<ReadableStream<Uint8Array<ArrayBuffer>>> {
   const exchange = createExchange(options);
   return (path, abort) =>
     exchange(path, { method: "GET" }, abort, async (response, refuse) =>

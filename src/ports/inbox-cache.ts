@@ -32,9 +32,9 @@ export interface Inboxes {
   readonly empty: boolean;
   /**
    * The reader's filled state, whose idle time starts again. `depth` is how many of the newest ids are wanted:
-   * the rest may be left out, under a floor raised to match.
+   * the rest may be left out, under a floor raised to match. A `peek` leaves the idle time as it is.
    */
-  read(reader: AccountKey, depth: number): Promise<ReaderState | undefined>;
+  read(reader: AccountKey, depth: number, peek?: boolean): Promise<ReaderState | undefined>;
   /** Replaces any state with an empty inbox that takes pushes and cannot be read yet. */
   open(reader: AccountKey): Promise<Lease>;
   /** Ids may come out of order and twice. Resolves to the number of inboxes written, once all are. */

@@ -17,6 +17,8 @@ export interface AccountRow {
   /** Whether `private` was chosen, and is no longer the default that an import may replace. */
   privateSet: boolean;
   erased: boolean;
+  /** The log position at which `data` or `private` was last written. */
+  changed: number;
   /** The route that an operator has fixed for its posts. */
   pin: Route | null;
 }

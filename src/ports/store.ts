@@ -89,12 +89,15 @@ export interface Remains {
   /** Its own, and others' that it carries. */
   posts: PostId[];
   reactions: ReactionRow[];
+  /** The posts that notified it. */
+  mentions: PostId[];
 }
 
 export interface Erasures {
   /** Oldest first. */
   list(): Promise<ErasureRow[]>;
   remains(account: AccountKey, limit: number): Promise<Remains>;
+  dropMentions(account: AccountKey, posts: readonly PostId[]): Promise<void>;
   markPurged(account: AccountKey): Promise<void>;
   /** Removes the row, and with it the last copy of the name. */
   forget(account: AccountKey): Promise<void>;

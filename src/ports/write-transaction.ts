@@ -16,6 +16,7 @@ export interface Delta {
   reactions: RowChange<ReactionRow>[];
   tallies: RowChange<TallyRow>[];
   erasures: ErasureRow[];
+  mentions: [account: AccountKey, post: PostId][];
   changes: Change[];
   head: Head;
 }

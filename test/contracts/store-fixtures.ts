@@ -41,7 +41,7 @@ export const AWKWARD_TEXT = [
 ];
 
 export function account(key: number, fields: Partial<AccountRow> = {}): AccountRow {
-  const flags = { private: false, privateSet: false, erased: false, pin: null };
+  const flags = { private: false, privateSet: false, erased: false, pin: null, changed: 0 };
   return { key, name: `user${key}`, followers: 0, following: 0, posts: 0, data: null, ...flags, ...fields };
 }
 
@@ -102,7 +102,16 @@ type Rows = Partial<Omit<Delta, "changes" | "head">> & {
 export async function save(transaction: WriteTransaction, given: Rows): Promise<Change[]> {
   const { position, lastAccount } = transaction.head;
   const { bodies = [note("saved")], timeMs = 1_000, threshold = transaction.head.threshold, ...some } = given;
-  const rows = { accounts: [], posts: [], links: [], reactions: [], tallies: [], erasures: [], ...some };
+  const rows = {
+    accounts: [],
+    posts: [],
+    links: [],
+    reactions: [],
+    tallies: [],
+    erasures: [],
+    mentions: [],
+    ...some,
+  };
   const changes = bodies.map((body, at) => ({ ...body, position: position + at + 1 }));
   const head = {
     position: position + changes.length,

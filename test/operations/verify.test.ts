@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { describeOn, REDIS, SQLITE } from "../support/deployments.js";
+import { describeOn, REDIS, SQLITE, servers } from "../support/deployments.js";
 import { startWorld } from "../support/world.js";
 
 async function community(deployment, options = {}) {
@@ -44,6 +44,23 @@ describeOn([SQLITE, REDIS], (deployment) => {
     expect(await verify({ sample: 4 })).toMatchObject({ accounts: 4, next: null });
     expect((await node.engine.stats()).rebuilds).toBe(rebuilds);
     await expect(verify({ sample: 1, accounts: ["alice"] })).rejects.toThrow("Give only one of");
+  });
+
+  it("keeps no inbox alive", async () => {
+    const { world, node, verify } = await community(deployment, { inboxTtl: "1h" });
+    if (deployment.shared) {
+      const redis = await servers.redis();
+      const { database } = node.engine.operations.log.view.epoch;
+      const [key] = await redis.call<string[]>("KEYS", `fanline:${database}:*`);
+      await redis.call("EXPIRE", key, 600);
+      expect((await verify()).compared).toBe(2);
+      expect(await redis.call<number>("TTL", key)).toBeLessThanOrEqual(600);
+    } else {
+      world.nowMs += 40 * 60_000;
+      expect((await verify()).compared).toBe(2);
+      world.nowMs += 40 * 60_000;
+      expect((await verify()).compared).toBe(0);
+    }
   });
 
   it("finds a post that an inbox has lost, and repairs it only when asked", async () => {

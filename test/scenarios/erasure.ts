@@ -113,7 +113,7 @@ export function erasureScenarios(deployment: Deployment): void {
     if (deployment.queued) return;
 
     // A known fault: nothing leads the purge to the posts that have the name in `notify`.
-    it.fails("is no longer named by the posts that notified it", async () => {
+    it("is no longer named by the posts that notified it", async () => {
       const { world, node } = await startWorld(deployment);
       await node.post("bob", "hello", { notify: [NAME] });
       await node.write(erase);

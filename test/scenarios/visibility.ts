@@ -86,13 +86,13 @@ export function visibilityScenarios(deployment: Deployment): void {
     });
 
     // A known fault, here and in the next: a read pairs its own relations with a privacy that is newer than they are.
-    it.fails("when an author blocks and then goes public, while a read is loading its profile", async () => {
+    it("when an author blocks and then goes public, while a read is loading its profile", async () => {
       expect(
         await overtaken("accounts.byKey", [bobIsPrivate(true)], () => [bobBlocksAda, bobIsPrivate(false)]),
       ).toEqual([]);
     });
 
-    it.fails("or goes missing when an author is followed and then goes private, in the same gap", async () => {
+    it("or goes missing when an author is followed and then goes private, in the same gap", async () => {
       const follow: Write = { op: "follow", follower: "ada", followee: "bob" };
       expect(await overtaken("accounts.byKey", [], () => [follow, bobIsPrivate(true)])).toEqual(["old"]);
     });

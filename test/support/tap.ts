@@ -160,9 +160,9 @@ export class Tap {
       get empty() {
         return real.empty;
       },
-      read: (reader, depth) =>
+      read: (reader, depth, peek) =>
         this.pass("inboxes.read", [reader], async () => {
-          const state = await real.read(reader, depth);
+          const state = await real.read(reader, depth, peek);
           return state && this.copiesStates ? copyOf(state) : state;
         }),
       open: async (reader) => {

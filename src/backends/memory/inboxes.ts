@@ -49,10 +49,11 @@ export class MemoryInboxes implements Inboxes {
     return this.entries.size === 0;
   }
 
-  async read(reader: AccountKey): Promise<ReaderState | undefined> {
+  async read(reader: AccountKey, _depth?: number, peek = false): Promise<ReaderState | undefined> {
     const now = this.clock();
     const entry = this.live(reader, now);
     if (!entry || entry.sources === UNFILLED) return undefined;
+    if (peek) return entry;
     entry.readMs = now;
     if (now - entry.orderedMs >= REORDER_MS) {
       entry.orderedMs = now;

@@ -22,9 +22,12 @@ const NOTE_BYTES_PER_KEY = 512;
 interface Read {
   reader: AccountKey;
   wanted: number;
+  peek: boolean;
   resolve(state: ReaderState | undefined): void;
   reject(error: unknown): void;
 }
+
+const KINDS_OF_READ = [false, true].flatMap((peek) => [false, true].map((hasBody) => ({ hasBody, peek })));
 
 interface Note {
   bytes: Buffer;
@@ -78,11 +81,12 @@ export class RedisInboxes implements Inboxes {
     this.statesPerCall = Math.min(STATES_PER_CALL, Math.ceil(IDS_PER_CALL / limits.size));
   }
 
-  read(reader: AccountKey, depth: number): Promise<ReaderState | undefined> {
+  read(reader: AccountKey, depth: number, peek = false): Promise<ReaderState | undefined> {
     return new Promise((resolve, reject) => {
       const wanted = Math.min(depth, this.limits.size);
       // Requests arrive on many sockets in one turn of the event loop, and leave for Redis together.
-      if (this.reads.push({ reader, wanted, resolve, reject }) === 1) setImmediate(() => this.sendReads());
+      const waiting = this.reads.push({ reader, wanted, peek, resolve, reject });
+      if (waiting === 1) setImmediate(() => this.sendReads());
     });
   }
 
@@ -133,13 +137,14 @@ export class RedisInboxes implements Inboxes {
   private sendReads(): void {
     const { reads } = this;
     this.reads = [];
-    for (const hasBody of [false, true]) {
-      const alike = reads.filter(({ wanted }) => needsBody(wanted) === hasBody);
+    for (const { hasBody, peek } of KINDS_OF_READ) {
+      const alike = reads.filter((read) => read.peek === peek && needsBody(read.wanted) === hasBody);
+      if (alike.length === 0) continue;
       const task: Task<Read> = {
         script: READ,
         batchSize: hasBody ? this.statesPerCall : HEADS_PER_CALL,
         readerOf: ({ reader }) => reader,
-        args: () => [hasBody ? 0 : 1, this.limits.ttlMs],
+        args: () => [hasBody ? 0 : 1, ...(peek ? [] : [this.limits.ttlMs])],
         done: (batch, reply) => this.answer(batch, reply as (Buffer | null)[], hasBody),
         failed: rejectAll,
       };

@@ -2,7 +2,7 @@ import { createHmac } from "node:crypto";
 import type { PostId } from "../../model/post-id.js";
 import type { ErasureRow } from "../../ports/rows.js";
 import type { Erasures } from "../../ports/store.js";
-import type { Dialect, Driver, Session } from "./driver.js";
+import type { Dialect, Driver, Session, Value } from "./driver.js";
 import { Selector } from "./select.js";
 import { LINKS, REACTIONS } from "./tables.js";
 
@@ -50,9 +50,11 @@ export async function saveErasures(
 
 export function sqlErasures(driver: Driver): Erasures {
   const select = new Selector(driver, driver.dialect);
-  const [erasures, entries, posts] = ["erasures", "entries", "posts"].map(driver.dialect.table);
-  const write = async (sql: string, account: number): Promise<void> => {
-    await driver.transaction((session) => session.query(sql, [account]));
+  const [erasures, entries, posts, mentions] = ["erasures", "entries", "posts", "mentions"].map(
+    driver.dialect.table,
+  );
+  const write = async (sql: string, ...parameters: Value[]): Promise<void> => {
+    await driver.transaction((session) => session.query(sql, parameters));
   };
   return {
     async list() {
@@ -82,12 +84,27 @@ export function sqlErasures(driver: Driver): Erasures {
       ];
       return {
         posts: [...new Set(ids.flat())],
+        mentions: (
+          await driver.query<[PostId]>(
+            `select post_id from ${mentions} where account = $1 order by post_id limit $2`,
+            some,
+          )
+        ).flat(),
         reactions: await select.where(REACTIONS, "account = $1 order by post_id limit $2", some),
         links: [
           ...(await select.where(LINKS, "actor = $1 order by kind, since limit $2", some)),
           ...(await select.where(LINKS, "target = $1 order by kind, since limit $2", some)),
         ],
       };
+    },
+
+    async dropMentions(account, ids) {
+      const { inList, list } = driver.dialect;
+      await write(
+        `delete from ${mentions} where account = $1 and ${inList("post_id", "$2", "bigint")}`,
+        account,
+        list(ids),
+      );
     },
 
     markPurged: (account) => write(`update ${erasures} set purged = 1 where account = $1`, account),

@@ -40,7 +40,10 @@ export function postReader(driver: Driver): PostReader {
     },
 
     async reposts(parents, limit) {
-      const sql = `select id from ${posts} where ${dialect.inList("repost_of", "$1", "bigint")} and repost_of is not null limit $2`;
+      // With no statistics yet, the order and the hidden limit keep Postgres from scanning all posts.
+      const sql = `select id from ${posts}
+        where ${dialect.inList("repost_of", "$1", "bigint")} and repost_of is not null
+        order by repost_of limit (select cast($2 as integer))`;
       return (await driver.query<[PostId]>(sql, [dialect.list(parents), limit])).flat();
     },
 

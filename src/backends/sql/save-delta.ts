@@ -57,7 +57,7 @@ async function saveRows<Stored>(
 
 function onlyCounted({ before, after }: Delta["accounts"][number]): boolean {
   if (!before || !after) return false;
-  return (["name", "data", "private", "privateSet", "pin"] as const).every(
+  return (["name", "data", "private", "privateSet", "pin", "changed"] as const).every(
     (field) => before[field] === after[field],
   );
 }
@@ -92,6 +92,7 @@ export async function saveDelta(
   await saveRows(session, dialect, ENTRIES, delta.posts.flatMap(entryChanges));
   await saveRows(session, dialect, REACTIONS, delta.reactions);
   await saveRows(session, dialect, TALLIES, delta.tallies);
+  if (delta.mentions.length > 0) await session.insert("mentions", ["account", "post_id"], delta.mentions);
   await saveErasures(session, dialect, delta.erasures);
   const jobs = keepJobs ? changes.filter(isJob) : [];
   if (jobs.length > 0) {

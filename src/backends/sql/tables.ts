@@ -47,6 +47,7 @@ export const ACCOUNTS: Table<AccountRow> = {
     private_set: "bigint",
     erased: "bigint",
     pin: "text",
+    changed: "bigint",
   },
   fixed: [],
   toRow: (row) => [
@@ -60,6 +61,7 @@ export const ACCOUNTS: Table<AccountRow> = {
     Number(row.privateSet),
     Number(row.erased),
     row.pin,
+    row.changed,
   ],
   fromRow: (row) => ({
     key: Number(row[0]),
@@ -72,6 +74,7 @@ export const ACCOUNTS: Table<AccountRow> = {
     privateSet: Boolean(row[7]),
     erased: Boolean(row[8]),
     pin: row[9] as AccountRow["pin"],
+    changed: Number(row[10]),
   }),
 };
 

@@ -17,6 +17,7 @@ export interface ProfileRow {
   /** The account's id, as a JSON string. */
   idJson: string;
   private: boolean;
+  changed: number;
   /** Its field of a page's `authors`, for those who may look into it and for those who may not. */
   open: Utf8;
   closed: Utf8;
@@ -58,7 +59,7 @@ function grouped<Key>(rows: ReactionRow[], keyOf: (row: ReactionRow) => Key): Ma
 function toProfile(row: AccountRow): ProfileRow {
   const idJson = JSON.stringify(row.name);
   const field = (open: boolean): Utf8 => toUtf8(`${idJson}:${profileJson(row, open)}`);
-  return { idJson, private: row.private, open: field(true), closed: field(false) };
+  return { idJson, private: row.private, changed: row.changed, open: field(true), closed: field(false) };
 }
 
 function toTally(row: TallyRow): Tally {

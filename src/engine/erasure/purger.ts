@@ -5,12 +5,22 @@ import { purgeOperation } from "../write/purge.js";
 
 const ROWS_PER_BATCH = 500;
 
-/** The name is kept only until every reader of the log has passed the erasure, or the log itself has. */
-async function isAnnounced({ store }: Context, { position }: ErasureRow): Promise<boolean> {
+/** An erased name is kept only until every reader of the log has passed the erasure, or the log itself has. */
+async function announcedUpTo({ store }: Context): Promise<number> {
   const [oldest] = await store.log.since(-1, 1);
-  if (oldest && (oldest.changes[0]?.position ?? oldest.position) > position) return true;
+  const trimmed = (oldest?.changes[0]?.position ?? oldest?.position ?? 0) - 1;
   const readers = [...(await store.leases.list("subscription:")), ...(await store.leases.list("relay"))];
-  return readers.every((reader) => reader.position >= position);
+  return Math.max(trimmed, Math.min(...readers.map(({ position }) => position)));
+}
+
+async function purgeBatch({ store }: Context, committer: Committer, erasure: ErasureRow): Promise<void> {
+  const { erasures, notifications } = store;
+  const { account } = erasure;
+  const remains = await erasures.remains(account, ROWS_PER_BATCH);
+  const purge = purgeOperation(erasure, remains);
+  if (purge.size > 0) await committer.commit(purge);
+  else if (!(await notifications.purge(account))) await erasures.markPurged(account);
+  if (remains.mentions.length > 0) await erasures.dropMentions(account, remains.mentions);
 }
 
 /**
@@ -18,17 +28,12 @@ async function isAnnounced({ store }: Context, { position }: ErasureRow): Promis
  * time, so it resumes from anywhere, and two workers doing the same batch do no harm.
  */
 export async function purgeNext(context: Context, committer: Committer): Promise<boolean> {
-  const { erasures, notifications } = context.store;
-  for (const erasure of await erasures.list()) {
-    const { account } = erasure;
-    if (erasure.purged) {
-      if (await isAnnounced(context, erasure)) await erasures.forget(account);
-      continue;
-    }
-    const purge = purgeOperation(account, await erasures.remains(account, ROWS_PER_BATCH));
-    if (purge.size > 0) await committer.commit(purge);
-    else if (!(await notifications.purge(account))) await erasures.markPurged(account);
-    return true;
-  }
-  return false;
+  const { erasures } = context.store;
+  const known = await erasures.list();
+  const purged = known.filter((erasure) => erasure.purged);
+  const announced = purged.length > 0 ? await announcedUpTo(context) : 0;
+  for (const { account, position } of purged) if (position <= announced) await erasures.forget(account);
+  const next = known.find((erasure) => !erasure.purged);
+  if (next) await purgeBatch(context, committer, next);
+  return next !== undefined;
 }

@@ -23,8 +23,6 @@ function sourcesOf(change: PostChange): AccountKey[] {
 
 /** What a change does to one post: its own, or a repost of that. */
 interface Notice {
-  /** When the content that it shows was last written. */
-  writtenAt: number;
   /** Where a stream gets several for one change, all but the last resume from before the change. */
   frame(last: boolean): Frame;
 }
@@ -70,10 +68,7 @@ export class PostEvents {
       if (stream.closed || !this.roster.has(stream) || stream.position >= position) continue;
       // As in `Reading.confirm`: words that were written after a block must not be shown under the rules before it.
       const rulesAt = Math.max(position, stream.rulesAt);
-      if (
-        notices.some(({ writtenAt }) => writtenAt > rulesAt) &&
-        (view.loadedAt > rulesAt || view.rulesChanged(stream.key, rulesAt))
-      ) {
+      if (latest > rulesAt && (view.loadedAt > rulesAt || view.rulesChanged(stream.key, rulesAt))) {
         detach(stream, position - 1);
         continue;
       }
@@ -87,11 +82,10 @@ export class PostEvents {
 
   private decide(change: PostChange, facts: Facts): { due: Map<Stream, Notice[]>; latest: number } {
     const due = new Map<Stream, Notice[]>();
-    let latest = 0;
     const subject = facts.get(this.view.rows.posts, BigInt(change.id));
     // The log holds no content, so of several edits only the last can be told.
     if (!subject || (change.kind === "post.edited" && subject.changed > change.position))
-      return { due, latest };
+      return { due, latest: 0 };
     for (const id of this.affected(change)) {
       const post = facts.get(this.view.rows.posts, id);
       if (!post) continue;
@@ -106,9 +100,8 @@ export class PostEvents {
           else due.set(stream, [notice]);
         }
       }
-      latest = Math.max(latest, notice?.writtenAt ?? 0);
     }
-    return { due, latest };
+    return { due, latest: facts.latest };
   }
 
   private allows(stream: Stream, { kind, position }: PostChange, post: PostRow, facts: Facts): boolean {
@@ -125,13 +118,12 @@ export class PostEvents {
     const deleted = kind === "post.deleted";
     const json = deleted
       ? `{"id":"${post.id}"}`
-      : postJson(new Reading(this.log, view, position), { ...post, original } as Shown, NO_EXTRAS, facts);
+      : postJson(new Reading(this.log, view, position), { original, ...post } as Shown, NO_EXTRAS, facts);
     const [early, final] = [position - 1, position].map((at) => frameAt(at, TYPES[kind], json)) as [
       Frame,
       Frame,
     ];
     return {
-      writtenAt: deleted ? 0 : Math.max(post.changed, original?.changed ?? 0),
       frame: (last) => (last ? final : early),
     };
   }

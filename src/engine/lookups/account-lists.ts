@@ -4,7 +4,6 @@ import { LINK } from "../../model/relations.js";
 import type { AccountRow } from "../../ports/rows.js";
 import type { LinkList, Range } from "../../ports/store.js";
 import type { Context } from "../context.js";
-import { Facts } from "../rules/facts.js";
 import { profileJson } from "../rules/profile-json.js";
 import type { Reading } from "../rules/reading.js";
 import { accessTo } from "../rules/visibility.js";
@@ -26,7 +25,7 @@ export async function openAccount(reading: Reading, name: string): Promise<Accou
   const { accountKeys, rows } = reading.view;
   const key = await accountKeys.find(name);
   if (key === undefined || !reading.viewer) return key;
-  const profile = await Facts.gather((facts) => facts.get(rows.profiles, key));
+  const profile = await reading.gather((facts) => facts.get(rows.profiles, key));
   return profile && accessTo(reading, key, profile.private) === "open" ? key : undefined;
 }
 

@@ -28,6 +28,7 @@ async function rowsOf({ store, settings }: Context, names: string[]): Promise<Ac
     privateSet: false,
     erased: false,
     pin: null,
+    changed: 0,
   };
   return names.map(
     (name) => rows.find((row) => row.name === name) ?? { ...unused, name, private: settings.defaultPrivate },

@@ -76,7 +76,7 @@ export async function compareTimeline(
     const { view } = log;
     const cohort = view.tail.linger.enter();
     try {
-      const state = await inboxesOf(view).read(reader, Infinity);
+      const state = await inboxesOf(view).read(reader, Infinity, true);
       if (!state) return undefined;
       // Read between the state and the look, so if the two differ because of a write, the view knows of that write.
       const { sources: relations } = await context.store.accounts.sources(reader);

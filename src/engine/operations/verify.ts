@@ -79,7 +79,7 @@ export async function verify(context: Context, log: LogFollower, input: unknown)
   const { keys, accounts, next } = await chooseBatch(context, options);
   const inboxes = inboxesOf(await log.catchUp());
   // Most accounts have no inbox, and asking for all at once takes few calls.
-  const states = await Promise.all(keys.map((key) => inboxes.read(key, 1)));
+  const states = await Promise.all(keys.map((key) => inboxes.read(key, 1, true)));
   const cached = keys.filter((_, at) => states[at]);
 
   let compared = 0;

@@ -1,6 +1,6 @@
 import type { PostId } from "../../model/post-id.js";
 import type { PostRow } from "../../ports/rows.js";
-import { Facts } from "./facts.js";
+import type { Facts } from "./facts.js";
 import type { Reading } from "./reading.js";
 import { whyHidden } from "./visibility.js";
 
@@ -22,27 +22,17 @@ export function admit(
   belongs: Membership,
 ): Shown[] | Promise<Shown[]> {
   const { posts } = reading.view.rows;
-  let latest = 0;
-  const admitted = Facts.gather((facts) => {
+  return reading.gather((facts) => {
     const shown: Shown[] = [];
     for (const id of ids) {
       const post = facts.get(posts, id);
-      if (
-        !post ||
-        post.arrival > reading.position ||
-        !belongs(post, facts) ||
-        whyHidden(reading, post, facts)
-      )
-        continue;
+      if (!post || post.arrival > reading.position) continue;
+      if (!belongs(post, facts) || whyHidden(reading, post, facts)) continue;
       const originalId = post.thread?.originals[0];
       const original = originalId === undefined ? undefined : facts.get(posts, BigInt(originalId));
-      latest = Math.max(latest, post.changed, original?.changed ?? 0);
       // The new field comes first: after a spread, it would give each such post a shape of its own.
       shown.push((original ? { original, ...post } : post) as Shown);
     }
     return shown;
   });
-  const confirmed = (shown: Shown[]): Shown[] | Promise<Shown[]> =>
-    latest > reading.position ? reading.confirm(latest).then(() => shown) : shown;
-  return admitted instanceof Promise ? admitted.then(confirmed) : confirmed(admitted);
 }

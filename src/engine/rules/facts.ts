@@ -5,6 +5,8 @@ type AnyCache = RowCache<Key, object>;
 
 /** What a synchronous stage may look up. A row that is not in memory reads as undefined, and is noted. */
 export class Facts {
+  /** The latest log position at which any of the rows that were looked at was written. */
+  latest = 0;
   private fetched: Map<AnyCache, Map<Key, object | undefined>> | undefined;
   private missing: Map<AnyCache, Set<Key>> | undefined;
 
@@ -22,16 +24,17 @@ export class Facts {
   ): Row | undefined {
     const anyCache = cache as unknown as AnyCache;
     const fetched = this.fetched?.get(anyCache);
-    if (fetched?.has(key)) return fetched.get(key) as Row | undefined;
-    const row = cache.get(key);
-    if (row) return row;
+    const known = fetched?.has(key);
+    const row = (known ? fetched?.get(key) : cache.get(key)) as (Row & { changed?: number }) | undefined;
+    if (row?.changed !== undefined && row.changed > this.latest) this.latest = row.changed;
+    if (row || known) return row;
     this.missing ??= new Map();
     this.missing.set(anyCache, (this.missing.get(anyCache) ?? new Set<Key>()).add(key));
     return undefined;
   }
 
-  // Each row is fetched at most once, which bounds the rounds.
-  private run<Result>(stage: (facts: Facts) => Result): Result | Promise<Result> {
+  /** As `gather`. Each row is fetched at most once, which bounds the rounds. */
+  run<Result>(stage: (facts: Facts) => Result): Result | Promise<Result> {
     const result = stage(this);
     const { missing } = this;
     if (!missing) return result;

@@ -4,7 +4,7 @@ import { EncodedJson, fromUtf8, toUtf8, type Utf8 } from "../../model/utf8.js";
 import { reactionKey } from "../caches/row-caches.js";
 import { pageJson, withField } from "../page-json.js";
 import type { Shown } from "./admit.js";
-import { Facts } from "./facts.js";
+import type { Facts } from "./facts.js";
 import type { Reading } from "./reading.js";
 import { accessTo } from "./visibility.js";
 
@@ -67,7 +67,7 @@ export function present(
   extras: Extras,
   body: (facts: Facts, fields: Utf8 | undefined) => Utf8,
 ): EncodedJson | Promise<EncodedJson> {
-  return Facts.gather(
+  return reading.gather(
     (facts) => new EncodedJson(body(facts, extras.authors ? authorsField(reading, posts, facts) : undefined)),
   );
 }

@@ -1,6 +1,7 @@
 import type { ReaderState } from "../../ports/inbox-cache.js";
 import type { LogFollower } from "../log/log-follower.js";
 import type { View } from "../log/view.js";
+import { Facts } from "./facts.js";
 import type { Viewer } from "./viewer.js";
 
 /** Thrown to have a read start over. */
@@ -20,6 +21,14 @@ export class Reading {
     readonly fresh = false,
   ) {}
 
+  /** As `Facts.gather`, for a stage that decides what the viewer sees. */
+  gather<Result>(stage: (facts: Facts) => Result): Result | Promise<Result> {
+    const facts = new Facts();
+    const result = facts.run(stage);
+    if (result instanceof Promise) return result.then((value: Result) => this.confirmed(facts, value));
+    return this.confirmed(facts, result);
+  }
+
   /**
    * For a read that has loaded something written after its position, at `writtenAt` if that is known. Had the viewer
    * been blocked in between, it would see words that were never meant for it; so then the read starts over.
@@ -29,5 +38,9 @@ export class Reading {
     if (!viewer) return;
     const replaced = writtenAt > view.position && (await this.log.catchUp()) !== view;
     if (replaced || view.rulesChanged(viewer.key, this.position)) throw new StaleReading();
+  }
+
+  private confirmed<Result>({ latest }: Facts, result: Result): Result | Promise<Result> {
+    return latest > this.position ? this.confirm(latest).then(() => result) : result;
   }
 }

@@ -12,12 +12,9 @@ export function updateAccount(draft: Draft, edit: ParsedWrite<"updateAccount">):
   const privacy = edit.private === undefined ? row : { private: edit.private, privateSet: true };
   if (data === row.data && privacy.private === row.private && privacy.privateSet === row.privateSet)
     return false;
-  draft.putAccount({ ...row, data, private: privacy.private, privateSet: privacy.privateSet });
-  draft.log({
-    kind: "account.updated",
-    account: row.key,
-    ...(privacy.private !== row.private && { privacy: true }),
-  });
+  const flipped = privacy.private !== row.private || undefined;
+  const changed = draft.log({ kind: "account.updated", account: row.key, privacy: flipped });
+  draft.putAccount({ ...row, data, private: privacy.private, privateSet: privacy.privateSet, changed });
   return true;
 }
 

@@ -26,6 +26,7 @@ export class Draft {
   readonly reactions: DraftRows<string, ReactionRow>;
   readonly tallies: DraftRows<PostId, TallyRow>;
   readonly erasures: DraftRows<string, ErasureRow>;
+  readonly mentions: DraftRows<string, [account: AccountKey, post: PostId]>;
   private readonly accounts: DraftRows<AccountKey, AccountRow>;
   private readonly posts: DraftRows<PostId, StoredPost>;
   private readonly erasedNames: Set<string>;
@@ -55,6 +56,7 @@ export class Draft {
     );
     this.tallies = new DraftRows(journal, ({ post }) => post, loaded.tallies);
     this.erasures = new DraftRows<string, ErasureRow>(journal, ({ account }) => String(account), []);
+    this.mentions = new DraftRows<string, [AccountKey, PostId]>(journal, String, []);
     this.erasedNames = new Set(loaded.erasedNames);
     for (const { name, key } of loaded.accounts) this.keysByName.set(name, key);
     for (const { id, author, alias } of loaded.posts)
@@ -109,6 +111,7 @@ export class Draft {
       privateSet: false,
       erased: false,
       pin: null,
+      changed: 0,
     };
     this.journal.set(this.keysByName, name, row.key);
     this.accounts.put(row);
@@ -184,6 +187,7 @@ export class Draft {
       links: this.links.changed(),
       reactions: this.reactions.changed(),
       tallies: this.tallies.changed(),
+      mentions: this.mentions.changed().flatMap(({ after }) => (after ? [after] : [])),
       erasures: this.erasures.changed().flatMap(({ after }) => after ?? []),
     };
     if (this.changes.length === 0 && Object.values(rows).every(({ length }) => length === 0))

@@ -45,7 +45,7 @@ function importAccount(draft: Draft, record: ParsedRecord<"account">): Verdict {
   if (!row.privateSet && record.private !== undefined)
     Object.assign(row, { private: record.private, privateSet: true });
   if (known?.data === row.data && known.private === row.private) return "present";
-  draft.putAccount(row);
+  draft.putAccount({ ...row, changed: draft.nextPosition() });
   return "added";
 }
 

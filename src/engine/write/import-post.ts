@@ -9,7 +9,7 @@ import { carriersOf, type StoredPost } from "../../ports/rows.js";
 import type { Draft } from "./draft.js";
 import type { Needs } from "./needs.js";
 import { conflictOver, isRepeat, postTimeMs, refuseFuture, withParent } from "./post-content.js";
-import { countPost, declareNewPost, newPostRow, tombstoneOf } from "./posts.js";
+import { countPost, declareNewPost, newPostRow, noteMentions, tombstoneOf } from "./posts.js";
 import { findParent, findPost } from "./thread.js";
 
 export type Verdict = keyof ImportCounts;
@@ -79,13 +79,15 @@ export function importPost(
     feeds,
     visibility: record.visibility ?? "feeds",
   };
-  const row = newPostRow(draft, id, { ...record, ...narrowed }, parent);
+  const notify = record.notify?.filter((name) => !draft.isErased(name));
+  const row = newPostRow(draft, id, { ...record, ...narrowed, notify }, parent);
   if (record.deleted) {
     draft.putPost(tombstoneOf(row));
     return "added";
   }
   draft.putPost({ ...row, changed: draft.nextPosition() });
   countPost(draft, row, 1);
+  noteMentions(draft, id, notify);
   for (const source of carriersOf(row)) if (id > (heads.get(source) ?? -1n)) heads.set(source, id);
   return "added";
 }

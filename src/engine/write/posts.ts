@@ -1,4 +1,5 @@
 import { aliasOf } from "../../model/alias.js";
+import type { AccountKey } from "../../model/change.js";
 import { FanlineError } from "../../model/errors.js";
 import type { ParsedPostRef, ParsedWrite } from "../../model/inputs.js";
 import type { PostId } from "../../model/post-id.js";
@@ -63,6 +64,18 @@ export function newPostRow(
   };
 }
 
+/** Gives the accounts, or undefined if there are none. */
+export function noteMentions(
+  draft: Draft,
+  id: PostId,
+  names: string[] | null | undefined,
+): AccountKey[] | undefined {
+  if (!names?.length) return undefined;
+  const accounts = [...new Set(names)].map((name) => draft.account(name).key);
+  for (const account of accounts) draft.mentions.put([account, id]);
+  return accounts;
+}
+
 export function countPost(draft: Draft, row: StoredPost, step: 1 | -1): void {
   for (const key of carriersOf(row)) draft.count(key, "posts", step);
   if (row.thread) tallyChild(draft, row.thread.parent, step);
@@ -95,8 +108,9 @@ export function createPost(draft: Draft, given: PostInput): Outcome {
     if (!isRepeat(known, input)) throw conflictOver(input);
     return answer(draft, false, known, known.json);
   }
-  if (parent && !isLive(draft, parent))
-    throw postNotFound((given.replyTo ?? given.repostOf) as ParsedPostRef);
+  // The post that is named may be a bare repost, and the parent then its original. Both must be there.
+  const named = given.replyTo ?? given.repostOf;
+  if (named && !(isLive(draft, findPost(draft, named)) && isLive(draft, parent))) throw postNotFound(named);
   if (input.visibility === "feeds" && !input.feeds?.length) {
     throw new FanlineError("invalid_input", 'visibility "feeds" needs at least one account in feeds');
   }
@@ -109,9 +123,7 @@ export function createPost(draft: Draft, given: PostInput): Outcome {
     id: String(row.id),
     sources: carriersOf(row).map((key) => sourceOf(draft.accountAt(key))),
     parent: row.thread?.parent,
-    notify: input.notify?.length
-      ? [...new Set(input.notify)].map((name) => draft.account(name).key)
-      : undefined,
+    notify: noteMentions(draft, row.id, input.notify),
   });
   draft.putPost({ ...row, arrival, changed: arrival });
   return answer(draft, true, row, row.json);

@@ -1,7 +1,7 @@
 import type { AccountKey } from "../../model/change.js";
 import { LINK } from "../../model/relations.js";
 import type { Post } from "../../model/types.js";
-import type { StoredPost } from "../../ports/rows.js";
+import type { ErasureRow, StoredPost } from "../../ports/rows.js";
 import type { Remains } from "../../ports/store.js";
 import type { Draft } from "./draft.js";
 import { countFollow } from "./links.js";
@@ -9,22 +9,22 @@ import type { Operation } from "./needs.js";
 import { bury } from "./posts.js";
 import { tallyReaction } from "./reactions.js";
 
-/** Another's post stays, without the erased account among its feeds. */
-function uncarry(draft: Draft, row: StoredPost, account: AccountKey): void {
-  const feeds = row.feeds.filter((feed) => feed !== account);
+/** Another's post stays, without the erased account among its feeds or those it notified. */
+function unname(draft: Draft, row: StoredPost, { account, name }: ErasureRow): void {
   const post = JSON.parse(row.json as string) as Post;
-  const living = new Set([row.author, ...feeds].map((key) => draft.accountAt(key).name));
-  const names = post.feeds?.filter((name) => living.has(name));
-  draft.count(account, "posts", -1);
-  draft.putPost({
-    ...row,
-    feeds,
-    json: JSON.stringify({ ...post, feeds: names?.length ? names : undefined }),
-  });
+  for (const field of ["feeds", "notify"] as const) {
+    const others = post[field]?.filter((other) => other !== name);
+    post[field] = others?.length ? others : undefined;
+  }
+  if (row.feeds.includes(account)) draft.count(account, "posts", -1);
+  draft.putPost({ ...row, feeds: row.feeds.filter((feed) => feed !== account), json: JSON.stringify(post) });
 }
 
 /** Removes one batch of an erased account's remains. They were listed before the lock, so each is looked at again. */
-export function purgeOperation(account: AccountKey, { links, posts, reactions }: Remains): Operation<void> {
+export function purgeOperation(erasure: ErasureRow, remains: Remains): Operation<void> {
+  const { account } = erasure;
+  const { links, reactions } = remains;
+  const posts = [...new Set([...remains.posts, ...remains.mentions])];
   return {
     size: links.length + posts.length + reactions.length,
     declare(needs) {
@@ -48,7 +48,7 @@ export function purgeOperation(account: AccountKey, { links, posts, reactions }:
         touched.add(String(id)).add(row.thread?.parent.id ?? String(id));
         if (row.author === account)
           draft.putPost({ ...(row.json ? bury(draft, row) : row), alias: null, type: null });
-        else if (row.json && row.feeds.includes(account)) uncarry(draft, row, account);
+        else if (row.json) unname(draft, row, erasure);
       }
       for (const { post, kind } of reactions) {
         const row = draft.reaction(account, post, kind);

@@ -29,7 +29,7 @@ export function findParent(
   if (ref === undefined || ref === null) return undefined;
   const row = findPost(draft, ref);
   if (!row) throw postNotFound(ref);
-  const bare = repostOf && !asGiven && row.thread?.parent.as === "repost";
+  const bare = repostOf && !asGiven && row.json && row.thread?.parent.as === "repost";
   return bare ? draft.post(BigInt((row.thread as Thread).parent.id)) : row;
 }
 

@@ -43,7 +43,8 @@ export const initial: Migration = ({ name, table }) => {
       private integer not null,
       private_set integer not null,
       erased integer not null,
-      pin text
+      pin text,
+      changed bigint not null
     )`,
 
     // An erasure in progress. The name stays until subscribers have been told it.
@@ -99,6 +100,13 @@ export const initial: Migration = ({ name, table }) => {
     ) ${clustered}`,
     `create index reactions_of_post on ${table("reactions")} (post_id, since)`,
     `create index reactions_of_kind on ${table("reactions")} (post_id, kind, since)`,
+
+    // Who is named in a post's `notify`, so that erasure can find the name.
+    `create table ${table("mentions")} (
+      account integer not null,
+      post_id bigint not null,
+      primary key (account, post_id)
+    ) ${clustered}`,
 
     `create table ${table("tallies")} (post_id ${key}, counts text not null)`,
 
