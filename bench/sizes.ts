@@ -15,6 +15,10 @@ export interface Size {
   activeAccounts: number;
   fullInboxes: number;
   importedFollows: number;
+  /** The posts under which timelines are compared with the oracle. */
+  checkedPosts: number;
+  /** The smaller of the two databases of a sweep. */
+  sweptAccounts: number;
   rounds: number;
   roundMs: number;
 }
@@ -33,23 +37,27 @@ export const SIZES = {
     activeAccounts: 400,
     fullInboxes: 200,
     importedFollows: 20_000,
+    checkedPosts: 20_000,
+    sweptAccounts: 200,
     rounds: 3,
     roundMs: 300,
   },
   quick: {
-    accounts: 20_000,
+    accounts: 10_000,
     followsEach: 100,
-    threshold: 4_000,
+    threshold: 2_000,
     superstar: false,
     oldPosts: 100_000,
     newPosts: 5_000,
     readers: 2_000,
     starFollowers: 1_000_000,
-    activeAccounts: 3_000,
-    fullInboxes: 600,
-    importedFollows: 200_000,
+    activeAccounts: 2_000,
+    fullInboxes: 300,
+    importedFollows: 100_000,
+    checkedPosts: 1_000_000,
+    sweptAccounts: 2_000,
     rounds: 5,
-    roundMs: 800,
+    roundMs: 400,
   },
   large: {
     accounts: 1_000_000,
@@ -63,6 +71,8 @@ export const SIZES = {
     activeAccounts: 20_000,
     fullInboxes: 10_000,
     importedFollows: 2_000_000,
+    checkedPosts: 1_000_000,
+    sweptAccounts: 50_000,
     rounds: 7,
     roundMs: 3_000,
   },

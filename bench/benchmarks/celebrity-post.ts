@@ -4,6 +4,7 @@ import { accountName } from "../../src/workload/workload.js";
 import { tempFolder } from "../../test/support/servers/process.js";
 import type { Bench } from "../harness/bench.js";
 import { type Feeds, readAll, settled, spaced } from "../harness/community.js";
+import { FIXED_ROUTING } from "../harness/datasets.js";
 import { startFanline } from "../harness/processes.js";
 import { importInto, openFanline } from "../harness/product.js";
 import { alternate, median, type Sample } from "../harness/rounds.js";
@@ -86,12 +87,12 @@ export async function celebrityPost(bench: Bench): Promise<void> {
   );
 
   for (const strategy of ["hybrid", "push"] as const) {
-    const library = await openFanline({ dataDir, strategy });
+    const library = await openFanline({ dataDir, strategy, ...FIXED_ROUTING });
     await compare(bench, { name: "library", strategy, feeds: library, stalls: new StallWatch() }).finally(
       () => library.close(),
     );
 
-    const server = await startFanline(bench, "serve", { dataDir, strategy });
+    const server = await startFanline(bench, "serve", { dataDir, strategy, ...FIXED_ROUTING });
     const stalls = {
       start: () => server.ask("watchStalls"),
       stop: () => server.ask<number>("longestStallMs"),

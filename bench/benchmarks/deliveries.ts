@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
-import { accountName, Workload } from "../../src/workload/workload.js";
+import { accountName, type Workload } from "../../src/workload/workload.js";
 import type { Bench } from "../harness/bench.js";
 import { assertSamePages, everyone } from "../harness/community.js";
+import { activeDataset } from "../harness/datasets.js";
 import { meter } from "../harness/meter.js";
 import { alternate, type Sample } from "../harness/rounds.js";
 import { type Deployment, ScaledOut } from "../harness/scaled-out.js";
 
-const OLD_POSTS_EACH = 5;
 /** Each author posts once a pass. In the first, a worker cannot yet have the author's followers cached. */
 const PASSES = ["first posts", "second posts"];
 
@@ -67,9 +67,10 @@ class Race {
 /** How fast one worker empties a queue of posts into the inboxes of followers who are all active. */
 export async function deliveries(bench: Bench): Promise<void> {
   const { size, report } = bench;
-  const accounts = size.activeAccounts;
-  const workload = new Workload({ ...bench.workload.options, accounts });
-  const rig = await ScaledOut.start(bench, workload, accounts * OLD_POSTS_EACH);
+  const dataset = { ...activeDataset(bench), threshold: size.threshold };
+  const { workload } = dataset;
+  const { accounts } = workload.options;
+  const rig = await ScaledOut.start(bench, dataset);
   const { fanline, textbook } = rig;
   await rig.readAll(everyone(workload));
 

@@ -2,13 +2,13 @@ import { join } from "node:path";
 import type { Bench } from "../harness/bench.js";
 import {
   assertSamePages,
-  embeddedCommunity,
   inParallel,
   readersOf,
   spaced,
   warmEmbedded,
   whileWarm,
 } from "../harness/community.js";
+import { embeddedCopy, FIXED_ROUTING } from "../harness/datasets.js";
 import { keyRequests, pageRate, profileIfWanted, tokenRequests } from "../harness/page-load.js";
 import { type Probed, startBaseline, startFanline } from "../harness/processes.js";
 import { alternate } from "../harness/rounds.js";
@@ -24,8 +24,12 @@ async function pageOfMedianSize(server: Probed, readers: string[]): Promise<stri
 export async function embeddedPages(bench: Bench): Promise<void> {
   const { size, report } = bench;
   const readers = readersOf(bench);
-  const dataDir = await embeddedCommunity(bench);
-  const fanline = await startFanline(bench, "serve", { dataDir, threshold: size.threshold });
+  const dataDir = await embeddedCopy(bench);
+  const fanline = await startFanline(bench, "serve", {
+    dataDir,
+    threshold: size.threshold,
+    ...FIXED_ROUTING,
+  });
   await warmEmbedded(bench, fanline);
 
   const PAGE = await pageOfMedianSize(fanline, readers);

@@ -1,21 +1,12 @@
 import assert from "node:assert/strict";
-import { cp } from "node:fs/promises";
 import type { Write } from "../../src/model/inputs.js";
 import { LIMITS } from "../../src/model/limits.js";
 import type { TransferRecord } from "../../src/model/records.js";
 import type { TimelineOptions, TimelinePage } from "../../src/model/timeline.js";
 import type { Post } from "../../src/model/types.js";
-import { tempFolder } from "../../test/support/servers/process.js";
 import type { Bench } from "../harness/bench.js";
-import {
-  embeddedCommunity,
-  type Feeds,
-  inParallel,
-  readersOf,
-  settled,
-  warmEmbedded,
-  whileWarm,
-} from "../harness/community.js";
+import { type Feeds, inParallel, readersOf, settled, warmEmbedded, whileWarm } from "../harness/community.js";
+import { embeddedCopy, FIXED_ROUTING } from "../harness/datasets.js";
 import { encodeGet } from "../harness/load.js";
 import { type CpuUser, meter, thisProcess } from "../harness/meter.js";
 import { pageRate } from "../harness/page-load.js";
@@ -50,7 +41,7 @@ interface Way {
 }
 
 async function library(bench: Bench, dataDir: string): Promise<Way & { close(): Promise<void> }> {
-  const feeds = await openFanline({ dataDir, threshold: bench.size.threshold });
+  const feeds = await openFanline({ dataDir, threshold: bench.size.threshold, ...FIXED_ROUTING });
   bench.defer(() => feeds.close());
   const cpu = { process: thisProcess };
   const post = (id: string, viewer: string): Promise<Post> =>
@@ -78,7 +69,11 @@ async function library(bench: Bench, dataDir: string): Promise<Way & { close(): 
 }
 
 async function http(bench: Bench, dataDir: string): Promise<Way> {
-  const server = await startFanline(bench, "serve", { dataDir, threshold: bench.size.threshold });
+  const server = await startFanline(bench, "serve", {
+    dataDir,
+    threshold: bench.size.threshold,
+    ...FIXED_ROUTING,
+  });
   const pagePath = (reader: string, options?: TimelineOptions): string =>
     timelinePath(reader) + (options ? `?${new URLSearchParams(options as Record<string, string>)}` : "");
   const postPath = (id: string, viewer: string): string =>
@@ -208,9 +203,7 @@ function* popularPost(): Iterable<TransferRecord> {
 
 /** What each feature costs, as a ratio to the plain warm page, through the library and then over HTTP. */
 export async function featurePages(bench: Bench): Promise<void> {
-  // A copy, since the other benchmarks compare their pages with baselines that know nothing of mutes.
-  const dataDir = tempFolder("bench");
-  await cp(await embeddedCommunity(bench), dataDir, { recursive: true });
+  const dataDir = await embeddedCopy(bench);
   await importInto({ dataDir }, popularPost());
 
   const inProcess = await library(bench, dataDir);

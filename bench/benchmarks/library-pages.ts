@@ -3,13 +3,13 @@ import type { Fanline } from "../../src/index.js";
 import type { Bench } from "../harness/bench.js";
 import {
   assertSamePages,
-  embeddedCommunity,
   readAll,
   readersOf,
   spaced,
   warmEmbedded,
   whileWarm,
 } from "../harness/community.js";
+import { embeddedCopy, FIXED_ROUTING } from "../harness/datasets.js";
 import { meter, thisProcess } from "../harness/meter.js";
 import { openFanline } from "../harness/product.js";
 import { alternate, type Sample } from "../harness/rounds.js";
@@ -20,7 +20,7 @@ const COLD_READERS = 500;
 export async function libraryPages(bench: Bench): Promise<void> {
   const { size, report } = bench;
   const readers = readersOf(bench);
-  const options = { dataDir: await embeddedCommunity(bench), threshold: size.threshold };
+  const options = { dataDir: await embeddedCopy(bench), threshold: size.threshold, ...FIXED_ROUTING };
   const feeds = await openFanline(options);
   bench.defer(() => feeds.close());
   await warmEmbedded(bench, feeds);

@@ -1,33 +1,21 @@
 import assert from "node:assert/strict";
-import { connect, type Socket } from "node:net";
 import pLimit from "p-limit";
 import type { TransferRecord } from "../../src/model/records.js";
 import { accountName } from "../../src/workload/workload.js";
 import { tempFolder, waitUntil } from "../../test/support/servers/process.js";
 import type { Bench } from "../harness/bench.js";
-import { ADMIN_KEY, startFanline, timelinePath } from "../harness/processes.js";
+import { Arrivals, listen } from "../harness/live.js";
+import { startFanline } from "../harness/processes.js";
 import { importInto, openFanline } from "../harness/product.js";
 import { alternate, type Sample, type Series } from "../harness/rounds.js";
 
 const STREAMS = 10_000;
 const OPENED_AT_ONCE = 100;
 const TARGET_MS = 1_000;
-const MARKER = "event: post\n";
 
 interface Subject {
   post(post: { author: string; text: string }): Promise<unknown>;
   stats(): Promise<{ postLoads: number }>;
-}
-
-/** Counts the posts that streams receive, and keeps the time of the last. */
-class Arrivals {
-  count = 0;
-  lastMs = 0;
-
-  note(): void {
-    this.count++;
-    this.lastMs = performance.now();
-  }
 }
 
 function* follows({ size }: Bench, readers: string[]): Generator<TransferRecord> {
@@ -36,24 +24,6 @@ function* follows({ size }: Bench, readers: string[]): Generator<TransferRecord>
     for (let step = 1; step < size.followsEach; step++)
       yield { kind: "follow", follower, followee: readers[(at + step) % readers.length] as string };
   }
-}
-
-/** A bare socket, so that the clients take little of the machine from the server. */
-function listen(port: number, reader: string, arrivals: Arrivals): Promise<Socket> {
-  return new Promise((resolve, reject) => {
-    const socket = connect(port, "127.0.0.1").setEncoding("latin1").on("error", reject);
-    socket.write(`GET ${timelinePath(reader)}/live HTTP/1.1\r\nauthorization: Bearer ${ADMIN_KEY}\r\n\r\n`);
-    socket.once("data", (head: string) => {
-      if (!head.startsWith("HTTP/1.1 200")) return reject(new Error(`A stream was refused: ${head}`));
-      let rest = "";
-      socket.on("data", (text: string) => {
-        const parts = (rest + text).split(MARKER);
-        rest = (parts.pop() as string).slice(-MARKER.length);
-        for (const _ of parts) arrivals.note();
-      });
-      resolve(socket);
-    });
-  });
 }
 
 async function measure(

@@ -21,7 +21,7 @@ export async function redisMemory(bench: Bench): Promise<void> {
   const alike = { ...shape, fameSkew: 0, followingSpread: 0 };
   const workload = new Workload({ seed, shape: alike, accounts, followsEach: FOLLOWS_EACH });
   const readers = everyone(workload);
-  const rig = await ScaledOut.start(bench, workload, 0, accounts);
+  const rig = await ScaledOut.start(bench, { name: "alike", workload, oldPosts: 0, threshold: accounts });
   const { fanline, textbook } = rig;
 
   // What connections hold is left out on both sides: it does not grow with the readers.

@@ -6,6 +6,8 @@ import type { Report } from "./report.js";
 export interface Bench {
   size: Size;
   workload: Workload;
+  /** The edge list that the workload's follows came from, if they were not generated. */
+  graphFile: string | undefined;
   report: Report;
   /** Where to write CPU profiles, if they are wanted. */
   profileDir: string | undefined;

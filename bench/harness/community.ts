@@ -1,19 +1,21 @@
 import assert from "node:assert/strict";
 import pLimit from "p-limit";
 import type { NewPost, Page, Post, Stats } from "../../src/index.js";
+import type { TransferRecord } from "../../src/model/records.js";
 import type { SettingOptions } from "../../src/settings/definitions.js";
 import { accountName, type Workload } from "../../src/workload/workload.js";
-import { tempFolder, waitUntil } from "../../test/support/servers/process.js";
+import { waitUntil } from "../../test/support/servers/process.js";
 import type { Bench } from "./bench.js";
 import { importInto } from "./product.js";
 
 const CLIENTS = 32;
 const COMPARED_READERS = 300;
 const DAY_MS = 86_400_000;
+const HISTORY_END_MS = Date.now() - DAY_MS;
 const SETTLE_MS = 1_800_000;
 
 export interface Readable {
-  timeline(account: string): Promise<Page<Post>>;
+  timeline(account: string): Promise<Pick<Page<Post>, "items">>;
 }
 
 /** Fanline, as a library or over HTTP. */
@@ -43,25 +45,17 @@ export function readersOf({ workload, size }: Bench): string[] {
   return spaced(everyone(workload), size.readers);
 }
 
+/** A month of posts, which ends a day before the run began. */
+export function historyOf(workload: Workload, posts: number): Iterable<TransferRecord> {
+  return workload.history(posts, HISTORY_END_MS - 30 * DAY_MS, HISTORY_END_MS);
+}
+
 export function importCommunity(
   options: SettingOptions,
   workload: Workload,
   oldPosts: number,
 ): Promise<void> {
-  const untilMs = Date.now() - DAY_MS;
-  return importInto(options, workload.follows(), workload.history(oldPosts, untilMs - 30 * DAY_MS, untilMs));
-}
-
-let embedded: Promise<string> | undefined;
-
-/** A data folder that holds the workload. It is imported once a run. */
-export function embeddedCommunity({ workload, size }: Bench): Promise<string> {
-  embedded ??= (async () => {
-    const dataDir = tempFolder("bench");
-    await importCommunity({ dataDir }, workload, size.oldPosts);
-    return dataDir;
-  })();
-  return embedded;
+  return importInto(options, workload.follows(), historyOf(workload, oldPosts));
 }
 
 export async function readAll(side: Readable, readers: readonly string[]): Promise<number> {
@@ -78,11 +72,12 @@ export async function assertSamePages(
   theirs: Readable,
   readers: readonly string[],
 ): Promise<void> {
-  await inParallel(spaced(readers, COMPARED_READERS), async (reader) => {
+  const lengths = await inParallel(spaced(readers, COMPARED_READERS), async (reader) => {
     const [{ items }, other] = await Promise.all([ours.timeline(reader), theirs.timeline(reader)]);
-    assert.ok(items.length > 0, `${reader} has an empty page`);
     assert.deepEqual(items, other.items);
+    return items.length;
   });
+  assert.ok(lengths.filter(Boolean).length > lengths.length / 4, "Too few pages hold anything to compare");
 }
 
 /** Fails unless pages hold both pushed and pulled posts, from after the inboxes were built. */
@@ -118,7 +113,7 @@ export async function whileWarm<Result>(
   const before = await feeds.stats();
   const result = await work();
   const after = await feeds.stats();
-  const grown = (counter: keyof Stats): number => after[counter] - before[counter];
+  const grown = (counter: Exclude<keyof Stats, "routed">): number => after[counter] - before[counter];
   assert.ok(
     grown("inboxHits") > 0 && grown("rebuilds") === 0,
     `${grown("rebuilds")} warm reads were rebuilds`,

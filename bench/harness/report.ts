@@ -57,6 +57,6 @@ export class Report {
       verdict = `target ${least ? `≥ ${target.atLeast}` : `≤ ${target.atMost}`}x: ${met ? "met" : "MISSED"}`;
     }
     this.ratios.push({ name, ...spread, target, met });
-    console.log(`  = ${name.padEnd(48)}${show(spread, "x").padEnd(30)}${verdict}`);
+    console.log(`  = ${name.padEnd(52)}${show(spread, "x").padEnd(30)}${verdict}`);
   }
 }

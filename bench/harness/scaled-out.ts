@@ -2,11 +2,12 @@ import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Redis } from "ioredis";
 import type { NewPost, Post } from "../../src/index.js";
-import type { Workload } from "../../src/workload/workload.js";
+import type { SettingOptions } from "../../src/settings/definitions.js";
 import { type Postgres, startPostgres } from "../../test/support/servers/postgres.js";
 import { startRedis } from "../../test/support/servers/redis.js";
 import type { Bench } from "./bench.js";
-import { importCommunity, inParallel, readAll } from "./community.js";
+import { inParallel, readAll } from "./community.js";
+import { type Dataset, DURABLE_POSTGRES, FIXED_ROUTING, postgresCopy } from "./datasets.js";
 import type { CpuUser } from "./meter.js";
 import { type Probed, startBaseline, startFanline } from "./processes.js";
 
@@ -52,9 +53,7 @@ async function drain(backlog: () => Promise<number>): Promise<void> {
 }
 
 export async function startDurablePostgres(bench: Bench): Promise<Postgres> {
-  const postgres = await startPostgres({
-    settings: { fsync: "on", shared_buffers: "1GB", max_wal_size: "4GB" },
-  });
+  const postgres = await startPostgres(DURABLE_POSTGRES);
   bench.defer(() => postgres.kill());
   return postgres;
 }
@@ -64,22 +63,22 @@ export class ScaledOut {
   private constructor(
     readonly fanline: Deployment,
     readonly textbook: Deployment,
+    /** What another Fanline process needs to join. */
+    readonly options: SettingOptions,
   ) {}
 
-  static async start(
-    bench: Bench,
-    workload: Workload,
-    oldPosts: number,
-    threshold = bench.size.threshold,
-  ): Promise<ScaledOut> {
-    const postgres = await startDurablePostgres(bench);
+  /** The textbook keeps a list of each author's posts only with `profiles`, and so pays for them only then. */
+  static async start(bench: Bench, dataset: Dataset, { profiles = false } = {}): Promise<ScaledOut> {
+    const { threshold } = dataset;
+    const databaseUrl = await postgresCopy(bench, dataset);
     const [ours, theirs] = [await startCache(bench), await startCache(bench)];
-    const options = { databaseUrl: postgres.url, redisUrl: ours.url, threshold };
-    await importCommunity(options, workload, oldPosts);
-    await postgres.query("vacuum analyze");
-    await postgres.query("checkpoint");
-
-    const settings = { DATABASE_URL: postgres.url, REDIS_URL: theirs.url, THRESHOLD: threshold };
+    const options = { databaseUrl, redisUrl: ours.url, threshold, ...FIXED_ROUTING };
+    const settings = {
+      DATABASE_URL: databaseUrl,
+      REDIS_URL: theirs.url,
+      THRESHOLD: threshold,
+      PROFILES: Number(profiles),
+    };
     const [server, worker, textbookServer, textbookWorker] = await Promise.all([
       startFanline(bench, "serve", { ...options, worker: false }),
       startFanline(bench, "worker", options),
@@ -94,6 +93,7 @@ export class ScaledOut {
         redis: theirs,
         drained: () => drain(() => theirs.client.xlen("queue")),
       },
+      options,
     );
     await rig.fanline.drained();
     return rig;

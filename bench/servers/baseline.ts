@@ -1,15 +1,9 @@
 import { timingSafeEqual } from "node:crypto";
 import Fastify, { type FastifyInstance } from "fastify";
+import { setting } from "./setting.js";
 
-export const PAGE_ITEMS = 20;
 export const TIMELINE_ROUTE = "/v1/accounts/:id/timeline";
 export const JSON_TYPE = "application/json; charset=utf-8";
-
-export function setting(name: string): string {
-  const value = process.env[`BENCH_${name}`];
-  if (value === undefined) throw new Error(`BENCH_${name} is not set. Start this through npm run bench.`);
-  return value;
-}
 
 /** Serves pages to the holder of the key. Posts are kept serialized, so no baseline pays to parse them. */
 export function timelineServer(posts: (account: string) => string[] | Promise<string[]>): FastifyInstance {

@@ -1,4 +1,5 @@
-import { listen, PAGE_ITEMS, timelineServer } from "./baseline.js";
+import { JSON_TYPE, listen, timelineServer } from "./baseline.js";
+import { PAGE_ITEMS } from "./join-query.js";
 import { INBOX_SIZE, keys, QUEUE, redis, scoreOf, statement, THRESHOLD } from "./textbook.js";
 
 const POST_TTL_SECONDS = 72 * 3600;
@@ -6,7 +7,7 @@ const POST_TTL_SECONDS = 72 * 3600;
 const sourcesOf = statement<[key: string, name: string, followers: number]>(
   "sources",
   `select source.id, source.name, source.followers from accounts reader
-   join follows on follower = reader.id and since > 0 join accounts source on source.id = followee
+   join links on actor = reader.id and kind = 0 and since > 0 join accounts source on source.id = target
    where reader.name = $1
    union all select id, name, followers from accounts where name = $1`,
 );
@@ -20,6 +21,14 @@ const bodiesOf = statement<[id: string, body: string]>(
   "bodies",
   "select id, body from posts where id = any($1::bigint[])",
 );
+const keyOf = statement<[key: string]>("key", "select id from accounts where name = $1");
+const insertPost = statement("insert", "insert into textbook_posts values ($1, $2, $3)");
+
+await statement(
+  "table",
+  "create table textbook_posts (id bigint primary key, author text not null, body text not null)",
+)();
+await statement("index", "create index on textbook_posts (author, id)")();
 
 async function fill(key: string, sources: string[]): Promise<void> {
   const rows = await newestOf(sources);
@@ -29,6 +38,16 @@ async function fill(key: string, sources: string[]): Promise<void> {
 }
 
 const outboxes = new Map<string, Promise<void>>();
+
+/** Filled on first use. The worker keeps it current. */
+function outboxReady(name: string): Promise<void> {
+  if (!outboxes.has(name))
+    outboxes.set(
+      name,
+      keyOf(name).then((rows) => fill(keys.outbox(name), rows.flat())),
+    );
+  return outboxes.get(name) as Promise<void>;
+}
 
 /** Builds a reader's inbox and list of celebrities, on the first read. */
 async function rebuild(reader: string): Promise<void> {
@@ -40,8 +59,7 @@ async function rebuild(reader: string): Promise<void> {
       continue;
     }
     celebrities.push(name);
-    if (!outboxes.has(name)) outboxes.set(name, fill(keys.outbox(name), [key]));
-    await outboxes.get(name);
+    await outboxReady(name);
   }
   await fill(keys.inbox(reader), pushed);
   await redis.set(keys.celebrities(reader), JSON.stringify(celebrities));
@@ -77,14 +95,40 @@ async function timeline(reader: string): Promise<string[]> {
   return hydrate(ids.slice(-PAGE_ITEMS).reverse());
 }
 
+function enqueue(id: string, author: string, json: string): Promise<unknown> {
+  return Promise.all([
+    redis.setex(keys.post(id), POST_TTL_SECONDS, json),
+    redis.xadd(QUEUE, "*", "id", id, "author", author),
+  ]);
+}
+
 const app = timelineServer(timeline);
+let sequence = 0;
+
+app.get<{ Params: { id: string } }>("/v1/accounts/:id/posts", async ({ params }, reply) => {
+  await outboxReady(params.id);
+  const ids = await redis.zrevrange(keys.outbox(params.id), 0, PAGE_ITEMS - 1);
+  reply.type(JSON_TYPE);
+  return `{"items":[${(await hydrate(ids)).join()}]}`;
+});
+
+// One prepared insert, with an id made here, and then one round trip to Redis.
+app.post<{ Body: { author: string; text: string } }>(
+  "/v1/posts",
+  async ({ body: { author, text } }, reply) => {
+    const now = new Date();
+    const id = String((BigInt(now.getTime()) << 21n) + BigInt(sequence++ % 2 ** 21));
+    const json = JSON.stringify({ id, author, createdAt: now.toISOString(), text });
+    await insertPost(id, author, json);
+    await enqueue(id, author, json);
+    reply.code(201).type(JSON_TYPE);
+    return json;
+  },
+);
 
 // Takes a post that is already in the database, so that it has the same id on both sides.
 app.post<{ Body: { id: string; author: string } }>("/stored-posts", async ({ body }) => {
-  await Promise.all([
-    redis.setex(keys.post(body.id), POST_TTL_SECONDS, JSON.stringify(body)),
-    redis.xadd(QUEUE, "*", "id", body.id, "author", body.author),
-  ]);
+  await enqueue(body.id, body.author, JSON.stringify(body));
   return {};
 });
 

@@ -1,5 +1,15 @@
 import pLimit from "p-limit";
-import { INBOX_SIZE, keys, QUEUE, redis, scoreOf, statement, THRESHOLD, WORKERS } from "./textbook.js";
+import {
+  INBOX_SIZE,
+  keys,
+  PROFILES,
+  QUEUE,
+  redis,
+  scoreOf,
+  statement,
+  THRESHOLD,
+  WORKERS,
+} from "./textbook.js";
 
 const EVENTS_PER_READ = 500;
 /** Enough that Postgres, Redis and this process all have work at once. */
@@ -12,8 +22,8 @@ type Event = [eventId: string, fields: ["id", string, "author", string]];
 const audienceOf = statement<[celebrity: boolean, followers: string | null]>(
   "audience",
   `select followers > $2, case when followers <= $2 then (
-     select string_agg(reader.name, e'\\n') from follows join accounts reader on reader.id = follower
-     where followee = author.id and since > 0
+     select string_agg(reader.name, e'\\n') from links join accounts reader on reader.id = actor
+     where target = author.id and kind = 0 and since > 0
    ) end from accounts author where name = $1`,
 );
 
@@ -22,6 +32,7 @@ async function deliver([eventId, [, id, , author]]: Event): Promise<void> {
   const sets = celebrity
     ? [keys.outbox(author)]
     : [author, ...(followers?.split("\n") ?? [])].map(keys.inbox);
+  if (PROFILES && !celebrity) sets.push(keys.outbox(author));
   const score = scoreOf(id);
   for (let at = 0; at < sets.length; at += INBOXES_PER_PIPELINE) {
     const pipeline = redis.pipeline();

@@ -2,15 +2,21 @@
 // It reads Fanline's Postgres tables, so both sides have the same data, and leaves out deletes, unfollows and paging.
 import { Redis } from "ioredis";
 import pg from "pg";
-import { setting } from "./baseline.js";
+import { setting } from "./setting.js";
 
 export const INBOX_SIZE = 800;
 export const THRESHOLD = Number(setting("THRESHOLD"));
+export const PROFILES = setting("PROFILES") === "1";
 export const QUEUE = "queue";
 export const WORKERS = "workers";
 
 export const redis = new Redis(setting("REDIS_URL"), { enableAutoPipelining: true });
-const pool = new pg.Pool({ connectionString: setting("DATABASE_URL"), options: "-c search_path=fanline" });
+// A connection for each client, so that Postgres can commit many inserts with one flush.
+const pool = new pg.Pool({
+  max: 64,
+  connectionString: setting("DATABASE_URL"),
+  options: "-c search_path=fanline",
+});
 
 export const keys = {
   inbox: (account: string): string => `inbox:${account}`,
