@@ -22,7 +22,12 @@ it("expires an inbox that is not read, however often it is pushed to", async () 
 });
 
 it("keeps inboxes within their budget, evicting the longest idle", async () => {
-  const { node } = await startWorld(SQLITE, { inboxMemory: "20KB", strategy: "push" });
+  // No post is left pulled, since a demotion would add writes of its own.
+  const { node } = await startWorld(SQLITE, {
+    inboxMemory: "20KB",
+    strategy: "push",
+    tailLimits: { waitingPerSource: 100 },
+  });
   const fans = Array.from({ length: 100 }, (_, at) => `fan ${at}`);
   await node.import(fans.map((follower) => ({ kind: "follow", follower, followee: "bob" })));
   await node.posts("bob", 100);

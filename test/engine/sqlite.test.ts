@@ -7,6 +7,7 @@ import { SQLITE as DIALECT } from "../../src/backends/sqlite/dialect.js";
 import { DATABASE_FILE } from "../../src/backends/sqlite/driver.js";
 import { TOP } from "../../src/model/post-id.js";
 import { SQLITE } from "../support/deployments.js";
+import { checkAccount, checkPost } from "../support/lookups.js";
 import { startWorld, type World } from "../support/world.js";
 
 const fileOf = ({ site }: World): string => join(site.dataDir as string, DATABASE_FILE);
@@ -51,6 +52,16 @@ it("searches an index in every statement of reading, writing and fan-out", async
   await node.engine.reads.followState("ada", "bob");
   await node.engine.reads.accounts("bob", "followers");
   await node.engine.reads.accounts("ada", "following");
+  const { id: parent } = await node.post("cy", "a thread");
+  await node.post("bob", "a reply", { replyTo: parent });
+  await node.write(
+    { op: "react", account: "ada", post: parent, kind: "like" },
+    { op: "block", account: "ada", target: "di" },
+  );
+  const replies = { kind: "replies", post: parent, viewer: "ada" } as const;
+  await checkPost(node.engine, world.oracle, parent, "ada");
+  await checkAccount(node.engine, world.oracle, "ada", "ada");
+  await node.read(replies, {}, (await node.read(replies)).newer);
   for await (const records of node.engine.exportRecords()) expect(records).not.toEqual([]);
 
   const statements = new Map(run.mock.calls.map(([sql, values]) => [sql, values]));
@@ -61,8 +72,10 @@ it("searches an index in every statement of reading, writing and fan-out", async
       : [],
   );
   expect(steps.filter((step) => step.startsWith("SEARCH")).length).toBeGreaterThan(20);
-  // `head` has one row, and a JSON list is the statement's own parameter.
-  expect(steps.filter((step) => /^SCAN (?!head|json_each|CONSTANT ROW)|AUTOMATIC/.test(step))).toEqual([]);
+  // `head` has one row and `erasures` only those under way. A JSON list, and its `totals`, are the statement's parameter.
+  expect(
+    steps.filter((step) => /^SCAN (?!head|erasures|json_each|totals|CONSTANT ROW)|AUTOMATIC/.test(step)),
+  ).toEqual([]);
 });
 
 it("visits few rows for a cold reader, whether its authors are dormant or prolific", async () => {

@@ -49,6 +49,15 @@ describe("group commit", () => {
   });
 });
 
+it("reposts the original of a bare repost, unless that repost was undone", async () => {
+  const { node } = await startWorld(SQLITE);
+  const { id } = await node.post("ada", "first");
+  const [repostOf = ""] = await node.posts("bob", 1, { text: undefined, repostOf: id });
+  expect(await node.post("cy", "quoted", { repostOf })).toMatchObject({ repostOf: id });
+  await node.write({ op: "deletePost", post: repostOf });
+  expect(await node.attempt([{ op: "post", author: "di", repostOf }])).toBe("not_found");
+});
+
 describe("externalId", () => {
   const ref = { author: "bob", externalId: "7" };
 

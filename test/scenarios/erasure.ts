@@ -115,9 +115,11 @@ export function erasureScenarios(deployment: Deployment): void {
     // A known fault: nothing leads the purge to the posts that have the name in `notify`.
     it("is no longer named by the posts that notified it", async () => {
       const { world, node } = await startWorld(deployment);
-      await node.post("bob", "hello", { notify: [NAME] });
+      await node.post("bob", "hello", { notify: [NAME, "ada"] });
+      await node.warm("bob");
       await node.write(erase);
       await forgotten(node);
+      expect((await node.read("bob")).page.items).toMatchObject([{ notify: ["ada"] }]);
       expect(await tablesHolding(world, NAME)).toEqual([]);
     });
 

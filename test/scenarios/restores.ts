@@ -58,7 +58,7 @@ export function restoreScenarios(deployment: Deployment): void {
     look.release();
 
     for (const reader of [node.engine, engine]) {
-      const { items }: Page = JSON.parse(await reader.reads.timeline("ada"));
+      const { items }: Page = JSON.parse(String(await reader.reads.timeline("ada")));
       expect(items.map(({ text }) => text)).toEqual(["new", "kept"]);
     }
   });

@@ -10,8 +10,11 @@ import type { AccountList, Oracle } from "./oracle.js";
 const MOST_PAGES = 100;
 
 /** The parsed answer, or the code of the refusal. */
-const answerOf = (reading: Promise<string>) =>
-  reading.then(JSON.parse, (error) => error.code ?? Promise.reject(error));
+const answerOf = (reading: Promise<unknown>) =>
+  reading.then(
+    (json) => JSON.parse(String(json)),
+    (error) => error.code ?? Promise.reject(error),
+  );
 
 async function walk(
   read: (page: { limit: number; cursor?: string }) => Promise<string>,

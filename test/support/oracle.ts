@@ -1,6 +1,6 @@
 // What Fanline should answer, worked out the plain way. It imports nothing from src, so it shares no mistake with it.
 import { isDeepStrictEqual } from "node:util";
-import { accessTo, present, whyHidden, whyNotInTimeline } from "./oracle/rules.js";
+import { accessTo, present, whyHidden, whyNotInTimeline, withoutErased } from "./oracle/rules.js";
 import { type Account, contentAt, type Entry, feedOrder, NOW, State } from "./oracle/state.js";
 import {
   type AccountList,
@@ -149,12 +149,10 @@ export class Oracle {
     return entry && this.state.learn(entry, item.id);
   }
 
-  /** The post as it will be once the purge has taken erased feeds out of it. */
+  /** The post as it will be once the purge has taken erased names out of it. */
   purged(post: Post): Post {
-    if (!this.purging) return post;
-    const erased = this.state.byId.get(post.id as string)?.feeds.filter((feed) => feed.erased.at());
-    const feeds = post.feeds?.filter((feed) => !erased?.some(({ name }) => name === feed));
-    const original = post.original && this.purged(post.original);
-    return compact({ ...post, feeds: feeds?.length ? feeds : undefined, original });
+    const entry = this.state.byId.get(post.id as string);
+    if (!this.purging || !entry) return post;
+    return withoutErased({ ...post, original: post.original && this.purged(post.original) }, entry);
   }
 }

@@ -160,7 +160,7 @@ export class Node {
       throw error.code === "not_found" && audit.parentWas(false) ? new Refusal(error.code) : error;
     });
     await this.world.mirrored;
-    const page: Page = JSON.parse(json);
+    const page: Page = JSON.parse(String(json));
     return { page, texts: page.items.map(({ text }) => text), ...audit.check(page) };
   }
 

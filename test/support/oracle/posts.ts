@@ -29,7 +29,7 @@ export function addPost(state: State, input: NewPost, nowMs: number, imported: b
   const parent = parentOf(state, input);
   const author = state.use(input.author);
   const feeds = (distinct(input.feeds) ?? []).map((name) => state.use(name));
-  for (const name of input.notify ?? []) state.use(name);
+  const notify = (distinct(input.notify) ?? []).map((name) => state.use(name));
   const visibility = input.visibility ?? (feeds.some((feed) => feed.private.at()) ? "feeds" : undefined);
   const timeMs = input.createdAt === undefined ? nowMs : Math.min(Date.parse(input.createdAt), nowMs);
   const names = { author: author.name, feeds: distinct(input.feeds), notify: distinct(input.notify) };
@@ -39,6 +39,7 @@ export function addPost(state: State, input: NewPost, nowMs: number, imported: b
     ...{
       author,
       feeds,
+      notify,
       visibility: visibility ?? "public",
       askedVisibility: input.visibility,
       parent,
@@ -83,6 +84,7 @@ export function createPost(state: State, input: NewPost, nowMs: number, answer: 
     if (!repeats(known, input, parent)) throw new Refusal("conflict");
     return { changed: false, post: present(state.learn(known, answer?.id)) };
   }
+  if (input.repostOf) livePost(state, input.repostOf);
   if (parent && !contentAt(parent.entry)) throw new Refusal("not_found");
   if (input.visibility === "feeds" && !input.feeds?.length) throw new Refusal("invalid_input");
   if (createdAt !== undefined && Date.parse(createdAt) > nowMs + 60_000) throw new Refusal("invalid_input");

@@ -53,9 +53,18 @@ export function fieldsOf(entry: Entry, instant = NOW): Post | undefined {
   const post = contentAt(entry, instant);
   if (!post) return undefined;
   const { id, parent } = entry;
-  const feeds = entry.feeds.filter(({ erased }) => !erased.at()).map(({ name }) => name);
   const pointer = parent && { [parent.as === "reply" ? "replyTo" : "repostOf"]: parent.entry.id };
-  return compact({ ...post, id, ...pointer, feeds: feeds.length > 0 ? feeds : undefined });
+  return withoutErased({ ...post, id, ...pointer }, entry);
+}
+
+export function withoutErased(post: Post, entry: Entry): Post {
+  const living = (field: "feeds" | "notify") => {
+    const names = post[field]?.filter(
+      (name) => !entry[field].some((named) => named.name === name && named.erased.at()),
+    );
+    return names?.length ? names : undefined;
+  };
+  return compact({ ...post, feeds: living("feeds"), notify: living("notify") });
 }
 
 export function originalOf(entry: Entry): Entry | undefined {

@@ -57,6 +57,7 @@ export interface Entry {
   born: number;
   author: Account;
   feeds: Account[];
+  notify: Account[];
   visibility: Visibility;
   askedVisibility: Visibility | undefined;
   parent?: { as: "reply" | "repost" | "quote"; entry: Entry };
