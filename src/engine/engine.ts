@@ -1,10 +1,11 @@
 import { FanlineError } from "../model/errors.js";
 import type { TransferRecord } from "../model/records.js";
+import type { DeadLetter } from "../model/status.js";
 import { Background } from "./background.js";
 import type { Context, EngineParts } from "./context.js";
 import { Counters, type Stats } from "./counters.js";
 import { type EventHandler, type Subscription, Subscriptions } from "./events/subscriptions.js";
-import { type DeadLetterEntry, listDeadLetters, replayDeadLetters } from "./fanout/dead-letters.js";
+import { listDeadLetters, replayDeadLetters } from "./fanout/dead-letters.js";
 import { Streams } from "./live/streams.js";
 import { keepEpoch } from "./log/epoch-keeper.js";
 import { LogFollower } from "./log/log-follower.js";
@@ -95,7 +96,7 @@ export class Engine {
     return this.ifOpen(this.parts.subscriptions).subscribe(name, handle, options);
   }
 
-  async deadLetters(options?: unknown): Promise<DeadLetterEntry[]> {
+  async deadLetters(options?: unknown): Promise<DeadLetter[]> {
     return listDeadLetters(this.ifOpen(this.context).store.backlog, options);
   }
 

@@ -65,6 +65,8 @@ export interface PostReader {
   aliases(ids: readonly PostId[]): Promise<[PostId, alias: string][]>;
   /** Up to `limit` of the newest live posts below an id that these sources carry; complete from the floor up. */
   newest(sources: Uint32Array, below: PostId, limit: number): Promise<SortedIds>;
+  /** The next accounts after a key, in order, each with the newest live post that it carries. */
+  heads(after: AccountKey, limit: number): Promise<[AccountKey, PostId | null][]>;
   /** The earliest live posts to reach these sources in a range of positions. One may come once per source. */
   arrivals(sources: Uint32Array, after: number, upTo: number, limit: number): Promise<Arrival[]>;
   /** Up to `limit` of the live posts that directly repost or quote these. */

@@ -47,6 +47,15 @@ export function postReader(driver: Driver): PostReader {
       return (await driver.query<[PostId]>(sql, [dialect.list(parents), limit])).flat();
     },
 
+    async heads(after, limit) {
+      const rows = await driver.query<[bigint, PostId | null]>(
+        `select id, (select max(post_id) from ${dialect.table("entries")} where source = account.id)
+         from ${dialect.table("accounts")} as account where id > $1 order by id limit $2`,
+        [after, limit],
+      );
+      return rows.map(([account, newest]) => [Number(account), newest]);
+    },
+
     aliases: (ids) => driver.query(`select id, alias ${listed} and alias is not null`, [dialect.list(ids)]),
 
     newest: (sources, below, limit) =>

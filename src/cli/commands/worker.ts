@@ -16,6 +16,8 @@ export async function run({ settings, isGiven }: Invocation): Promise<void> {
   await runService({ ...settings, worker: true }, logger, {
     // The default port is the server's, and several workers may share a machine.
     createServer: async (engine) => (isGiven("port") ? createProbeServer({ engine, logger }) : undefined),
-    greeting: (url) => [`Fanline worker is running${url ? `, with /healthz and /readyz on ${url}` : ""}`],
+    greeting: (url) => [
+      `Fanline worker is running${url ? `, with /healthz, /readyz and /metrics on ${url}` : ""}`,
+    ],
   });
 }

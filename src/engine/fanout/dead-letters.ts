@@ -1,20 +1,12 @@
 import { z } from "zod";
 import { deadLetterOptionsSchema } from "../../model/inputs.js";
 import { parse } from "../../model/parse.js";
+import type { DeadLetter } from "../../model/status.js";
 import type { Backlog } from "../../ports/coordination.js";
-
-export interface DeadLetterEntry {
-  id: number;
-  /** The log position of the job; null for a message on the queue that was no event at all. */
-  position: number | null;
-  body: string;
-  error: string;
-  time: string;
-}
 
 const PAGE = 100;
 
-export async function listDeadLetters(backlog: Backlog, options: unknown): Promise<DeadLetterEntry[]> {
+export async function listDeadLetters(backlog: Backlog, options: unknown): Promise<DeadLetter[]> {
   const { after = 0, limit = PAGE } = parse(deadLetterOptionsSchema, options ?? {}, "options");
   const letters = await backlog.deadLetters(after, limit);
   return letters.map(({ timeMs, ...letter }) => ({ ...letter, time: new Date(timeMs).toISOString() }));

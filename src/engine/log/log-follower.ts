@@ -42,6 +42,11 @@ export class LogFollower {
     return this.next;
   }
 
+  /** Catches up if the view is short of a position. Resolves to false if that replaced the view instead. */
+  async reach(view: View, position: number): Promise<boolean> {
+    return position <= view.position || (await this.catchUp()) === view;
+  }
+
   private async look(): Promise<View> {
     try {
       const { view } = this;

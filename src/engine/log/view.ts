@@ -5,6 +5,7 @@ import type { Commit, LogMark } from "../../ports/store.js";
 import { AccountKeys } from "../caches/account-keys.js";
 import { FollowerLists } from "../caches/follower-lists.js";
 import { createRowCaches, type RowCaches, reactionKey } from "../caches/row-caches.js";
+import { SourceHeads } from "../caches/source-heads.js";
 import { SourceIndexes } from "../caches/source-indexes.js";
 import type { Context } from "../context.js";
 import { SourceMarks } from "./source-marks.js";
@@ -48,6 +49,7 @@ export class View {
   readonly rows: RowCaches;
   readonly accountKeys: AccountKeys;
   readonly indexes: SourceIndexes;
+  readonly heads: SourceHeads;
   readonly followers: FollowerLists;
   /** Each source's latest arrival. It knows only of those after `loadedAt`. */
   readonly arrivals = new SourceMarks();
@@ -74,6 +76,7 @@ export class View {
     this.rows = createRowCaches(context);
     this.accountKeys = new AccountKeys(store.accounts, erased);
     this.indexes = new SourceIndexes(store.posts, settings.inboxSize);
+    this.heads = new SourceHeads(store.posts);
     this.followers = new FollowerLists(store.accounts, counters);
   }
 
@@ -122,6 +125,7 @@ export class View {
         const id = BigInt(change.id);
         for (const source of change.sources) {
           this.indexes.add(source.key, id);
+          this.heads.raise(source.key, id);
           this.arrivals.raise(source.key, change.position);
           this.context.router.sawPost(source, timeMs);
         }
@@ -175,7 +179,10 @@ export class View {
 
   private applyImport({ pulled, readers, accounts, position }: Change<"imported">): void {
     const { posts, profiles, ...counts } = this.rows;
-    for (const [source] of pulled) this.indexes.invalidate(source);
+    for (const [source, head] of pulled) {
+      this.indexes.invalidate(source);
+      this.heads.raise(source, BigInt(head));
+    }
     posts.detachLoads();
     for (const cache of Object.values(counts)) cache.clear();
     if (readers.length > 0) this.followers.clear();

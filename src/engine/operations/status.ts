@@ -5,6 +5,7 @@ import type { Context } from "../context.js";
 import { Counters } from "../counters.js";
 import type { View } from "../log/view.js";
 import { decide, type Policy } from "../routing/policy.js";
+import { heavierFirst } from "../routing/router.js";
 import { laneBacklogs, type StoredFigures } from "./backlogs.js";
 import { HEAVIEST, type Report } from "./reporter.js";
 import { byKind, sumLatencies } from "./requests.js";
@@ -49,8 +50,6 @@ export async function heaviestAuthors(
   for (const { key, postsPerMinute } of reports.flatMap(({ heaviest }) => heaviest))
     rates.set(key, Math.max(rates.get(key) ?? 0, postsPerMinute));
   const rows = rates.size > 0 ? await store.accounts.byKey([...rates.keys()]) : [];
-  const cost = ({ followers, postsPerMinute }: HeavyAuthor): number =>
-    followers * Math.max(postsPerMinute, 0.01);
   return rows
     .filter(({ erased }) => !erased)
     .map(({ key, name, followers, pin }) => {
@@ -63,7 +62,7 @@ export async function heaviestAuthors(
         ...decide(policy, load),
       };
     })
-    .sort((a, b) => cost(b) - cost(a))
+    .sort(heavierFirst)
     .slice(0, HEAVIEST);
 }
 

@@ -14,6 +14,14 @@ export interface Activity extends Source {
   postsPerMinute: number;
 }
 
+type Load = Pick<Activity, "followers" | "postsPerMinute">;
+
+/** By the pushes that each would cost. A celebrity that has gone quiet still ranks above a small account that has. */
+export function heavierFirst(a: Load, b: Load): number {
+  const cost = ({ followers, postsPerMinute }: Load): number => followers * Math.max(postsPerMinute, 0.01);
+  return cost(b) - cost(a);
+}
+
 /** Gathers what the policy needs to know. Every process sees every post in the log, so all see the same rates. */
 export class Router {
   /** Timeline reads a minute on other processes that share this one's cache. */
@@ -75,14 +83,12 @@ export class Router {
   /** Of the sources that have posted since this process started, those whose pushes would cost most. */
   heaviest(limit: number): Activity[] {
     const nowMs = this.parts.clock();
-    const cost = ({ followers, postsPerMinute }: Activity): number =>
-      followers * Math.max(postsPerMinute, 0.01);
     let heaviest: Activity[] = [];
     this.sources.forEach(({ source, rate }) => {
       heaviest.push({ ...source, postsPerMinute: rate.perMinute(nowMs) });
-      if (heaviest.length >= 8 * limit) heaviest = heaviest.sort((a, b) => cost(b) - cost(a)).slice(0, limit);
+      if (heaviest.length >= 8 * limit) heaviest = heaviest.sort(heavierFirst).slice(0, limit);
     });
-    return heaviest.sort((a, b) => cost(b) - cost(a)).slice(0, limit);
+    return heaviest.sort(heavierFirst).slice(0, limit);
   }
 
   private breakEven(): number {

@@ -36,7 +36,7 @@ export class Reading {
   async confirm(writtenAt = Infinity): Promise<void> {
     const { viewer, view } = this;
     if (!viewer) return;
-    const replaced = writtenAt > view.position && (await this.log.catchUp()) !== view;
+    const replaced = !(await this.log.reach(view, writtenAt));
     if (replaced || view.rulesChanged(viewer.key, this.position)) throw new StaleReading();
   }
 

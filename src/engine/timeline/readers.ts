@@ -40,7 +40,7 @@ export class Readers {
     private readonly context: Context,
     private readonly log: LogFollower,
   ) {
-    this.rebuilder = new Rebuilder(context);
+    this.rebuilder = new Rebuilder(context, log);
   }
 
   /** Runs `work`, perhaps more than once, under this account's rules, or under none. */
@@ -100,7 +100,7 @@ export class Readers {
     const warm = this.warm(view, reader, cached);
     if (warm) return warm;
 
-    const state = await this.rebuilder.rebuild(view.inboxes, reader, want.pageItems);
+    const state = await this.rebuilder.rebuild(view, reader, want.pageItems);
     await this.reach(view, state.builtAt);
     if (view.erased.has(reader)) {
       // The worker may have dropped the state just before this rebuild opened it again.
@@ -119,6 +119,6 @@ export class Readers {
 
   /** A state must never be ahead of the view, or it would be read with posts that are stale by its own time. */
   private async reach(view: View, position: number): Promise<void> {
-    if (position > view.position && (await this.log.catchUp()) !== view) throw new StaleReading();
+    if (!(await this.log.reach(view, position))) throw new StaleReading();
   }
 }

@@ -1,9 +1,12 @@
 import pLimit from "p-limit";
 import type { AccountKey } from "../../model/change.js";
 import { FanlineError } from "../../model/errors.js";
+import { countBelow, type SortedIds } from "../../model/id-window.js";
 import { TOP } from "../../model/post-id.js";
-import type { Inboxes, ReaderState } from "../../ports/inbox-cache.js";
+import type { ReaderState } from "../../ports/inbox-cache.js";
 import type { Context } from "../context.js";
+import type { LogFollower } from "../log/log-follower.js";
+import type { View } from "../log/view.js";
 import { Viewer } from "../rules/viewer.js";
 
 /** So that a cold start cannot swamp the store. */
@@ -16,7 +19,10 @@ export class Rebuilder {
   private readonly limit = pLimit(CONCURRENT_REBUILDS);
   private readonly running = new Map<AccountKey, Promise<unknown>>();
 
-  constructor(private readonly context: Context) {}
+  constructor(
+    private readonly context: Context,
+    private readonly log: LogFollower,
+  ) {}
 
   /** Resolves when the reader's rebuild has ended, if there is one. Its result may be older than the caller needs. */
   inProgress(reader: AccountKey): Promise<unknown> | undefined {
@@ -24,11 +30,11 @@ export class Rebuilder {
   }
 
   /** The reader's state from the store, with every source's posts. It is cached too, if the cache will take it. */
-  rebuild(inboxes: Inboxes | undefined, reader: AccountKey, pageItems: number): Promise<ReaderState> {
+  rebuild(view: View, reader: AccountKey, pageItems: number): Promise<ReaderState> {
     if (this.limit.pendingCount >= WAITING_REBUILDS) {
       throw new FanlineError("overloaded", "Too many timelines are being rebuilt; try again shortly");
     }
-    const rebuilt = this.limit(() => this.build(inboxes, reader, pageItems));
+    const rebuilt = this.limit(() => this.build(view, reader, pageItems));
     const forget = (): void => {
       if (this.running.get(reader) === ended) this.running.delete(reader);
     };
@@ -37,20 +43,33 @@ export class Rebuilder {
     return rebuilt;
   }
 
-  private async build(
-    inboxes: Inboxes | undefined,
-    reader: AccountKey,
-    pageItems: number,
-  ): Promise<ReaderState> {
+  private async build(view: View, reader: AccountKey, pageItems: number): Promise<ReaderState> {
     const { store, settings, counters } = this.context;
     counters.rebuilds++;
     // Opened before the store is asked, so that a post is either in the answer or pushed into this inbox.
-    const lease = await inboxes?.open(reader).catch(() => undefined);
+    const lease = await view.inboxes?.open(reader).catch(() => undefined);
     const { position, sources } = await store.accounts.sources(reader);
     const count = lease ? Math.min(settings.inboxSize, Math.max(FILLED_IDS, 2 * pageItems)) : pageItems + 1;
     const carriers = new Viewer(reader, sources, new Set()).sources();
-    const state = { builtAt: position, sources, inbox: await store.posts.newest(carriers, TOP, count) };
+    const state = { builtAt: position, sources, inbox: await this.newest(view, carriers, position, count) };
     await lease?.fill(state).catch(() => undefined);
     return state;
+  }
+
+  /** Holds, from its floor up, every post that had reached these sources by the position. */
+  private async newest(
+    view: View,
+    carriers: Uint32Array,
+    position: number,
+    count: number,
+  ): Promise<SortedIds> {
+    const { posts } = this.context.store;
+    if (carriers.length <= 2 * count || !(await this.log.reach(view, position)))
+      return posts.newest(carriers, TOP, count);
+    const { sources, floor } = view.heads.narrow(carriers, count);
+    const found = await posts.newest(sources, TOP, count);
+    if (found.floor >= floor) return found;
+    const ids = found.ids.subarray(countBelow(found, floor), found.size);
+    return { ids, size: ids.length, floor };
   }
 }
