@@ -1,5 +1,5 @@
 import type { FastifyInstance } from "fastify";
-import { createClient, type FeedApi } from "../client/index.js";
+import { type ClientOptions, createClient, type FeedApi } from "../client/index.js";
 import { admit } from "../http/access.js";
 import { CELEBRITY_PATH } from "../http/console.js";
 import { createServer, type ServerParts } from "../http/server.js";
@@ -7,6 +7,20 @@ import { messageOf } from "../model/errors.js";
 import { pause } from "../model/retry.js";
 import type { Logger } from "../ports/logger.js";
 import { Community, TICK_MS } from "./community.js";
+
+/** A request that is sent just as the server stops may never be answered, so stopping must cut it off. */
+function fetchUntil(stop: AbortSignal): NonNullable<ClientOptions["fetch"]> {
+  let latest: AbortController | undefined;
+  stop.addEventListener("abort", () => latest?.abort());
+  return (url, init) => {
+    stop.throwIfAborted();
+    // The community makes one request at a time.
+    const request = new AbortController();
+    latest = request;
+    init.signal?.addEventListener("abort", () => request.abort(init.signal?.reason));
+    return fetch(url, { ...init, signal: request.signal });
+  };
+}
 
 /** It rests after each tick, so a slow machine gets less traffic, never a backlog. */
 async function live(
@@ -40,7 +54,11 @@ export async function createDemoServer(parts: ServerParts): Promise<FastifyInsta
   let life: Promise<void> | undefined;
   app.addHook("onListen", async () => {
     // Over HTTP, as an application would, so that the console has requests to time.
-    const feeds = createClient({ url: app.listeningOrigin, token: parts.credentials.adminKey as string });
+    const feeds = createClient({
+      url: app.listeningOrigin,
+      token: parts.credentials.adminKey as string,
+      fetch: fetchUntil(stop.signal),
+    });
     life = live(community, feeds, parts.logger, stop.signal);
   });
   app.addHook("preClose", async () => {
