@@ -1,0 +1,130 @@
+import { afterAll, beforeAll, expect, it } from "vitest";
+import type { Driver, Session } from "../../src/backends/sql/driver.js";
+import { SqlStore } from "../../src/backends/sql/sql-store.js";
+import { TOP } from "../../src/model/post-id.js";
+import { LINK } from "../../src/model/relations.js";
+import type { Store } from "../../src/ports/store.js";
+import { ALL, account, changed, commit, link, post, range, removed } from "../contracts/store-fixtures.js";
+import { openStore } from "../support/postgres-driver.js";
+import { describeWith } from "../support/servers/available.js";
+import { freshSchema, type Postgres, postgresServer, startPostgres } from "../support/servers/postgres.js";
+
+const ROWS = 30_000;
+const MOST_READ = 300;
+const PAGE = { ...ALL, limit: 20 };
+
+// Account 1 and post 1 have the older half of everything, which is where a planner that trusts averages goes wrong.
+const HALF = `at <= ${ROWS / 2}`;
+const SEED = [
+  `accounts select at, 'user' || at, 0, 0, 0, null, 0, 0, 0, null, 0`,
+  `links select at, case when ${HALF} then 1 else at - 1 end, 0, at`,
+  `links select 1, at + 1, ${LINK.request}, at`,
+  `posts (id, author, arrival, changed, alias, body, thread_order, reply_to, repost_of)
+   select at, case when ${HALF} then 1 else at end, at, at, 'p' || at, '{}', at,
+     case when at % 2 = 0 then case when ${HALF} then 1 else at - 1 end end,
+     case when at % 2 = 1 then case when ${HALF} then 1 else at - 2 end end`,
+  `entries select case when ${HALF} then 1 else at end, at, at`,
+  `reactions select at + 1, case when ${HALF} then 1 else at end, case when at % 1000 = 0 then 'rare' else 'like' end, 1, at`,
+  `reactions select 1, at + 1, 'like', 1, at`,
+  `mentions select case when ${HALF} then 1 else at end, at`,
+  `tallies select at, '{}'`,
+  `pulled select at, at, at, at, 1`,
+  `erased_names select 'hash' || at`,
+];
+
+function callsAbout(key: number, store: Store): Record<string, () => Promise<unknown>> {
+  const { accounts, posts, reactions, erasures, backlog } = store;
+  const id = BigInt(key);
+  const some = range(20).map((at) => key + at);
+  const liked = some.map((at) => ({ account: 1, post: BigInt(at), kind: "like", author: 1, since: 1 }));
+  const asked = some.map((at) => link(1, at, 1, LINK.request));
+  return {
+    followers: () => accounts.links(key, { kind: LINK.follow, direction: "in" }, PAGE),
+    requests: () => accounts.links(key, { kind: LINK.request, direction: "out" }, PAGE),
+    linksBetween: () => accounts.linksBetween(key, 1),
+    followersOf: () => accounts.followersOf(some),
+    sources: () => accounts.sources(key),
+    aliases: () => posts.aliases(some.map(BigInt)),
+    reposts: () => posts.reposts([id], 20),
+    repostsOfSeveral: () => posts.reposts([id, ...some.map(BigInt)], 20),
+    newestReplies: () => posts.newestReplies(id, TOP, 20),
+    olderReplies: () => posts.newestReplies(id, 1_000n, 20),
+    replyArrivals: () => posts.replyArrivals(id, 0, ROWS, 20),
+    tallies: () => reactions.tallies(some.map(BigInt)),
+    toPost: () => reactions.toPost(id, undefined, PAGE),
+    toPostOfKind: () => reactions.toPost(id, "rare", PAGE),
+    byAccount: () => reactions.byAccount(key, 20),
+    byAccountTo: () => reactions.byAccountTo(some.map((at) => [key, BigInt(at)])),
+    remains: () => erasures.remains(key, 20),
+    dropMentions: () => erasures.dropMentions(key, some.map(BigInt)),
+    erasedNames: () => store.write((transaction) => transaction.erasedNames(["ann"])),
+    lockedLinks: () => store.write((transaction) => transaction.links(some.map((at) => [key, at]))),
+    lockedReactions: () =>
+      store.write((writing) => writing.reactions(some.map((at) => [key, BigInt(at), "like"]))),
+    updates: () =>
+      commit(store, {
+        accounts: [changed(account(key), { private: true })],
+        links: asked.map((row) => changed(row, { since: 2 })),
+        reactions: liked.map((row) => changed(row, { since: 2 })),
+        tallies: [changed({ post: id, replies: 0, reposts: 0, reactions: [] }, { replies: 1 })],
+        posts: [changed(post(0, key, { id }), { json: null })],
+      }),
+    removals: () => commit(store, { links: removed(asked), reactions: removed(liked) }),
+    async demotion() {
+      const { epoch } = await backlog.snapshot(0);
+      await backlog.settle(epoch?.id ?? expect.unreachable(), {
+        positions: [],
+        pulled: [[key + 1, "9", 9, "9"]],
+        demoted: [[[key, String(key), key, String(key)], null]],
+      });
+    },
+  };
+}
+
+describeWith([postgresServer], "the store's statements on Postgres", () => {
+  let postgres: Postgres;
+  beforeAll(async () => {
+    postgres = await startPostgres({ settings: { autovacuum: "off" } });
+  });
+  afterAll(() => postgres.stop());
+
+  it("read about as many rows as they give, for the busiest and for quiet ones, with statistics or none", async (test) => {
+    const schema = freshSchema();
+    const { driver, store } = await openStore(test, postgres.url, { schema });
+    await store.backlog.renew(undefined, "cache");
+    for (const rows of SEED)
+      await postgres.query(`insert into ${schema}.${rows} from generate_series(1, ${ROWS}) at`);
+
+    const counter = `select sum(pg_stat_get_xact_tuples_returned(oid))::integer from pg_class
+      where relnamespace = '${schema}'::regnamespace`;
+    /** The store inside one transaction, whose counters then tell what it read. */
+    const within = (session: Session): Store => {
+      const query: Session["query"] = (sql, parameters) => session.query(sql, parameters);
+      const joined = {
+        dialect: driver.dialect,
+        query,
+        transaction: (work) => work(session),
+        snapshot: async () => ({ query, close() {} }),
+      };
+      return new SqlStore(joined as unknown as Driver);
+    };
+    const wasteful: string[] = [];
+    for (const statistics of ["select", "analyze"]) {
+      await postgres.query(statistics);
+      for (const key of [1, ROWS - 101]) {
+        for (const name of Object.keys(callsAbout(key, store))) {
+          await driver.transaction(async (session) => {
+            const [[before] = []] = await session.query(counter);
+            await session.query("savepoint unchanged");
+            await callsAbout(key, within(session))[name]?.();
+            await session.query("rollback to unchanged");
+            const [[after] = []] = await session.query(counter);
+            const read = Number(after) - Number(before);
+            if (read > MOST_READ) wasteful.push(`${name} of ${key} after "${statistics}": ${read}`);
+          });
+        }
+      }
+    }
+    expect(wasteful).toEqual([]);
+  });
+});
