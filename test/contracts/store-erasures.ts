@@ -7,6 +7,7 @@ import {
   changed,
   commit,
   expectSameRows,
+  idAt,
   link,
   post,
   reaction,
@@ -57,11 +58,17 @@ export function erasureContract(stores: Stores): void {
     const carried = post(4, 6, { feeds: [5, 7] });
     await commit(store, {
       links: added([...links, link(6, 7, 4)]),
+      mentions: [
+        [5, idAt(4)],
+        [5, idAt(9)],
+        [6, idAt(9)],
+      ],
       reactions: added([...reactions, reaction(6, 1, "like", 5)]),
       posts: added([...own, carried, post(9, 6, { alias: "live" })]),
     });
     const remains = await other.erasures.remains(5, 10);
     expectSameRows(remains.links, links);
+    expectSameRows(remains.mentions, [idAt(4), idAt(9)]);
     expectSameRows(remains.reactions, reactions);
     expectSameRows(
       remains.posts,
@@ -71,7 +78,7 @@ export function erasureContract(stores: Stores): void {
       Object.values(await other.erasures.remains(5, 1))
         .map(({ length }) => length)
         .sort(),
-    ).toEqual([1, 2, 2]);
+    ).toEqual([1, 1, 2, 2]);
 
     await commit(store, {
       links: removed(links),
@@ -81,10 +88,18 @@ export function erasureContract(stores: Stores): void {
         changed(carried, { feeds: [7] }),
       ],
     });
-    expect(await other.erasures.remains(5, 10)).toEqual({ links: [], posts: [], reactions: [] });
+    await store.erasures.dropMentions(5, [idAt(9)]);
+    expect(await other.erasures.remains(5, 10)).toEqual({
+      links: [],
+      posts: [],
+      reactions: [],
+      mentions: [idAt(4)],
+    });
+    expect((await other.erasures.remains(6, 10)).mentions).toEqual([idAt(9)]);
     expect(await other.erasures.remains(7, 10)).toEqual({
       links: [link(6, 7, 4)],
       posts: [carried.id],
+      mentions: [],
       reactions: [],
     });
   });

@@ -131,6 +131,7 @@ export function writeContract(stores: Stores): void {
       { data: "1" },
       { private: true },
       { privateSet: true },
+      { changed: 2 ** 40 },
       { pin: "push" },
       { pin: null },
       { name: "gone", erased: true },
