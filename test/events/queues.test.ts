@@ -1,6 +1,5 @@
 import { Consumer, stringDeserializers } from "@platformatic/kafka";
 import { afterAll, beforeAll, beforeEach, expect, it } from "vitest";
-import type { Fanline } from "../../src/library/fanline.js";
 import { firstIdAt } from "../../src/model/post-id.js";
 import type { Delivery } from "../../src/ports/inbox-cache.js";
 import type { SettingOptions } from "../../src/settings/definitions.js";
@@ -8,7 +7,7 @@ import { describeOn, KAFKA, REDIS, SQS, servers } from "../support/deployments.j
 import { message } from "../support/queues.js";
 import { waitUntil } from "../support/servers/process.js";
 import { Tap } from "../support/tap.js";
-import { matchesSchema, openParts } from "./support.js";
+import { type Feeds, matchesSchema, openParts } from "./support.js";
 
 const HEAVY_FOLLOWERS = 2_001;
 /** Longer than a job is left to a broker before the workers take it from the store. */
@@ -25,8 +24,8 @@ describeOn([REDIS, SQS, KAFKA], (deployment) => {
   const tap = new Tap();
   let options: SettingOptions;
   let server: Awaited<ReturnType<typeof openParts>>;
-  let feeds: Fanline;
-  let workers: Fanline[];
+  let feeds: Feeds;
+  let workers: Feeds[];
   let behindMs = PAST_GRACE_MS;
 
   beforeEach(() => {

@@ -1,15 +1,14 @@
 import { fileURLToPath } from "node:url";
 import { afterEach, beforeEach, expect, it } from "vitest";
-import type { Fanline } from "../../src/library/fanline.js";
 import type { SettingOptions } from "../../src/settings/definitions.js";
 import { describeOn, POSTGRES, SQLITE } from "../support/deployments.js";
 import { startProcess, waitUntil } from "../support/servers/process.js";
-import { labelOf, matchesSchema, openParts, recorder } from "./support.js";
+import { type Feeds, labelOf, matchesSchema, openParts, recorder } from "./support.js";
 
 const HOUR_MS = 3_600_000;
 
 describeOn([SQLITE, POSTGRES], (deployment) => {
-  const opened: Fanline[] = [];
+  const opened: Feeds[] = [];
   let database: SettingOptions;
   beforeEach(async () => {
     database = await deployment.fresh();
@@ -34,9 +33,18 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     await feeds.follow("bob", "ada");
     const { id } = await feeds.post({ author: "ada", text: "secret", data: "secret", feeds: ["tag"] });
     await feeds.editPost(id, { text: "secret too" });
+    const liking = { post: id, kind: "like", account: "bob" };
+    const muting = { account: "bob", target: "cy" };
+    await feeds.batch([
+      { op: "react", ...liking },
+      { op: "unreact", ...liking },
+    ]);
     await feeds.deletePost(id);
+    for (const op of ["mute", "unmute", "block", "unblock"] as const) await feeds.batch([{ op, ...muting }]);
     await feeds.unfollow("bob", "ada");
-    await feeds.updateAccount("ada", { data: "secret" });
+    await feeds.updateAccount("ada", { data: "secret", private: true });
+    await feeds.batch([{ op: "follow", follower: "cy", followee: "ada", ask: true }]);
+    await feeds.batch([{ op: "approve", account: "ada", follower: "cy" }]);
     const last = await post("last");
     await heard.until("last");
 
@@ -44,14 +52,44 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
       { type: "follow.created", follower: "bob", followee: "ada" },
       { type: "post.created", author: "ada", postId: id },
       { type: "post.edited", author: "ada", postId: id },
+      { type: "reaction.created", account: "bob", postId: id, kind: "like" },
+      { type: "reaction.deleted", account: "bob", postId: id, kind: "like" },
       { type: "post.deleted", author: "ada", postId: id },
+      ...["mute.created", "mute.deleted", "block.created", "block.deleted"].map((type) => ({
+        type,
+        ...muting,
+      })),
       { type: "follow.deleted", follower: "bob", followee: "ada" },
       { type: "account.updated", account: "ada" },
+      ...["request.created", "request.deleted", "follow.created"].map((type) => ({
+        type,
+        follower: "cy",
+        followee: "ada",
+      })),
       { type: "post.created", author: "ada", postId: last.id, externalId: "last" },
     ]);
     expect(heard.events.filter((event) => !matchesSchema(event))).toEqual([]);
     expect(matchesSchema({ ...heard.events[1], postId: Number(id) })).toBe(false);
-    expect(matchesSchema({ ...heard.events[0], followee: undefined })).toBe(false);
+    for (const event of heard.events) {
+      const needed = Object.keys(event).filter((field) => field !== "externalId");
+      expect(needed.filter((field) => matchesSchema({ ...event, [field]: undefined }))).toEqual([]);
+    }
+  });
+
+  it("sends no more of an erased account's events, but names it in `account.erased` however late", async () => {
+    const { feeds, post, listen, store } = await open();
+    await (await listen("late")).close();
+    await feeds.follow("bob", "ada");
+    await post("unsent");
+    await feeds.batch([{ op: "erase", account: "ada" }]);
+    await waitUntil("the purge", async () => (await store.erasures.list())[0]?.purged);
+    await post("by the next ada");
+
+    const heard = await listen("late");
+    await heard.until("by the next ada");
+    expect(heard.events).toMatchObject([{ type: "account.erased", account: "ada" }, { author: "ada" }]);
+    expect(matchesSchema(heard.events[0])).toBe(true);
+    await waitUntil("the name to be forgotten", async () => (await store.erasures.list()).length === 0);
   });
 
   it("keeps the order of commits from two writers, however far behind it starts", async () => {

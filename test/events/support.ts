@@ -3,7 +3,8 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import { openCache, openQueue, openStore } from "../../src/backends/open.js";
 import { Engine } from "../../src/engine/engine.js";
 import { TAIL_LIMITS } from "../../src/engine/log/tail.js";
-import { Fanline } from "../../src/library/fanline.js";
+import { coreMethods } from "../../src/library/core.js";
+import { operationMethods } from "../../src/library/operations.js";
 import type { FeedEvent } from "../../src/model/event.js";
 import { SILENT } from "../../src/ports/logger.js";
 import type { SettingOptions } from "../../src/settings/definitions.js";
@@ -30,8 +31,10 @@ export async function openParts(options: SettingOptions, clock: () => number = D
     logger: SILENT,
     tailLimits: TAIL_LIMITS,
   });
-  return { feeds: new Fanline(engine, settings), engine, store, queue };
+  return { feeds: { ...coreMethods(engine, settings), ...operationMethods(engine) }, engine, store, queue };
 }
+
+export type Feeds = Awaited<ReturnType<typeof openParts>>["feeds"];
 
 /** A post's event reads as its `externalId`, and any other as its type. */
 export const labelOf = (event: FeedEvent): string =>
