@@ -34,7 +34,7 @@ export const alsoWrong = () => client.post({});
 `;
 
 beforeAll(() => {
-  for (const name of ["package.json", "tsconfig.json", "src"]) {
+  for (const name of ["package.json", "tsconfig.json", "src", "console"]) {
     cpSync(join(ROOT, name), join(checkout, name), { recursive: true });
   }
   symlinkSync(join(ROOT, "node_modules"), join(checkout, "node_modules"));
@@ -66,7 +66,7 @@ it("has a command, a library and a client that work, with types, outside the che
     code: 0,
     stdout: "Hello\n",
   });
-  expect((await fetch(`${url}/docs`)).status).toBe(200);
+  for (const path of ["/docs", "/"]) expect((await fetch(url + path)).status).toBe(200);
 });
 
 it("stops cleanly when npm start gets SIGTERM", async () => {
