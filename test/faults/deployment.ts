@@ -1,41 +1,7 @@
-import { randomBytes } from "node:crypto";
-import { fileURLToPath } from "node:url";
 import pg from "pg";
-import { createClient, type FeedApi } from "../../src/client/index.js";
 import { freshSchema, type Postgres } from "../support/servers/postgres.js";
-import { freePort, ManagedProcess, waitUntil } from "../support/servers/process.js";
-
-const MAIN = fileURLToPath(new URL("../../src/cli/main.ts", import.meta.url));
-const ADMIN_KEY = randomBytes(16).toString("hex");
-/** Small, so that a dozen accounts have celebrities among them, and inboxes overflow. */
-const SMALL_LIMITS = { FANLINE_THRESHOLD: "5", FANLINE_INBOX_SIZE: "30" };
-
-type Environment = Record<string, string>;
-
-/** `fanline serve` or `fanline worker`, on a port that it keeps across restarts. */
-export class FanlineProcess extends ManagedProcess {
-  readonly client: FeedApi;
-  private readonly url: string;
-
-  constructor(command: "serve" | "worker", port: number, environment: Environment) {
-    const url = `http://127.0.0.1:${port}`;
-    super({
-      command: process.execPath,
-      args: ["--import", "tsx", MAIN, command],
-      env: { ...SMALL_LIMITS, FANLINE_ADMIN_KEY: ADMIN_KEY, FANLINE_PORT: String(port), ...environment },
-      ready: async () => (await fetch(`${url}/healthz`)).ok,
-    });
-    this.url = url;
-    this.client = createClient({ url, token: ADMIN_KEY });
-  }
-
-  /** Reads like "200 database:up cache:down". */
-  async readiness(): Promise<string> {
-    const response = await fetch(`${this.url}/readyz`);
-    const { dependencies } = (await response.json()) as { dependencies: Environment };
-    return [response.status, ...Object.entries(dependencies).map((entry) => entry.join(":"))].join(" ");
-  }
-}
+import { waitUntil } from "../support/servers/process.js";
+import { type Environment, FanlineProcess } from "./fanline-process.js";
 
 export interface Layout {
   postgres: Postgres;
@@ -67,13 +33,7 @@ export class Deployment {
       ...layout.environment,
     };
     const several = (count: number, command: "serve" | "worker", own?: Environment) =>
-      Promise.all(
-        Array.from({ length: count }, async () => {
-          const started = new FanlineProcess(command, await freePort(), { ...common, ...own });
-          await started.start();
-          return started;
-        }),
-      );
+      Promise.all(Array.from({ length: count }, () => FanlineProcess.start(command, { ...common, ...own })));
     const started = await Promise.all([
       several(servers, "serve", { FANLINE_WORKER: String(workers === 0) }),
       several(workers, "worker", layout.workerEnvironment),

@@ -2,7 +2,7 @@ import { deepStrictEqual } from "node:assert";
 import { join } from "node:path";
 import { tempFolder, waitUntil } from "../support/servers/process.js";
 import { run } from "../support/servers/programs.js";
-import type { Community } from "./community.js";
+import type { Community } from "./clients/community.js";
 import type { Deployment } from "./deployment.js";
 import type { Fault } from "./trial.js";
 

@@ -1,10 +1,10 @@
 import { ok } from "node:assert";
 import { waitUntil } from "../support/servers/process.js";
 import type { RedisServer } from "../support/servers/redis.js";
-import type { FanlineProcess } from "./deployment.js";
+import type { FanlineProcess } from "./fanline-process.js";
 import type { Fault } from "./trial.js";
 
-/** The first to come back must drain both shares of the backlog. */
+/** The first to come back must drain both shares of the backlog, and the second must get its share back. */
 export const workersKilled: Fault = {
   name: "workers are killed between pushing and settling, and stay dead",
   async inflict(deployment, traffic) {
@@ -21,6 +21,11 @@ export const workersKilled: Fault = {
     await deployment.drained();
     traffic.start();
     await workers[1]?.start();
+    await waitUntil("both workers to push posts", async () => {
+      await traffic.rounds(2);
+      const { processes } = await (deployment.servers[0] as FanlineProcess).client.status();
+      return workers.every(({ pid }) => processes.find((each) => each.pid === pid)?.activity.postsPushed);
+    });
   },
 };
 

@@ -1,12 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { FanlineError } from "../../src/client/index.js";
 import { waitUntil } from "../support/servers/process.js";
-import { type Call, Community } from "./community.js";
-import type { Deployment, FanlineProcess } from "./deployment.js";
+import { Community } from "./clients/community.js";
+import { Gateway } from "./clients/gateway.js";
+import type { Deployment } from "./deployment.js";
 
 const COMMUNITIES = 3;
-const RETRY_MS = 50;
-const MAX_TRIES = 1_200;
 /** While a test only waits, traffic goes on at a pace that leaves the machine to the servers. */
 const IDLE_PAUSE_MS = 250;
 const MAX_ROUNDS = 10_000;
@@ -14,19 +12,16 @@ const MAX_ROUNDS = 10_000;
 /** Concurrent clients, whose every page is audited. The seed fixes what they do, though not how it interleaves. */
 export class Traffic {
   readonly communities: Community[];
-  /** The calls that were answered 503, or not at all, and so were repeated. Any other error fails the test. */
-  readonly refusals: string[] = [];
+  readonly gateway: Gateway;
   private readonly done: number[] = Array(COMMUNITIES).fill(0);
   private loops: Promise<unknown> | undefined;
   private running = false;
   private hurrying = false;
   private failure: unknown;
 
-  constructor(
-    private readonly deployment: Deployment,
-    seed: string,
-  ) {
-    this.communities = this.done.map((_, at) => new Community(`${seed}/${at}`, this.call));
+  constructor({ servers }: Deployment, seed: string) {
+    this.gateway = new Gateway(servers);
+    this.communities = this.done.map((_, at) => new Community(`${seed}/${at}`, this.gateway));
   }
 
   async each(work: (community: Community) => Promise<unknown>): Promise<void> {
@@ -69,18 +64,4 @@ export class Traffic {
       this.running = false;
     }
   }
-
-  /** Like a load balancer, it goes on to the next server after a failure. */
-  private readonly call: Call = async (first, call) => {
-    const { servers } = this.deployment;
-    for (let tries = 0; ; tries++) {
-      try {
-        return await call((servers[(first + tries) % servers.length] as FanlineProcess).client);
-      } catch (error) {
-        if (!(error instanceof FanlineError) || error.status !== 503 || tries === MAX_TRIES) throw error;
-        this.refusals.push(error.message);
-        await sleep(RETRY_MS);
-      }
-    }
-  };
 }

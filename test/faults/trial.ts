@@ -30,7 +30,7 @@ export async function trial(deployment: Deployment, fault: Fault, seed = fault.n
     await traffic.stop();
   }
   await traffic.each((community) => community.auditEverything());
-  if (!fault.interrupts) deepStrictEqual(traffic.refusals, []);
+  if (!fault.interrupts) deepStrictEqual(traffic.gateway.refusals, []);
   await deployment.reports();
   await provenWarm(deployment, traffic);
   strictEqual(await deployment.count("dead_letters"), 0);
