@@ -5,6 +5,7 @@ import { abortable, within } from "../queue/deadline.js";
 import { openClient } from "./client.js";
 import { type Assignment, Member } from "./member.js";
 import { type Entry, Reader } from "./reader.js";
+import { withoutFetchSessions } from "./repairs.js";
 import type { Topic } from "./topic.js";
 
 const TOPIC_TIMEOUT_MS = 10_000;
@@ -25,7 +26,7 @@ export async function feed(
     while (!stopping.aborted) {
       const assignment = member.nextAssignment();
       // Connections of its own: a broker answers in order, so heartbeats would wait behind long polls.
-      const fetcher = openClient(options, (all) => new Consumer({ ...all, groupId }));
+      const fetcher = openClient(options, (all) => withoutFetchSessions(new Consumer({ ...all, groupId })));
       try {
         await work(assignment, member, new Reader(fetcher.client, topic.name), worker);
       } catch (error) {
