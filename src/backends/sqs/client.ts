@@ -10,6 +10,7 @@ export const BATCH_ENTRIES = 10;
 const CALLS_AT_ONCE = 10;
 const CALL_TIMEOUT_MS = 5_000;
 const MAX_BATCH_ATTEMPTS = 3;
+const MAX_THROTTLED_ATTEMPTS = 10;
 
 type BatchCall<Entry> = (
   input: { QueueUrl: string; Entries: (Entry & { Id: string })[] },
@@ -81,7 +82,7 @@ export class QueueClient {
     const failures: unknown[] = [];
     await pLimit(CALLS_AT_ONCE).map(batches, async (batch) => {
       if (failures.length > 0) return;
-      await within(CALL_TIMEOUT_MS, (inTime) => this.#complete(batch, call, inTime), signal).catch((error) =>
+      await atAllowedRate((inTime) => this.#complete(batch, call, inTime), signal).catch((error) =>
         failures.push(error),
       );
     });
@@ -102,6 +103,25 @@ export class QueueClient {
       if (attempt + 1 === MAX_BATCH_ATTEMPTS) throw new Error(`A message was refused (${first.Code}).`);
       Entries = Entries.filter(({ Id }) => Failed.some((failure) => failure.Id === Id));
       await pause(backoffMs(attempt), abortSignal);
+    }
+  }
+}
+
+/**
+ * A FIFO queue takes 300 calls a second by default, and the SDK gives up after three refusals. A relay with a long
+ * backlog would then start its pass again and again, and never reach the end.
+ */
+async function atAllowedRate(
+  call: (inTime: AbortSignal) => Promise<void>,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return await within(CALL_TIMEOUT_MS, call, signal);
+    } catch (error) {
+      const throttled = error instanceof Error && /Throttl/.test(error.name);
+      if (!throttled || attempt + 1 === MAX_THROTTLED_ATTEMPTS) throw error;
+      await pause(backoffMs(attempt), signal);
     }
   }
 }
