@@ -68,7 +68,9 @@ export class Connection {
     }
     // A pooler makes up the process id that it announces.
     if (pid !== (this.client as { processID?: number }).processID) return;
-    await this.query("set jit = off; set default_transaction_isolation = 'read committed'");
+    // Postgres goes on with a statement whose client has hung up, so it has to know the limit too.
+    await this.query(`set statement_timeout = ${STATEMENT_TIMEOUT_MS};
+      set jit = off; set default_transaction_isolation = 'read committed'`);
     this.#prepared = new Map();
   }
 

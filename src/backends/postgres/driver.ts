@@ -1,13 +1,13 @@
 import { FanlineError, messageOf } from "../../model/errors.js";
 import type { Logger } from "../../ports/logger.js";
-import type { Dialect, Driver, Row, Session, Value } from "../sql/driver.js";
+import type { Dialect, Driver, Lifetime, Row, Session, Value } from "../sql/driver.js";
 import { type Migration, pendingMigrations } from "../sql/migrations/migration.js";
 import type { Connection } from "./connection.js";
 import { postgresDialect } from "./dialect.js";
 import { applyMigrations, readFormat } from "./migrate.js";
 import { Pools, type Purpose } from "./pools.js";
 import { checkSchemaName, targetOf } from "./settings.js";
-import { MIGRATION, type Mode, SNAPSHOT, Transaction, WRITE } from "./transaction.js";
+import { MIGRATION, type Mode, SNAPSHOTS, Transaction, WRITE } from "./transaction.js";
 
 export interface PostgresOptions {
   url: string;
@@ -54,10 +54,11 @@ class PostgresDriver implements Driver {
     return this.#transact(WRITE, work);
   }
 
-  snapshot(): ReturnType<Driver["snapshot"]> {
-    return this.#track("snapshots", async () => {
-      const connection = await this.pools.take("snapshots");
-      const transaction = new Transaction(connection, this.dialect, SNAPSHOT);
+  snapshot(lifetime: Lifetime): ReturnType<Driver["snapshot"]> {
+    const purpose = lifetime === "long" ? "exports" : "reads";
+    return this.#track(purpose, async () => {
+      const connection = await this.pools.take(purpose);
+      const transaction = new Transaction(connection, this.dialect, SNAPSHOTS[lifetime]);
       let closing: Promise<void> | undefined;
       const close = (): Promise<void> => {
         closing ??= transaction.rollback().then(() => this.pools.release(connection));

@@ -6,7 +6,7 @@ import type { Target } from "./settings.js";
 import { Watchdog } from "./watchdog.js";
 
 /** Kept apart, so that neither writers waiting for a lock nor long exports can leave reads without a connection. */
-const POOL_SIZES = { reads: 8, writes: 4, snapshots: 3 };
+const POOL_SIZES = { reads: 8, writes: 4, exports: 3 };
 const IDLE_TIMEOUT_MS = 60_000;
 
 export type Purpose = keyof typeof POOL_SIZES;
@@ -28,7 +28,7 @@ export class Pools {
     this.#pools = {
       reads: open(POOL_SIZES.reads),
       writes: open(POOL_SIZES.writes),
-      snapshots: open(POOL_SIZES.snapshots),
+      exports: open(POOL_SIZES.exports),
     };
     this.#surroundings = { address, watchdog: new Watchdog(config), onHang: () => this.#dropIdle() };
   }

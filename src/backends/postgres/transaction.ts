@@ -1,5 +1,5 @@
 import { FanlineError, isOutage } from "../../model/errors.js";
-import type { Dialect, Row, Session, Value } from "../sql/driver.js";
+import type { Dialect, Lifetime, Row, Session, Value } from "../sql/driver.js";
 import type { Connection } from "./connection.js";
 import { commitInDoubt } from "./errors.js";
 import { insertRows } from "./insert.js";
@@ -23,11 +23,10 @@ function mode(characteristics: string, patienceMs: number, idleMs: number): Mode
 
 export const WRITE: Mode = mode("read committed", STATEMENT_TIMEOUT_MS, ABANDONED_AFTER_MS);
 export const MIGRATION: Mode = mode("read committed", LONG_STATEMENT_TIMEOUT_MS, ABANDONED_AFTER_MS);
-export const SNAPSHOT: Mode = mode(
-  "repeatable read, read only",
-  LONG_STATEMENT_TIMEOUT_MS,
-  LONG_STATEMENT_TIMEOUT_MS,
-);
+export const SNAPSHOTS: Record<Lifetime, Mode> = {
+  brief: mode("repeatable read, read only", STATEMENT_TIMEOUT_MS, ABANDONED_AFTER_MS),
+  long: mode("repeatable read, read only", LONG_STATEMENT_TIMEOUT_MS, LONG_STATEMENT_TIMEOUT_MS),
+};
 
 /** Statements run in the order in which they were asked for. After one has failed, so do all the rest. */
 export class Transaction implements Session {

@@ -53,7 +53,7 @@ export function sqlBacklog(driver: Driver): Backlog {
 
   return {
     async snapshot(limit) {
-      const session = await driver.snapshot();
+      const session = await driver.snapshot("brief");
       try {
         const { mark, database, epoch } = await readEpoch(session);
         const unsettled = epoch ? await readUnsettled(session, limit) : { jobs: [], pulled: [] };

@@ -35,13 +35,15 @@ export interface Dialect {
   readonly arrivingEntries: string;
 }
 
+export type Lifetime = "brief" | "long";
+
 /** Outside a transaction, `query` is for reads alone. */
 export interface Driver extends Pick<Session, "query"> {
   readonly dialect: Dialect;
   /** Resolves once the commit is on disk. */
   transaction<Result>(work: (session: Session) => Promise<Result>): Promise<Result>;
-  /** A read-only view of one moment, which holds up no writer. It must be closed. */
-  snapshot(): Promise<Pick<Session, "query"> & { close(): Promise<void> }>;
+  /** A read-only view of one moment, which holds up no writer. It must be closed: a brief one, within seconds. */
+  snapshot(lifetime: Lifetime): Promise<Pick<Session, "query"> & { close(): Promise<void> }>;
   /** Brings the schema up to date, safely when several processes start at once. See `pendingMigrations`. */
   migrate(migrations: readonly Migration[]): Promise<{ from: number; to: number }>;
   close(): Promise<void>;

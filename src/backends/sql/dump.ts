@@ -30,7 +30,7 @@ async function* pages<Stored>(
 }
 
 export async function* dump(driver: Driver): AsyncIterable<DumpChunk> {
-  const snapshot = await driver.snapshot();
+  const snapshot = await driver.snapshot("long");
   const select = new Selector(snapshot, driver.dialect);
   const namesOf = async (keys: AccountKey[]): Promise<Map<AccountKey, AccountRow>> =>
     new Map((await select.whereIn(ACCOUNTS, "id", [...new Set(keys)])).map((row) => [row.key, row]));

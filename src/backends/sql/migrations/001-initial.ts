@@ -22,6 +22,8 @@ export const initial: Migration = ({ name, table }) => {
       epoch_cache text,
       epoch_store text
     )`,
+    // It has no key, and a database that publishes all its tables would refuse to update it.
+    ...(sqlite ? [] : [`alter table ${table("head")} replica identity full`]),
     `insert into ${table("head")} (position, last_account, time_ms, database_id) values (0, 0, 0, '${random()}')`,
 
     // One row a commit, under the last position that it used.
