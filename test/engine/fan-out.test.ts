@@ -112,10 +112,10 @@ describeOn([SQLITE, REDIS], (deployment) => {
     await node.warm("ada");
     node.tap.calls = [];
     await Promise.all(Array.from({ length: 50 }, () => node.read("ada")));
-    // The rest are the workers' timers.
+    // The rest are the workers' timers, and `log.since` is the notifications' own reading of the log.
     const asked = node.tap.calls
       .map(({ point }) => point)
-      .filter((point) => /^(log|accounts|posts|store)\./.test(point));
+      .filter((point) => /^(log|accounts|posts|store)\./.test(point) && point !== "log.since");
     expect(new Set(asked)).toEqual(new Set(["log.after"]));
     expect(asked.length).toBeLessThan(40);
   });
