@@ -13,7 +13,7 @@ const TOP = 84;
 const PLOT = { left: 400, right: 700 };
 /** The axis runs this many doublings either side of the target. */
 const DOUBLINGS = 3;
-const TICKS = ["⅛", "¼", "½", "target", "2×", "4×", "8×"];
+const TICKS = ["≤ ⅛", "¼", "½", "target", "2×", "4×", "≥ 8×"];
 const NUMBER = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 
 // It paints its own background, since a page's theme need not be the system's.

@@ -25,7 +25,7 @@ import { routing } from "./benchmarks/routing.js";
 import { sweep } from "./benchmarks/sweep.js";
 import { unitCosts } from "./benchmarks/unit-costs.js";
 import type { Bench } from "./harness/bench.js";
-import { stopSharedPostgres } from "./harness/datasets.js";
+import { BACKENDS, stopSharedPostgres } from "./harness/datasets.js";
 import { RealGraph } from "./harness/real-graph.js";
 import { Report } from "./harness/report.js";
 import { SIZES } from "./sizes.js";
@@ -84,6 +84,11 @@ const program = new Command("npm run bench --")
   .addOption(
     new Option("--shape <shape>", "the kind of community").choices(Object.keys(SHAPES)).default("broadcast"),
   )
+  .addOption(
+    new Option("--backend <name>", "where a benchmark runs on each backend, use only this one").choices(
+      BACKENDS.map(({ name }) => name),
+    ),
+  )
   .option("--seed <number>", "decides the community", parseSeed, 1)
   .option("--graph <file>", "take the follows from this edge list, and by default run the first four")
   .option("--json <file>", "write every sample to this file, which bench/chart.ts can draw")
@@ -94,6 +99,7 @@ const options = program.opts<{
   size: keyof typeof SIZES;
   shape: ShapeName;
   seed: number;
+  backend?: string;
   graph?: string;
   json?: string;
   profile?: string;
@@ -126,6 +132,7 @@ async function run(name: Name): Promise<object> {
     await BENCHMARKS[name]({
       size,
       workload,
+      backend: options.backend,
       graphFile: options.graph,
       report,
       profileDir: options.profile,

@@ -36,7 +36,7 @@ export const SIZES = {
     starFollowers: 20_000,
     activeAccounts: 400,
     fullInboxes: 200,
-    importedFollows: 20_000,
+    importedFollows: 8_000,
     checkedPosts: 20_000,
     sweptAccounts: 200,
     rounds: 3,

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { TransferRecord } from "../../src/model/records.js";
@@ -8,11 +9,12 @@ import { findProgram, run } from "../../test/support/servers/programs.js";
 import type { Bench } from "../harness/bench.js";
 import { bulkLoader } from "../harness/bulk-loaders.js";
 import { historyOf } from "../harness/community.js";
-import { postgresCopy, scratchFolder } from "../harness/datasets.js";
+import { onEachBackend, scratchFolder } from "../harness/datasets.js";
 import { writeCsv } from "../harness/files.js";
 import { variablesOf } from "../harness/processes.js";
 import { built, importInto } from "../harness/product.js";
 import { alternate, median, type Sample, type Series } from "../harness/rounds.js";
+import { queryIn } from "../harness/stack.js";
 
 const ROUNDS = 3;
 const GROWTH = 4;
@@ -94,11 +96,18 @@ async function compare(
 
 /** An import against each database's own loader into the same tables and indexes. Neither's start-up is counted. */
 export async function importFiles(bench: Bench): Promise<void> {
-  const shell = findProgram("sqlite3");
-  if (!shell) bench.report.note("SQLite is left out: its loader needs the sqlite3 command on the PATH");
-  for (const kind of ["follows", "posts"] as const) {
-    const inputs = [await writeInput(bench, kind, 1), await writeInput(bench, kind, GROWTH)] as const;
-    await compare(bench, "Postgres", async () => ({ databaseUrl: await postgresCopy(bench) }), ...inputs);
-    if (shell) await compare(bench, "SQLite", async () => ({ dataDir: scratchFolder(bench) }), ...inputs);
-  }
+  const inputs: [Input, Input][] = [];
+  for (const kind of ["follows", "posts"] as const)
+    inputs.push([await writeInput(bench, kind, 1), await writeInput(bench, kind, GROWTH)]);
+  await onEachBackend(bench, async (scoped, backend) => {
+    const { dataDir, databaseUrl } = (await backend.open(scoped)).options;
+    if (dataDir && !findProgram("sqlite3"))
+      return bench.report.note("SQLite is left out: its loader needs the sqlite3 command on the PATH");
+    async function empty(): Promise<SettingOptions> {
+      if (dataDir) await rm(dataDir, { recursive: true, force: true });
+      else await queryIn(databaseUrl as string, "drop schema if exists fanline cascade");
+      return dataDir ? { dataDir } : { databaseUrl };
+    }
+    for (const pair of inputs) await compare(scoped, backend.name, empty, ...pair);
+  });
 }

@@ -65,7 +65,10 @@ class Sweep {
   private record(way: string, name: string, times: Pair<number[]>): void {
     const [small, large] = [median(times[0]), median(times[1])];
     const job = WHOLE_JOBS.test(name) ? GROWTH : 1;
-    const grew = large > small * job * TOLERANCE && large - small > NOISE_MS;
+    const outgrew = (from: number, to: number): boolean =>
+      to > from * job * TOLERANCE && to - from > NOISE_MS;
+    // The fastest turns must agree, since other work only ever adds time.
+    const grew = outgrew(small, large) && outgrew(Math.min(...times[0]), Math.min(...times[1]));
     if (grew) this.flagged.push(`${way} ${name}`);
     const cells = [small, large, times[0][0], times[1][0]]
       .map((ms) => (ms as number).toFixed(2).padStart(10))

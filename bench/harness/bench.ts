@@ -8,6 +8,8 @@ export interface Bench {
   workload: Workload;
   /** The edge list that the workload's follows came from, if they were not generated. */
   graphFile: string | undefined;
+  /** Where a benchmark runs on each backend, the only one to use. */
+  backend: string | undefined;
   report: Report;
   /** Where to write CPU profiles, if they are wanted. */
   profileDir: string | undefined;

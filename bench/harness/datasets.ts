@@ -140,6 +140,7 @@ export async function onEachBackend(
   work: (bench: Bench, backend: Backend) => Promise<void>,
 ): Promise<void> {
   for (const backend of BACKENDS) {
+    if (bench.backend && bench.backend !== backend.name) continue;
     const cleanUps: (() => unknown)[] = [];
     try {
       await work({ ...bench, defer: (step) => cleanUps.push(step) }, backend);

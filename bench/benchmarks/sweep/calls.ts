@@ -11,8 +11,8 @@ type Api = FeedApi & OperatorApi;
 /** Each turn has accounts and posts of its own, so that a write is never a repeat. */
 export type Call<Subject> = (subject: Subject, turn: number) => Promise<unknown>;
 
-/** Calls whose job is as large as the database, or as the huge account's follows. The rest should not grow. */
-export const WHOLE_JOBS = /export|^(timeline|live|warm|verify|explain).*huge/;
+/** Calls whose job is as large as the database, a timeline, or the huge account's follows. The rest should not grow. */
+export const WHOLE_JOBS = /^(export|timeline, rare type|timeline, huge|live, huge)$/;
 
 const user = (turn: number): string => `user${10 + turn}`;
 const guest = (turn: number): string => `guest${turn}`;
