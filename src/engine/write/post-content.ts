@@ -74,7 +74,9 @@ export function isRepeat(stored: StoredPost, input: PostInput): boolean {
     return false;
   if (hashContent(input) === firstContent) return true;
   const now = { ...(JSON.parse(stored.json as string) as Post), visibility: stored.visibility };
-  return hashContent({ ...input, visibility: input.visibility ?? stored.visibility }) === hashContent(now);
+  // Only "feeds" is ever a default, and whether it was depends on what the feeds were then.
+  const visibility = input.visibility ?? (stored.visibility === "feeds" ? "feeds" : "public");
+  return hashContent({ ...input, visibility }) === hashContent(now);
 }
 
 export function conflictOver({ author, externalId }: PostInput): FanlineError {

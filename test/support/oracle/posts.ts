@@ -68,7 +68,8 @@ function repeats(known: Entry, input: NewPost, parent: Entry["parent"]): boolean
   const pointer = (to: Entry["parent"]) => [to?.entry.order, to?.as === "reply"];
   return (
     ((says(known.first) && input.visibility === known.askedVisibility) ||
-      (says(contentAt(known) as Post) && (input.visibility ?? known.visibility) === known.visibility)) &&
+      (says(contentAt(known) as Post) &&
+        (input.visibility ? input.visibility === known.visibility : known.visibility !== "followers"))) &&
     isDeepStrictEqual(pointer(parent), pointer(known.parent)) &&
     (input.createdAt === undefined || Date.parse(input.createdAt) === known.timeMs)
   );
