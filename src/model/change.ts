@@ -55,8 +55,14 @@ export type ChangeBody =
   | { kind: "account.erased"; account: AccountKey }
   /** One batch of an erasure: the posts whose content or counts it changed, and who lost a relation. */
   | { kind: "purged"; posts: string[]; readers: AccountKey[] }
-  /** One chunk of an import: whose relations changed, and who gained posts, which are left pulled. */
-  | { kind: "imported"; readers: AccountKey[]; pulled: PulledHead[]; accounts?: true }
+  /** One chunk of an import: whose relations or privacy changed, and who gained posts, which are left pulled. */
+  | {
+      kind: "imported";
+      readers: AccountKey[];
+      pulled: PulledHead[];
+      accounts?: true;
+      privacyOf?: AccountKey[];
+    }
   /** A worker applied these changes to the shared cache. */
   | ({ kind: "settled" } & Settlement)
   /** An operator set the threshold, or with null gave it back to the settings. */

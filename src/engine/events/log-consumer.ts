@@ -48,6 +48,7 @@ export class LogConsumer {
   /** The log's mark when there was last nothing left to read. */
   private drainedAt: unknown;
   private retryAtMs = 0;
+  private renewal: Promise<unknown> | undefined;
 
   constructor(
     private readonly context: Context,
@@ -73,6 +74,15 @@ export class LogConsumer {
     return this.context.store.leases.hold(this.name, this.holder, LEASE_MS, this.start);
   }
 
+  /** One at a time: a handler may have the lease's row locked, and each renewal that waits takes a connection. */
+  private renew(): void {
+    this.renewal ??= this.hold()
+      .catch(() => {})
+      .finally(() => {
+        this.renewal = undefined;
+      });
+  }
+
   private async step(): Promise<boolean> {
     if (this.place && performance.now() >= this.place.renewAtMs) await this.storeIgnored();
     const { mark } = this.log.view;
@@ -91,7 +101,7 @@ export class LogConsumer {
       // So does a first change that leaves no gap after it.
       const unbroken =
         commits.length < kept.length || (first !== undefined && first.position <= position + 1);
-      const renewing = setInterval(() => void this.hold().catch(() => {}), RENEW_MS);
+      const renewing = setInterval(() => this.renew(), RENEW_MS);
       const handling: Promise<unknown> = this.handle(commits, position !== OLDEST && !unbroken, this.holder);
       const handled = await handling.finally(() => clearInterval(renewing));
       if (handled === "deposed") this.place = undefined;

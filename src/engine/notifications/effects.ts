@@ -55,7 +55,7 @@ export function effectsOf(change: Change, timeMs: number): Effect[] {
   const { position } = change;
   if (change.kind === "post.deleted") return [{ position, removeVia: BigInt(change.id) }];
   if (change.kind === "account.updated" && change.privacy) return [{ position, privacy: change.account }];
-  if (change.kind === "imported" && change.accounts) return [{ position, privacy: "anyone" }];
+  if (change.kind === "imported") return (change.privacyOf ?? []).map((privacy) => ({ position, privacy }));
   return causesOf(change)
     .filter(({ actor, recipient }) => actor !== recipient)
     .map((cause): Effect => {

@@ -37,7 +37,7 @@ function declare(needs: Needs, record: ParsedRecord): void {
   }
 }
 
-function importAccount(draft: Draft, record: ParsedRecord<"account">): Verdict {
+function importAccount(draft: Draft, record: ParsedRecord<"account">, privacyOf: AccountKey[]): Verdict {
   if (draft.isErased(record.id)) return "skipped";
   const known = draft.findAccount(record.id);
   const row = { ...draft.account(record.id) };
@@ -45,6 +45,7 @@ function importAccount(draft: Draft, record: ParsedRecord<"account">): Verdict {
   if (!row.privateSet && record.private !== undefined)
     Object.assign(row, { private: record.private, privateSet: true });
   if (known?.data === row.data && known.private === row.private) return "present";
+  if (known && known.private !== row.private) privacyOf.push(row.key);
   draft.putAccount({ ...row, changed: draft.nextPosition() });
   return "added";
 }
@@ -95,13 +96,14 @@ export function importOperation(records: readonly ParsedRecord[]): Operation<Imp
       const counts = { added: 0, present: 0, skipped: 0 };
       const readers = new Set<AccountKey>();
       const heads = new Map<AccountKey, PostId>();
+      const privacyOf: AccountKey[] = [];
       const note: Recorder = (body) => {
         const change = body as Change;
         if (isJob(change)) for (const reader of readersOf(change)) readers.add(reader);
         return draft.nextPosition();
       };
       mapIndexed(records, (record) => {
-        if (record.kind === "account") counts[importAccount(draft, record)]++;
+        if (record.kind === "account") counts[importAccount(draft, record, privacyOf)]++;
         else if (record.kind === "post") counts[importPost(draft, record, heads)]++;
         else if ("reaction" in record) counts[importReaction(draft, record, note)]++;
         else counts[importLink(draft, record, note)]++;
@@ -109,7 +111,7 @@ export function importOperation(records: readonly ParsedRecord[]): Operation<Imp
       if (counts.added > 0) {
         const pulled = Array.from(heads, ([source, head]): PulledHead => [source, String(head)]);
         const accounts = records.some(({ kind }) => kind === "account") || undefined;
-        draft.log({ kind: "imported", readers: [...readers], pulled, accounts });
+        draft.log({ kind: "imported", readers: [...readers], pulled, accounts, privacyOf });
       }
       return counts;
     },
