@@ -3,7 +3,7 @@ import { describeWith } from "../support/servers/available.js";
 import { runCampaign } from "./campaign/campaign.js";
 import { DEPLOYMENTS } from "./campaign/rigs.js";
 
-const PLAN = { operations: 1_200, faults: 3, seed: 1 };
+const PLAN = { operations: 2_000, faults: 3, seed: 1 };
 
 describe.concurrent("a short fault campaign", () => {
   for (const [name, parts] of Object.entries(DEPLOYMENTS)) {

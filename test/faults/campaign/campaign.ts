@@ -18,11 +18,12 @@ import { DEPLOYMENTS, Rig } from "./rigs.js";
 import { checkHealth, planFaults } from "./saboteur.js";
 
 /** Then a new community takes its place, which keeps every oracle small. */
-const ROUNDS_PER_COMMUNITY = 100;
-const MOST_CLIENTS = 24;
-const OPERATIONS_PER_CLIENT = 600;
+const ROUNDS_PER_COMMUNITY = 80;
+const MOST_CLIENTS = 32;
+const OPERATIONS_PER_CLIENT = 1_000;
 const MOST_FAILURES = 5;
 const POLL_MS = 20;
+const REPORT_MS = 15_000;
 /** Once the operations are done, traffic goes on at this pace until the faults are too. */
 const IDLE_PAUSE_MS = 250;
 
@@ -154,9 +155,14 @@ class Campaign {
   }
 }
 
-export async function runCampaign(deployment: string, plan: Plan): Promise<Figures> {
+export async function runCampaign(
+  deployment: string,
+  plan: Plan,
+  report?: (progress: string) => void,
+): Promise<Figures> {
   const rig = new Rig();
   const opened: { close(): Promise<void> }[] = [];
+  let reporting: NodeJS.Timeout | undefined;
   try {
     await rig.start(DEPLOYMENTS[deployment] ?? []);
     // There is no route for imports, so this process opens the database too, as `fanline import` would.
@@ -164,8 +170,14 @@ export async function runCampaign(deployment: string, plan: Plan): Promise<Figur
     const [importer, { store }] = [await openEngine(settings, SILENT), await openStore(settings, SILENT)];
     opened.push(importer, store);
     const campaign = new Campaign(deployment, plan, rig, importer);
-    await campaign.underFire();
     const { gateway, faults, failures } = campaign;
+    let stage = "under fire";
+    reporting = setInterval(
+      () => report?.(`${stage}, ${gateway.operations} operations, ${failures.length} failures`),
+      REPORT_MS,
+    );
+    await campaign.underFire();
+    stage = "final audit";
     const { operations, requests } = gateway;
     await campaign.audit(store);
     return {
@@ -177,6 +189,7 @@ export async function runCampaign(deployment: string, plan: Plan): Promise<Figur
       failures,
     };
   } finally {
+    clearInterval(reporting);
     await Promise.all(opened.map((each) => each.close()));
     await rig.stop();
   }

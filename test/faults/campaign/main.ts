@@ -50,11 +50,10 @@ const runs: Figures[] = [];
 for (const [at, deployment] of on.entries()) {
   const share = (total: number) => Math.floor((total + at) / on.length);
   const startMs = performance.now();
-  const figures = await runCampaign(deployment, {
-    operations: Math.max(1, share(wanted.operations)),
-    faults: share(wanted.faults),
-    seed,
-  });
+  const plan = { operations: Math.max(1, share(wanted.operations)), faults: share(wanted.faults), seed };
+  const figures = await runCampaign(deployment, plan, (progress) =>
+    console.error(`  ${deployment}: ${progress}`),
+  );
   runs.push(figures);
   for (const failure of figures.failures) console.error(failure);
   console.log(summary(deployment, [figures], startMs));

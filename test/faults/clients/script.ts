@@ -46,8 +46,9 @@ export class Script {
       return [{ op: ended ? `un${on}` : on, account, target: ended ?? target }];
     };
     const choices: [weight: number, make: () => Write[]][] = [
-      [22, () => [this.post(account)]],
-      [12, () => this.medley(account)],
+      [10, () => [this.post(account)]],
+      [4, () => Array.from({ length: 2 + this.below(12) }, () => this.post(account))],
+      [35, () => this.crowd(oracle, account)],
       [3, () => [{ ...this.post(account), createdAt: this.longAgo() }]],
       [6, () => [{ ...this.post(account), feeds: [target], visibility: this.pick([undefined, "feeds"]) }]],
       [3, () => [{ ...this.post(account), visibility: "followers", notify: [target] }]],
@@ -56,7 +57,7 @@ export class Script {
       [4, () => [{ ...this.post(account), repostOf: post, text: undefined }]],
       [own ? 6 : 0, () => [{ op: "editPost", post: own as string, text: this.text() }]],
       [own ? 5 : 0, () => [{ op: "deletePost", post: own as string }]],
-      [post ? 8 : 0, () => [this.reaction(account)]],
+      [post ? 8 : 0, () => [this.reaction(account, post as string)]],
       [7, () => [{ op: "follow", follower: account, followee: target, ask: this.chance(0.7) }]],
       [3, () => [{ op: "unfollow", follower: account, followee: oneOf("following") }]],
       [
@@ -111,16 +112,26 @@ export class Script {
     return this.random() < share;
   }
 
-  /** A batch: a burst of posts, and reactions from all sides. */
-  private medley(author: string): Write[] {
-    const posts = Array.from({ length: 1 + this.below(8) }, () => this.post(author));
-    const reactions = this.ids.length > 0 ? this.below(4) : 0;
-    return [...posts, ...Array.from({ length: reactions }, () => this.reaction(this.anyone()))];
+  /** A large batch, in which everybody does a few things. None of them depends on another. */
+  private crowd(oracle: Oracle, author: string): Write[] {
+    const { state } = oracle;
+    const live = this.ids.slice(-RECENT_POSTS).filter((id) => oracle.visible(id));
+    const deeds = this.accounts.flatMap((account): Write[] => {
+      const [roll, followee] = [this.below(10), this.anyone()];
+      const reactions = live.length > 0 ? [0, 1].map(() => this.reaction(account, this.pick(live))) : [];
+      if (roll < 3) return [this.post(account), ...reactions];
+      const post = live.find((id) => state.find(id)?.author.name === account && state.find(id)?.first.text);
+      if (roll < 6 && post) return [{ op: "editPost", post, text: this.text() }, ...reactions];
+      if (roll < 8 || followee === account || state.peek(account).blocks(state.peek(followee)))
+        return reactions;
+      return [{ op: roll === 8 ? "follow" : "unfollow", follower: account, followee }, ...reactions];
+    });
+    return [this.post(author), ...deeds];
   }
 
-  private reaction(account: string): Write {
+  private reaction(account: string, post: string): Write {
     const op = this.chance(0.8) ? "react" : "unreact";
-    return { op, post: this.recent() as string, kind: this.chance(0.7) ? "like" : "wow", account };
+    return { op, post, kind: this.chance(0.7) ? "like" : "wow", account };
   }
 
   private longAgo(): string {
