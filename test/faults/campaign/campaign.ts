@@ -40,12 +40,12 @@ export interface Figures {
   repeatedRequests: number;
   done: Record<string, number>;
   faults: Record<string, number>;
-  failures: unknown[];
+  failures: Error[];
 }
 
 /** One deployment's campaign. The seed fixes what clients do and which faults come, though not how they interleave. */
 class Campaign {
-  readonly failures: unknown[] = [];
+  readonly failures: Error[] = [];
   readonly faults: Record<string, number> = {};
   readonly gateway: Gateway;
   private readonly finished: Community[] = [];

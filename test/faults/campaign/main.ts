@@ -55,7 +55,7 @@ for (const [at, deployment] of on.entries()) {
     console.error(`  ${deployment}: ${progress}`),
   );
   runs.push(figures);
-  for (const failure of figures.failures) console.error(failure);
+  for (const failure of figures.failures) console.error(failure.message, failure.cause);
   console.log(summary(deployment, [figures], startMs));
 }
 printByKind(

@@ -115,7 +115,8 @@ export class Community {
       );
     const refused = results instanceof FanlineError;
     const answers = refused ? [] : results.map(({ post }) => post);
-    const chosen = answers[0]?.editedAt ?? answers[0]?.createdAt;
+    const dated = answers.find((post) => post);
+    const chosen = dated?.editedAt ?? dated?.createdAt;
     const nowMs = chosen ? Date.parse(chosen) : Date.now();
     let expected = "taken";
     try {

@@ -126,7 +126,10 @@ export class Script {
         return reactions;
       return [{ op: roll === 8 ? "follow" : "unfollow", follower: account, followee }, ...reactions];
     });
-    return [this.post(author), ...deeds];
+    // A stream heeds a follow from the very next post, even within a batch, while the oracle knows only whole batches.
+    return deeds
+      .sort((one, another) => Number("followee" in another) - Number("followee" in one))
+      .concat(this.post(author));
   }
 
   private reaction(account: string, post: string): Write {
