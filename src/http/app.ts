@@ -73,11 +73,16 @@ export function createApp(logger: Logger, corsOrigins: readonly string[] = []): 
       else done();
     });
   }
+  // Before the body is read, as no key is asked for on the way here.
+  app.addHook("preParsing", (request, reply, _payload, done) => {
+    if (request.is404) answerUnrouted(app, request, reply);
+    else done();
+  });
   app.setErrorHandler((error, _request, reply) => sendError(reply, error, logger));
   app.setNotFoundHandler((request, reply) => answerUnrouted(app, request, reply));
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, async (request: FastifyRequest, bytes: Buffer) =>
-    request.is404 ? undefined : parseBody(bytes, request.headers),
+    parseBody(bytes, request.headers),
   );
   drainOnClose(app);
   return app;

@@ -8,6 +8,7 @@ import { admit } from "./access.js";
 import { requireNoBody } from "./body.js";
 import { EventStreams } from "./event-stream.js";
 import { type Answer, PATH_PARAM, type Route, type Services } from "./route.js";
+import type { Shedder } from "./shedder.js";
 import { queryReader, unescapeParams } from "./url.js";
 import type { WriteLimiter } from "./write-limiter.js";
 
@@ -22,6 +23,7 @@ declare module "fastify" {
 export interface Gate {
   identify: Identify;
   limiter: WriteLimiter;
+  shedder: Shedder;
 }
 
 function fail(reply: FastifyReply, error: unknown): void {
@@ -34,6 +36,12 @@ function sendEncoded(reply: FastifyReply, { bytes }: EncodedJson): void {
   headers["content-type"] = JSON_TYPE;
   headers["content-length"] = bytes.length;
   reply.hijack().raw.writeHead(200, headers).end(bytes, "latin1");
+}
+
+function sizeOf(answer: Answer): number {
+  if (answer instanceof EncodedJson) return answer.bytes.length;
+  if (typeof answer !== "object") return answer?.length ?? 0;
+  return "stream" in answer ? 0 : (answer.json?.length ?? 0);
 }
 
 function send(reply: FastifyReply, answer: Answer, streams: EventStreams): void {
@@ -60,7 +68,7 @@ function mount(
   app: FastifyInstance,
   route: Route,
   services: Services,
-  { identify, limiter }: Gate,
+  { identify, limiter, shedder }: Gate,
   streams: EventStreams,
 ): void {
   const readQuery = queryReader(route.query);
@@ -74,14 +82,26 @@ function mount(
       request.actor = admit(identify, request.raw.headers.authorization, access, request.params.id);
       done();
     },
-    handler({ params, query: { search }, body, actor }, reply): void {
+    handler(request, reply): void {
+      const { params, body, actor } = request;
+      const { search } = request.query;
+      shedder.requireRoom();
       if (actor && access === "writer") limiter.take(actor.account, route.writes?.(body) ?? 1);
       if (body !== undefined && !route.body) requireNoBody(body);
       const query = search === "" ? undefined : readQuery(search);
-      route.handle({ params, query, body, actor }, services).then(
-        (answer) => send(reply, answer, streams),
-        (error: unknown) => fail(reply, error),
+      request.work = route.handle({ params, query, body, actor }, services).then(
+        (answer) => {
+          shedder.running--;
+          const refusal = shedder.holdAnswer(reply.raw, sizeOf(answer));
+          if (refusal) fail(reply, refusal);
+          else send(reply, answer, streams);
+        },
+        (error: unknown) => {
+          shedder.running--;
+          fail(reply, error);
+        },
       );
+      shedder.running++;
     },
   });
 }
@@ -93,6 +113,7 @@ export function mountRoutes(
   gate: Gate,
 ): void {
   app.decorateRequest("actor", undefined);
+  gate.shedder.guard(app);
   const streams = new EventStreams();
   app.addHook("preClose", async () => streams.closeAll());
   for (const route of routes) mount(app, route, services, gate, streams);

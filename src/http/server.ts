@@ -10,6 +10,7 @@ import { mountDocs } from "./docs.js";
 import { mountRoutes } from "./mount.js";
 import { mountMetrics, mountProbes } from "./probes.js";
 import { ROUTES } from "./routes/index.js";
+import { Shedder } from "./shedder.js";
 import { timed } from "./timed.js";
 import { WriteLimiter } from "./write-limiter.js";
 
@@ -31,7 +32,7 @@ export async function createServer({
   const limiter = new WriteLimiter(settings.tokenWritesPerMinute, () => Math.floor(performance.now()));
   const app = createApp(logger, settings.corsOrigins);
   const routes = ROUTES.map((route) => timed(route, engine.operations.requests));
-  mountRoutes(app, routes, { engine, credentials }, { identify, limiter });
+  mountRoutes(app, routes, { engine, credentials }, { identify, limiter, shedder: new Shedder(logger) });
   mountProbes(app, engine);
   mountMetrics(app, engine, identify);
   engine.operations.announce("server", engine.streams);

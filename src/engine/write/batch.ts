@@ -1,6 +1,6 @@
 import { FanlineError } from "../../model/errors.js";
 import type { ParsedWrite } from "../../model/inputs.js";
-import { postNotFound } from "../../model/post-ref.js";
+import { isByExternalId, postNotFound } from "../../model/post-ref.js";
 import { eraseAccount, updateAccount } from "./accounts.js";
 import type { Draft } from "./draft.js";
 import { Pair } from "./links.js";
@@ -8,9 +8,30 @@ import type { Needs, Operation } from "./needs.js";
 import { type Caller, checkPermission } from "./permissions.js";
 import { createPost, declareNewPost, deletePost, editPost, type Outcome } from "./posts.js";
 import { setReaction } from "./reactions.js";
-import { findPost, isLive } from "./thread.js";
+import { findPost, isLive, isShown } from "./thread.js";
+
+/** The names in a write that only takes something away. It must not bring one that was erased back into use. */
+function undone(write: ParsedWrite): string[] {
+  switch (write.op) {
+    case "unfollow":
+      return [write.follower, write.followee];
+    case "removeFollower":
+      return [write.account, write.follower];
+    case "unmute":
+    case "unblock":
+      return [write.account, write.target];
+    case "unreact":
+    case "erase":
+      return [write.account];
+    case "deletePost":
+      return isByExternalId(write.post) ? [write.post.author] : [];
+    default:
+      return [];
+  }
+}
 
 function declare(needs: Needs, write: ParsedWrite, caller: Caller | undefined): void {
+  needs.erasedNames ||= undone(write).length > 0;
   if (write.op === "post") {
     declareNewPost(needs, write);
     if (caller) for (const feed of write.feeds ?? []) needs.pair(write.author, feed);
@@ -24,21 +45,21 @@ function declare(needs: Needs, write: ParsedWrite, caller: Caller | undefined): 
   else if ("target" in write) {
     needs.pair(write.account, write.target);
     needs.pair(write.target, write.account);
-  } else {
-    needs.account(write.account);
-    needs.erasedNames ||= write.op === "erase";
-  }
+  } else needs.account(write.account);
 }
 
 function react(draft: Draft, { op, post: ref, kind, account }: ParsedWrite<"react" | "unreact">): boolean {
   const post = findPost(draft, ref);
   const on = op === "react";
-  if (isLive(draft, post)) return setReaction(draft, post, { account: draft.account(account).key, kind, on });
+  if (post && (on ? isShown : isLive)(draft, post)) {
+    return setReaction(draft, post, { account: draft.account(account).key, kind, on });
+  }
   if (on) throw postNotFound(ref);
   return false;
 }
 
 function apply(draft: Draft, write: ParsedWrite, caller: Caller | undefined): Outcome | boolean {
+  if (undone(write).some((name) => draft.isErased(name))) return false;
   switch (write.op) {
     case "post":
       return createPost(draft, write);
@@ -81,12 +102,18 @@ export function mapIndexed<Item, Result>(items: readonly Item[], work: (item: It
   });
 }
 
+function bytesOf(write: ParsedWrite): number {
+  const text = "text" in write ? write.text?.length : 0;
+  return (text ?? 0) + ("data" in write && write.data ? JSON.stringify(write.data).length : 0);
+}
+
 export function batchOperation(
   writes: readonly ParsedWrite[],
   caller: Caller | undefined,
 ): Operation<Outcome[]> {
   return {
     size: Math.max(1, writes.length),
+    bytes: writes.reduce((sum, write) => sum + bytesOf(write), 0),
     declare(needs) {
       for (const write of writes) declare(needs, write, caller);
     },

@@ -13,12 +13,15 @@ interface Request {
 
 /** Small enough that a group holds the event loop, and other processes' writes, for milliseconds only. */
 const GROUP_WRITES = 1_000;
+const GROUP_BYTES = LIMITS.requestBytes;
 const WAITING_WRITES = 250_000;
+const WAITING_BYTES = 256 * 1024 * 1024;
 
 /** Group commit: the writes that arrive during one commit share the next, and its one sync to disk. */
 export class Committer {
   private waiting: Request[] = [];
   private waitingWrites = 0;
+  private waitingBytes = 0;
   private running: Promise<void> | undefined;
 
   constructor(
@@ -27,10 +30,11 @@ export class Committer {
   ) {}
 
   commit<Result>(operation: Operation<Result>): Promise<Result> {
-    if (this.waitingWrites >= WAITING_WRITES) {
-      throw new FanlineError("overloaded", `${WAITING_WRITES} writes are already waiting; try again shortly`);
+    if (this.waitingWrites >= WAITING_WRITES || this.waitingBytes >= WAITING_BYTES) {
+      throw new FanlineError("overloaded", "Too many writes are already waiting; try again shortly");
     }
     this.waitingWrites += operation.size;
+    this.waitingBytes += operation.bytes ?? 0;
     this.running ??= this.run();
     return new Promise((resolve, reject) => {
       this.waiting.push({ operation, resolve: resolve as Request["resolve"], reject });
@@ -44,16 +48,21 @@ export class Committer {
   private async run(): Promise<void> {
     do {
       await setImmediate();
-      await this.commitGroup(this.take(GROUP_WRITES));
+      await this.commitGroup(this.take(GROUP_WRITES, GROUP_BYTES));
     } while (this.waiting.length > 0);
     this.running = undefined;
   }
 
-  private take(limit: number): Request[] {
+  private take(mostWrites: number, mostBytes: number): Request[] {
     let count = 0;
     let writes = 0;
-    while (count < this.waiting.length && writes < limit)
-      writes += (this.waiting[count++] as Request).operation.size;
+    let bytes = 0;
+    while (count < this.waiting.length && writes < mostWrites && bytes < mostBytes) {
+      const { operation } = this.waiting[count++] as Request;
+      writes += operation.size;
+      bytes += operation.bytes ?? 0;
+    }
+    this.waitingBytes -= bytes;
     this.waitingWrites -= writes;
     return this.waiting.splice(0, count);
   }
@@ -65,7 +74,7 @@ export class Committer {
     } catch (error) {
       if (isOutage(error)) {
         // Those behind would each wait out the same timeout in turn.
-        for (const { reject } of group.concat(this.take(Infinity))) reject(error);
+        for (const { reject } of group.concat(this.take(Infinity, Infinity))) reject(error);
       } else if (group.length === 1) group[0]?.reject(error);
       else for (const request of group) await this.commitGroup([request]);
     }

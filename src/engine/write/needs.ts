@@ -34,7 +34,7 @@ export class Needs {
     this.aliases.push([author, alias]);
   }
 
-  /** With it come the accounts that carry it, its parent, and the tallies of both. */
+  /** With it come the accounts that carry it, its parent and originals, and their tallies. */
   post(ref: ParsedPostRef): void {
     this.tallies = true;
     const id = isByExternalId(ref) ? this.alias(ref.author, externalAlias(ref.externalId)) : idInRef(ref);
@@ -63,7 +63,9 @@ export class Needs {
     const wanted = (await transaction.postsById([...this.ids])).concat(
       await transaction.postsByAlias(aliases),
     );
-    const parents = new Set(wanted.flatMap(({ thread }) => (thread ? BigInt(thread.parent.id) : [])));
+    const parents = new Set(
+      wanted.flatMap(({ thread }) => (thread ? [thread.parent.id, ...thread.originals].map(BigInt) : [])),
+    );
     const posts = wanted.concat(await transaction.postsById([...parents]));
 
     const keys = new Set([...this.keys, ...posts.flatMap(({ author, feeds }) => [author, ...feeds])]);
@@ -101,6 +103,8 @@ function whole<Tuple extends readonly unknown[]>(tuples: Tuple[]): Whole<Tuple>[
 export interface Operation<Result> {
   /** How many writes it holds. */
   size: number;
+  /** About how much text and data it holds. */
+  bytes?: number;
   declare(needs: Needs): void;
   apply(draft: Draft): Result;
 }
