@@ -3,7 +3,7 @@
 //
 //   body   sealed(the older ids)
 //   head   stamp, sealed(epoch, floor, built-at, sources, the newest ids)      while unfilled: the stamp alone
-//   notes  epoch, ids                                                          one for each push since
+//   notes  epoch with a checksum mixed in, ids                                 one for each push since
 //
 // A first page needs only the head and the notes. Compaction folds the notes in and takes a new stamp, so under one
 // stamp a list only ever grows at its end.
@@ -61,11 +61,15 @@ export function stampOf(bytes: Buffer): Buffer {
 /** Writes and reads the states of one epoch. */
 export class Layout {
   private readonly epoch: Buffer;
+  private readonly epochLow: number;
+  private readonly epochHigh: number;
   private ids = new BigInt64Array(0);
   private words = wordsOf(this.ids);
 
   constructor(epochId: string) {
     this.epoch = Buffer.from(epochId, "hex");
+    this.epochLow = this.epoch.readInt32LE(0);
+    this.epochHigh = this.epoch.readInt32LE(4);
   }
 
   note(pushed: readonly PostId[], size: number): Buffer {
@@ -76,6 +80,7 @@ export class Layout {
     const bytes = Buffer.allocUnsafe(EPOCH_BYTES + MAX_NUMBER_BYTES + ids.length * MAX_ID_BYTES);
     const packer = new Packer(bytes, this.epoch.copy(bytes));
     packer.ids(ids);
+    bytes.writeInt32LE(this.epochHigh ^ noteSum(bytes, EPOCH_BYTES, packer.at), 4);
     return bytes.subarray(0, packer.at);
   }
 
@@ -118,15 +123,21 @@ export class Layout {
 
     let notes = 0;
     for (unpacker.at = headEnd; unpacker.at < bytes.length; notes++) {
-      if (!this.passEpoch(unpacker)) return undefined;
+      const start = unpacker.at;
+      unpacker.at += EPOCH_BYTES;
       const pushed = unpacker.number();
       if (!(pushed * MIN_ID_BYTES <= bytes.length - unpacker.at)) return undefined;
       count += pushed;
       unpacker.ids(this.words, count, pushed);
+      if (unpacker.at > bytes.length || !this.isSoundNote(bytes, start, unpacker.at)) return undefined;
     }
-    if (unpacker.at > bytes.length) return undefined;
     if (!this.ascends(Math.max(1, fromBody + fromHead), count)) count = this.sort(count);
     return { builtAt, sources, inbox: this.newest(count, floor, wanted), notes };
+  }
+
+  private isSoundNote(bytes: Buffer, start: number, end: number): boolean {
+    const high = bytes.readInt32LE(start + 4) ^ noteSum(bytes, start + EPOCH_BYTES, end);
+    return high === this.epochHigh && bytes.readInt32LE(start) === this.epochLow;
   }
 
   private passEpoch(unpacker: Unpacker): boolean {
@@ -178,6 +189,13 @@ export class Layout {
     ids.set(this.ids.subarray(start, count));
     return { ids, size, floor };
   }
+}
+
+/** FNV-1a. A note is about eight bytes, and a read meets many, so a call into zlib for each would cost too much. */
+function noteSum(bytes: Buffer, start: number, end: number): number {
+  let sum = 0x811c9dc5 | 0;
+  for (let at = start; at < end; at++) sum = Math.imul(sum ^ (bytes[at] as number), 0x01000193);
+  return sum;
 }
 
 /** Leaves `start` bytes free, then writes a checksum, a length and the content. */
