@@ -16,6 +16,8 @@ export interface EngineParts {
   queue?: Queue;
   settings: Settings;
   clock: Clock;
+  /** Decides what is old enough to delete; `clock` if not given. */
+  retentionClock?: Clock;
   logger: Logger;
   scorer?: Scorer;
   tailLimits: TailLimits;

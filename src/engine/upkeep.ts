@@ -1,3 +1,5 @@
+import { LIMITS } from "../model/limits.js";
+import { firstIdAt, timeOf } from "../model/post-id.js";
 import type { Background } from "./background.js";
 import type { Context } from "./context.js";
 import { purgeNext } from "./erasure/purger.js";
@@ -12,6 +14,7 @@ import type { Committer } from "./write/committer.js";
 const POLL_MS = 100;
 const PURGE_POLL_MS = 500;
 const TIDY_EVERY_MS = 60_000;
+const NAMED_POSTS = 20;
 /** How many times what a process holds in its tail may wait in the store. */
 const BACKLOG_FACTOR = 5;
 
@@ -24,6 +27,20 @@ async function boundBacklog({ store, tailLimits, logger }: Context): Promise<fal
   return false;
 }
 
+/** A post's time is part of its id, so one made under a wrong clock stays on top until somebody deletes it. */
+async function reportFuturePosts({ store, clock, logger }: Context): Promise<false> {
+  const ids = await store.monitoring.postsFrom(
+    firstIdAt(Math.floor(clock()) + LIMITS.clockSkewMs),
+    NAMED_POSTS,
+  );
+  if (ids[0] === undefined) return false;
+  logger.error(
+    { posts: ids.map(String), latest: new Date(timeOf(ids[0])).toISOString() },
+    "posts are dated in the future, so this clock is behind or one was ahead",
+  );
+  return false;
+}
+
 /** Starts all that this process does by itself, which depends on its cache, its queue and whether it is a worker. */
 export function startUpkeep(
   context: Context,
@@ -31,15 +48,22 @@ export function startUpkeep(
   committer: Committer,
   background: Background,
 ): void {
-  const { store, cache, queue, clock, settings } = context;
+  const { store, cache, queue, clock, retentionClock = clock, settings } = context;
   background.run({ name: "following the log", restMs: POLL_MS, step: () => log.catchUp().then(() => false) });
   background.run({ name: "bounding the backlog", restMs: TIDY_EVERY_MS, step: () => boundBacklog(context) });
+  background.run({
+    name: "checking the clock",
+    restMs: TIDY_EVERY_MS,
+    step: () => reportFuturePosts(context),
+  });
   if (cache.shared) startEpochKeeper(context, log, background);
   else startLocalFanout(context, log, background);
   if (!settings.worker) return;
 
   const trim = (): Promise<boolean> =>
-    log.catchUp().then(() => store.log.trim(clock() - settings.logRetention));
+    log
+      .catchUp()
+      .then(() => store.log.trim(retentionClock() - settings.logRetention, clock() + LIMITS.clockSkewMs));
   background.run({ name: "trimming the log", restMs: TIDY_EVERY_MS, step: trim });
   background.run({
     name: "purging erased accounts",

@@ -1,6 +1,7 @@
 import { openCache, openQueue, openStore } from "../backends/open.js";
 import { Engine } from "../engine/engine.js";
 import { TAIL_LIMITS } from "../engine/log/tail.js";
+import { retentionClock } from "../engine/retention-clock.js";
 import type { Scorer } from "../model/timeline.js";
 import type { InboxCache } from "../ports/inbox-cache.js";
 import type { Logger } from "../ports/logger.js";
@@ -22,6 +23,7 @@ export async function openEngine(settings: Settings, logger: Logger, scorer?: Sc
       queue,
       settings,
       clock,
+      retentionClock: retentionClock(clock, () => performance.now(), logger),
       logger,
       scorer,
       tailLimits: TAIL_LIMITS,

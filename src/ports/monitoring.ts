@@ -1,3 +1,5 @@
+import type { PostId } from "../model/post-id.js";
+
 export interface StoreGauges {
   /** Keys are given out from 1 up, so this is also how many accounts were ever made. */
   lastAccount: number;
@@ -15,4 +17,6 @@ export interface Monitoring {
   reports(): Promise<string[]>;
   /** Counts stop at 100,000. */
   gauges(): Promise<StoreGauges>;
+  /** The newest live posts at or above an id. */
+  postsFrom(id: PostId, limit: number): Promise<PostId[]>;
 }

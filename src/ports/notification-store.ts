@@ -99,6 +99,8 @@ export interface Outbox {
     ended: readonly Attempt[],
     claim: { nowMs: number; untilMs: number; limit: number },
   ): Promise<Delivery[]>;
+  /** Makes due at once those put off until after a time, which only a wrong clock can have done. */
+  recall(afterMs: number): Promise<void>;
   /** Removes some of those from before a time or past the newest `keep`, and gives how many. */
   shed(beforeMs: number, keep: number): Promise<number>;
   depth(): Promise<number>;

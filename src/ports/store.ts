@@ -28,8 +28,11 @@ export interface ChangeLog {
   after(mark: LogMark, limit: number): Promise<Commit[] | undefined>;
   /** The commits that hold changes past a position, as far as they are still kept. */
   since(position: number, limit: number): Promise<Commit[]>;
-  /** Removes some of the commits older than this, never the last. Resolves to whether there may be more. */
-  trim(beforeMs: number): Promise<boolean>;
+  /**
+   * Removes some of the commits older than `beforeMs`, never the last. One dated after `latestMs` was made under a
+   * wrong clock, and goes with the next that was not. Resolves to whether there may be more.
+   */
+  trim(beforeMs: number, latestMs?: number): Promise<boolean>;
 }
 
 /** The links of one kind that point at an account, or away from it. */

@@ -7,6 +7,9 @@ import { readPulled, settlePulled } from "./pulled.js";
 
 type Reader = Pick<Session, "query">;
 
+/** Older letters go, unless their job still waits: those are bounded with the jobs. */
+const KEPT_LETTERS = 10_000;
+
 const toJob = ([body]: [string]): Job => JSON.parse(body) as Job;
 
 export function sqlBacklog(driver: Driver): Backlog {
@@ -112,13 +115,17 @@ export function sqlBacklog(driver: Driver): Backlog {
     },
 
     async park({ position, body, error, timeMs }) {
-      await driver.transaction((session) =>
-        session.query(
+      await driver.transaction(async (session) => {
+        await session.query(
           `insert into ${letters} (position, body, error, time_ms) values ($1, $2, $3, $4) on conflict do nothing`,
           // Postgres text cannot hold NUL, and a foreign message may.
           [position, body.replaceAll("\0", "\ufffd"), error.replaceAll("\0", "\ufffd"), timeMs],
-        ),
-      );
+        );
+        await session.query(
+          `delete from ${letters} as letter where id <= (select max(id) from ${letters}) - ${KEPT_LETTERS}
+           and not exists (select 1 from ${jobs} as job where job.position = letter.position)`,
+        );
+      });
     },
 
     async deadLetters(afterId, limit) {

@@ -93,17 +93,20 @@ export function changeLog(driver: Driver): ChangeLog {
       return commits.filter((commit) => commit.position > position).slice(0, limit);
     },
 
-    async trim(beforeMs) {
+    async trim(beforeMs, latestMs = Number.MAX_SAFE_INTEGER) {
       const oldest = await driver.query<[bigint, bigint]>(
-        `select position, time_ms from ${log} order by position limit ${TRIM_BATCH}`,
+        `select position, time_ms from ${log}
+         where time_ms <= $1 and position < (select max(position) from ${log}) order by position limit ${TRIM_BATCH}`,
+        [latestMs],
       );
       // Only ever a prefix goes, whatever the clock did, or a reader could step over a hole.
-      const firstKept = oldest.find(([, timeMs]) => timeMs >= beforeMs) ?? oldest.at(-1);
-      if (!firstKept || firstKept === oldest[0]) return false;
+      const firstKept = oldest.findIndex(([, timeMs]) => timeMs >= beforeMs);
+      const last = oldest[(firstKept < 0 ? oldest.length : firstKept) - 1];
+      if (!last) return false;
       await driver.transaction((session) =>
-        session.query(`delete from ${log} where position < $1`, [firstKept[0]]),
+        session.query(`delete from ${log} where position <= $1`, [last[0]]),
       );
-      return firstKept === oldest[TRIM_BATCH - 1];
+      return last === oldest[TRIM_BATCH - 1];
     },
   };
 }

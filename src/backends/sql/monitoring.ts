@@ -30,6 +30,11 @@ export function sqlMonitoring(driver: Driver): Monitoring {
       ).flat();
     },
 
+    async postsFrom(id, limit) {
+      const sql = `select id from ${table("posts")} where id >= $1 and body is not null order by id desc limit $2`;
+      return (await driver.query<[bigint]>(sql, [id, limit])).flat();
+    },
+
     async gauges() {
       const [[lastAccount, deadLetters, webhooks, oldestMs] = []] = await driver.query(
         `select last_account, ${count("dead_letters")}, ${count("webhooks")},

@@ -45,6 +45,14 @@ export function sqlOutbox(driver: Driver): Outbox {
         .map(([position, recipient, group, attempts]) => ({ position, recipient, group, attempts }));
     },
 
+    async recall(afterMs) {
+      const late = "where due_ms > $1";
+      if ((await driver.query(`select 1 from ${webhooks} ${late} limit 1`, [afterMs])).length === 0) return;
+      await driver.transaction((session) =>
+        session.query(`update ${webhooks} set due_ms = 0 ${late}`, [afterMs]),
+      );
+    },
+
     async shed(beforeMs, keep) {
       const excess = (await this.depth()) - keep;
       const oldest = await driver.query(

@@ -100,11 +100,13 @@ export class Notifications {
   }
 
   private async tidy(): Promise<boolean> {
-    const { store, clock, settings, logger } = this.context;
-    const dropped = await store.notifications.outbox.shed(clock() - WEBHOOK_LIFE_MS, OUTBOX_SIZE);
+    const { store, clock, retentionClock = clock, settings, logger } = this.context;
+    await store.notifications.outbox.recall(clock() + WEBHOOK_LIFE_MS);
+    const dropped = await store.notifications.outbox.shed(retentionClock() - WEBHOOK_LIFE_MS, OUTBOX_SIZE);
     this.counters.webhooksDropped += dropped;
     if (dropped > 0) logger.warn({ dropped }, "gave up on webhooks that were too old, or too many");
-    const more = (await store.notifications.expire(clock() - settings.notificationRetention)) || dropped > 0;
+    const more =
+      (await store.notifications.expire(retentionClock() - settings.notificationRetention)) || dropped > 0;
     // SQLite answers without leaving the event loop's turn.
     if (more) await setImmediate();
     return more;
