@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { realpath } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
 import { DATABASE_FILE } from "../backends/sqlite/driver.js";
 import type { Engine } from "../engine/engine.js";
 import { openEngine } from "../library/open-engine.js";
@@ -14,6 +15,15 @@ export function requireDatabase({ databaseUrl, dataDir }: Settings): void {
     "invalid_setting",
     `There is no database in ${resolve(dataDir)}. Name its folder with --data-dir, or make one with fanline serve or fanline import.`,
   );
+}
+
+export async function refuseDatabaseFile(file: string, dataDir: string): Promise<void> {
+  const [path, folder] = await Promise.all(
+    [file, dataDir].map((each) => realpath(each).catch(() => undefined)),
+  );
+  if (path && dirname(path) === folder && basename(path).startsWith(DATABASE_FILE)) {
+    throw new FanlineError("invalid_input", `${file} is part of the database itself. Name another file.`);
+  }
 }
 
 /** Takes no share of the workers' jobs, which it would soon abandon. Failures reach the caller, so nothing is logged. */

@@ -101,6 +101,10 @@ export function createProgram(): Command {
     "Gzipped if it ends in .gz; standard output if left out",
   );
 
+  define(program, "backup <file>", "Copy the embedded database", () => import("./commands/backup.js"), [
+    "dataDir",
+  ]);
+
   define(program, "timeline <account>", "Print a page of a timeline", () => import("./commands/timeline.js"))
     .option("--json", "Print the page as the HTTP API gives it")
     .option("--limit <number>", `Posts on the page (default: ${LIMITS.defaultPageItems})`, Number)
