@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { setImmediate } from "node:timers/promises";
 import { messageOf } from "../model/errors.js";
 import { backoffMs } from "../model/retry.js";
 import type { Logger } from "../ports/logger.js";
@@ -54,7 +55,11 @@ export class Background {
         const more = await step();
         if (failures > 0) this.logger.info({ task: name }, "working again");
         failures = 0;
-        if (more) continue;
+        if (more) {
+          // On SQLite a step may never leave the microtask queue, and nothing else would get a turn.
+          await setImmediate();
+          continue;
+        }
         if (rings === wakeup.rings) await wakeup.wait(restMs, this.signal);
         if (gatherMs) await NEVER.wait(gatherMs, this.signal);
       } catch (error) {

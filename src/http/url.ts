@@ -41,7 +41,7 @@ function readerOf(field: z.ZodType): (text: string) => unknown {
   if (type === "array") return readList;
   if (!anyOf?.some(({ format }) => format === "date-time")) return (text) => text;
   // The + of a time zone, typed as it is, arrives as a space.
-  return (text) => text.replace(/(?<=T[\d:.]+) (?=\d\d:\d\d$)/, "+");
+  return (text) => text.replace(/(?<=T[\d:.]+) (?=\d\d:?\d\d$)/, "+");
 }
 
 /** Reads a query string into the options that the schema describes. It gives them their types, and no more. */
@@ -60,6 +60,8 @@ export function queryReader(schema: z.ZodObject | undefined): (search: string) =
       if (!read)
         refuse(`There is no query parameter ${JSON.stringify(name.slice(0, 64))}; this route takes ${known}`);
       if (name in query) refuse(`The query parameter ${name} is given more than once`);
+      // As a client that has no cursor yet may well send it.
+      if (name === "cursor" && equals >= pair.length - 1) continue;
       query[name] = read(decode(pair.slice(equals + 1)));
     }
     return query;

@@ -22,7 +22,12 @@ function dataProblem(value: unknown, depth: number, budget: { values: number }):
   if (value === null || typeof value === "string" || typeof value === "boolean") return undefined;
   if (typeof value === "number") {
     if (Number.isNaN(value)) return "holds NaN, which JSON cannot";
-    return Math.abs(value) > Number.MAX_SAFE_INTEGER ? `holds a number that ${INEXACT}` : undefined;
+    // A number such as 6.02e23 is as it was sent. One with more digits than that may have lost some in parsing.
+    const scientific =
+      Number.isFinite(value) && Math.abs(value) >= 1e21 && Number(value.toPrecision(12)) === value;
+    return Math.abs(value) > Number.MAX_SAFE_INTEGER && !scientific
+      ? `holds a number that ${INEXACT}`
+      : undefined;
   }
   if (value instanceof Date) return Number.isNaN(value.getTime()) ? "holds an invalid Date" : undefined;
   if (Object.prototype.toString.call(value) !== "[object Object]" && !Array.isArray(value)) {
@@ -75,9 +80,18 @@ export const dataField = z
   })
   .describe(`The application's own JSON: up to ${LIMITS.dataBytes} bytes, ${LIMITS.dataDepth} deep.`);
 
+const ZONED_TIME =
+  /^(\d{4}-\d\d-\d\d)T([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?(Z|[+-]([01]\d|2[0-3]):?[0-5]\d)$/;
+const calendarDate = z.iso.date({ abort: true });
+
+/** With or without seconds, and with or without a colon in the offset, as other languages write them. */
+function isZonedTime(text: string): boolean {
+  return calendarDate.safeParse(ZONED_TIME.exec(text)?.[1]).success;
+}
+
 /** Parses to milliseconds. A time without a zone is refused, as it would depend on the server's. */
 export const timeField = z
-  .union([z.iso.datetime({ offset: true }), z.iso.date(), z.date()], {
+  .union([z.stringFormat("date-time", isZonedTime, { abort: true }), calendarDate, z.date()], {
     error: "must be an ISO 8601 time with a zone, such as 2024-05-01T12:00:00Z",
   })
   .transform((value, context): number => {

@@ -11,6 +11,8 @@ export const LIMITS = {
   /** Quotes of quotes. */
   quoteDepth: 20,
   reactionKindsPerPost: 100,
+  /** Kinds of reaction that one account, with a token, may be the first to use on a post. */
+  newKindsPerToken: 5,
   writesPerBatch: 1_000,
   defaultPageItems: 20,
   pageItems: 200,

@@ -10,7 +10,7 @@ export type NotificationType = (typeof NOTIFICATION_TYPES)[number];
 /** How many of a group's actors are named. */
 export const NAMED_ACTORS = 3;
 /** Where `unseen` and `unread` stop counting. */
-export const BADGE_CAP = 100;
+export const BADGE_CAP = 1_000;
 
 /** One line of an account's notifications: "A and 12 others liked your post". */
 export interface NotificationGroup {

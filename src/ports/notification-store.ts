@@ -37,8 +37,8 @@ export type Effect = { position: number } & (
   | { add: NewMember }
   | { remove: MemberKey }
   | { removeVia: PostId }
-  /** This account's privacy has changed, or perhaps anyone's. */
-  | { privacy: AccountKey | "anyone" }
+  /** This account's privacy has changed. */
+  | { privacy: AccountKey }
 );
 
 /** A group is seen if its id is at most `id`, or its latest position at most `latest`. */

@@ -92,7 +92,7 @@ export interface TallyRow {
   post: PostId;
   replies: number;
   reposts: number;
-  reactions: readonly [kind: string, count: number][];
+  reactions: readonly [kind: string, count: number, first: AccountKey][];
 }
 
 export function emptyTally(post: PostId): TallyRow {

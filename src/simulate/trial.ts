@@ -52,7 +52,7 @@ export class Trial {
   async read(readers: readonly string[]): Promise<string> {
     const digest = createHash("sha256");
     for (const reader of readers) {
-      const { items }: Page<Post> = JSON.parse(await this.running.reads.timeline(reader));
+      const { items }: Page<Post> = JSON.parse(String(await this.running.reads.timeline(reader)));
       digest.update(JSON.stringify(items.map(({ author, text }) => [author, text])));
       await setImmediate();
     }

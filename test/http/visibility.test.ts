@@ -150,7 +150,9 @@ describe.each(CALLERS)("%s", (caller) => {
       expect(status, line).toBeLessThan(500);
       for (const secret of secretsFrom(caller)) expect(text, line).not.toContain(secret);
       seen += text;
-      if (!route.query?.shape.viewer || line.includes("ranked")) continue;
+      // With the admin key, a timeline is under its owner's rules whoever the viewer is.
+      const anothers = route.name === "timeline" && status === 403;
+      if (!route.query?.shape.viewer || line.includes("ranked") || anothers) continue;
       const viewed = await sendAs(caller, "viewer", line);
       const stable = (body) => body.replace(/"(newer|detail)":"(\\.|[^"])*"/g, "");
       expect([viewed.status, stable(viewed.text)], line).toEqual([status, stable(text)]);

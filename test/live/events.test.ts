@@ -183,7 +183,7 @@ describe.each(["feeds", "client"] as const)("live() of %s", (surface) => {
     const { feeds, engine, api } = await start();
     const [alice, unused] = [await watch(api, "alice"), await watch(api, "unused")];
     await feeds.batch([post("bob", "last words"), { op: "erase", account: "bob" }, post("alice", "own")]);
-    expect(await alice.until("post own")).toEqual(["post own"]);
+    expect(await alice.until("post own")).toEqual(["reset", "post own"]);
     await feeds.erase("alice");
     expect(await alice.ended).toMatchObject({ code: "gone" });
     await feeds.erase("unused");

@@ -97,9 +97,9 @@ it("leaves no stream behind a HEAD request, or one that waited on a connection",
   expect([head.status, engine.streams.count]).toEqual([200, 0]);
   const socket = connect(port, "127.0.0.1").resume();
   socket.write(`GET ${PATH} HTTP/1.1\r\nauthorization: Bearer ${adminKey}\r\n\r\n`.repeat(2));
-  await waitUntil("both to open", () => engine.streams.count === 2);
+  await waitUntil("the first to open", () => engine.streams.count === 1);
   socket.destroy();
-  await waitUntil("both to close", () => engine.streams.count === 0);
+  await waitUntil("it to close", () => engine.streams.count === 0);
 });
 
 it("ends when the token expires, and the client goes on only if it can get another", async () => {

@@ -164,17 +164,17 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
 
   it("caps the badge, and finds what it counts below hidden groups and seen ones", async () => {
     const { feeds, page } = await start(deployment);
-    const mentions = (author: string) => many(150, () => ({ op: "post", author, notify: ["ada"] }));
+    const mentions = (author: string) => many(1_000, () => ({ op: "post", author, notify: ["ada"] }));
     await feeds.follow("first", "ada");
     await feeds.mute("ada", "troll");
     await feeds.batch(mentions("troll"));
     expect(await page("ada")).toMatchObject({ unseen: 1, unread: 1 });
     await feeds.batch(mentions("bob"));
     const full = await page("ada");
-    expect(full).toMatchObject({ unseen: 100, unread: 100 });
+    expect(full).toMatchObject({ unseen: 1_000, unread: 1_000 });
     await feeds.follow("second", "ada");
     await page("ada");
     await feeds.markSeen("ada", full.newer);
-    expect(await page("ada")).toMatchObject({ unseen: 1, unread: 100 });
+    expect(await page("ada")).toMatchObject({ unseen: 1, unread: 1_000 });
   });
 });

@@ -23,7 +23,10 @@ function groupsSql(dialect: Dialect, { by, order, unreadOnly }: GroupQuery): str
     select id, latest, is_read, type, post_id, kind,
       (select string_agg(${MEMBER_TEXT}, ',') from
         (select * ${ofGroup} and guard = ${GUARD.none} order by position desc limit ${NAMED_ACTORS}) as named),
-      case when counted > ${NAMED_ACTORS} then counted - (select count(*) from shunned where stored.id =
+      -- From whichever side is the smaller: the group's members, or the accounts to leave out.
+      case when counted <= ${NAMED_ACTORS} then null
+      when counted <= cast($6 as integer) then (select count(*) ${ofGroup} and guard = ${GUARD.none})
+      else counted - (select count(*) from shunned where stored.id =
         (select case when guard = ${GUARD.none} then group_id end from ${members}
          where actor = shunned.account and recipient = stored.recipient and topic = stored.topic)) end,
       -- The rules decide; this only spares them the reposts of strangers, who can be many.
@@ -65,6 +68,7 @@ export async function readGroups(
     query.upTo,
     query.limit,
     encodeRows(avoided.map((key) => [key])),
+    avoided.length,
   ];
   return (await driver.query(groupsSql(driver.dialect, query), parameters)).map(toGroup);
 }

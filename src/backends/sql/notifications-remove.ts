@@ -36,17 +36,17 @@ export class MemberEditor {
     );
   }
 
-  /** Brings the guards of these accounts' public reposts, or of everyone's, in line with their privacy. */
-  async reguard(actors: readonly AccountKey[] | "anyone"): Promise<void> {
+  /** Brings the guards of these accounts' public reposts in line with their privacy. */
+  async reguard(actors: readonly AccountKey[]): Promise<void> {
     if (actors.length === 0) return;
     const { session, dialect } = this;
-    const whose = actors === "anyone" ? "" : `${dialect.inList("actor", "$1", "bigint")} and`;
     const rows = await session.query(
       `update ${this.tables.members} set guard = ${GUARD.privateAuthor} - guard
-       where ${whose} via is not null and topic like 'repost %' and guard <= ${GUARD.privateAuthor}
+       where ${dialect.inList("actor", "$1", "bigint")}
+         and via is not null and topic like 'repost %' and guard <= ${GUARD.privateAuthor}
          and guard <> (select private from ${dialect.table("accounts")} where id = actor)
        returning recipient, group_id, case when guard = ${GUARD.none} then 1 else -1 end`,
-      actors === "anyone" ? [] : [dialect.list(actors)],
+      [dialect.list(actors)],
     );
     await this.recount(rows);
   }

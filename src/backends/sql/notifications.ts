@@ -36,7 +36,7 @@ async function apply(
   const added: NewMember[] = [];
   const removed = new Map<string, MemberKey>();
   const deletedPosts = new Set<PostId>();
-  const privacy = new Set<AccountKey | "anyone">();
+  const privacy = new Set<AccountKey>();
   for (const effect of effects.toReversed()) {
     if ("remove" in effect) removed.set(textOf(effect.remove), effect.remove);
     else if ("removeVia" in effect) deletedPosts.add(effect.removeVia);
@@ -47,7 +47,7 @@ async function apply(
   const editor = new MemberEditor(session, dialect);
   await editor.removeKeys([...removed.values()]);
   await editor.removeVia([...deletedPosts]);
-  await editor.reguard(privacy.has("anyone") ? "anyone" : ([...privacy] as AccountKey[]));
+  await editor.reguard([...privacy]);
   await addMembers(session, dialect, added.reverse(), webhooks);
 }
 

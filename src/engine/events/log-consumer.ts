@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { setImmediate } from "node:timers/promises";
 import type { Commit } from "../../ports/store.js";
 import { Background } from "../background.js";
 import type { Context } from "../context.js";
@@ -110,9 +109,7 @@ export class LogConsumer {
       place.position = last.position;
     }
     const more = kept.length === COMMITS_PER_PASS;
-    // SQLite answers within the event loop's turn, so a long backlog would hold up every request.
-    if (more) await setImmediate();
-    else if (this.place) this.drainedAt = mark;
+    if (!more && this.place) this.drainedAt = mark;
     return more;
   }
 

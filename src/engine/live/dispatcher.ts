@@ -7,7 +7,7 @@ import { isPostChange, type LiveChange, type PostChange } from "./history.js";
 import { PostEvents } from "./post-events.js";
 import type { Reposts } from "./reposts.js";
 import { Roster } from "./roster.js";
-import type { Stream } from "./stream.js";
+import { frameAt, type Stream } from "./stream.js";
 
 /** Changes whose posts are loaded together. */
 const CHANGES_PER_BATCH = 1_000;
@@ -119,6 +119,12 @@ export class Dispatcher {
         for (const reader of change.readers) reload(reader);
         break;
       case "account.erased":
+        // Its posts are not named one by one, so those who may be showing them load the timeline again.
+        for (const stream of roster.bySource.get(change.account)) {
+          if (stream.key === change.account || stream.position >= change.position) continue;
+          stream.position = change.position;
+          stream.sink.send(frameAt(change.position, "reset", "{}"));
+        }
         reload(change.account);
         break;
     }

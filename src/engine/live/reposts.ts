@@ -32,18 +32,13 @@ export class Reposts {
 
   async of(changes: readonly PostChange[]): Promise<Map<PostChange, Repost[]>> {
     const found = new Map<PostChange, Repost[]>();
-    const rewrites = changes.filter(({ kind }) => kind !== "post.created");
+    // Of several edits to a post only the last is told, so only that one needs its reposts.
+    const last = new Map(changes.map((change) => [change.id, change]));
+    const rewrites = [...last.values()].filter(({ kind }) => kind !== "post.created");
     const unknown = rewrites.filter((change) => !this.known.has(change));
+    const ids = unknown.map(({ id }) => BigInt(id));
     // Few posts have been reposted, so one question usually answers for them all.
-    if (
-      unknown.length > 0 &&
-      (
-        await this.posts.reposts(
-          unknown.map(({ id }) => BigInt(id)),
-          1,
-        )
-      ).length === 0
-    ) {
+    if (ids.length > 0 && (await this.posts.reposts(ids, 1)).length === 0) {
       for (const change of unknown) this.known.set(change, NONE);
     }
     for (const change of rewrites) found.set(change, await this.known.forceFetch(change));

@@ -28,7 +28,9 @@ async function loadStart({ store, cache, tailLimits }: Context): Promise<Start> 
   if (!cache.shared)
     return { mark: await store.log.head(), tail: new Tail(0, tailLimits), epoch: PRIVATE_EPOCH };
   // The inboxes are already warm, so what they lack has to be known before the first read.
-  const { mark, epoch, unsettled } = await store.backlog.snapshot(tailLimits.jobs);
+  const { mark, epoch, unsettled } = await store.backlog.snapshot(
+    Math.max(tailLimits.jobs, tailLimits.pulledSources),
+  );
   const tail = new Tail(unsettled ? 0 : mark.position, tailLimits);
   tail.settle({ positions: [], pulled: unsettled?.pulled ?? [] });
   for (const [job, timeMs] of unsettled?.jobs ?? []) tail.add(job, timeMs);

@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import { decodeCursor, newerPosition } from "../../model/cursor.js";
 import { FanlineError } from "../../model/errors.js";
 import { pageOptionsSchema } from "../../model/inputs.js";
@@ -105,10 +104,8 @@ export class Notifications {
     const dropped = await store.notifications.outbox.shed(retentionClock() - WEBHOOK_LIFE_MS, OUTBOX_SIZE);
     this.counters.webhooksDropped += dropped;
     if (dropped > 0) logger.warn({ dropped }, "gave up on webhooks that were too old, or too many");
-    const more =
-      (await store.notifications.expire(retentionClock() - settings.notificationRetention)) || dropped > 0;
-    // SQLite answers without leaving the event loop's turn.
-    if (more) await setImmediate();
-    return more;
+    return (
+      (await store.notifications.expire(retentionClock() - settings.notificationRetention)) || dropped > 0
+    );
   }
 }

@@ -20,7 +20,6 @@ export function updateAccount(draft: Draft, edit: ParsedWrite<"updateAccount">):
 
 /** Only the tombstone, which hides the account at once. What it left is purged in batches, so as not to hold the log. */
 export function eraseAccount(draft: Draft, name: string): boolean {
-  if (draft.isErased(name)) return false;
   const row = draft.account(name);
   draft.putAccount({ ...row, name: `erased:${randomUUID()}`, data: null, erased: true });
   const position = draft.log({ kind: "account.erased", account: row.key });

@@ -1,5 +1,6 @@
 import { FanlineError } from "../../model/errors.js";
 import type { ParsedPostRef, ParsedWrite } from "../../model/inputs.js";
+import { LIMITS } from "../../model/limits.js";
 import type { PostId } from "../../model/post-id.js";
 import { isByExternalId, postNotFound } from "../../model/post-ref.js";
 import type { Actor } from "../../model/types.js";
@@ -44,6 +45,18 @@ function checkPost(draft: Draft, caller: Caller, write: ParsedWrite<"post">): vo
   for (const ref of [write.replyTo, write.repostOf]) if (ref) requireVisible(draft, caller, ref);
 }
 
+/** A post has room for only so many kinds, and one account must not be able to take it all. */
+function checkNewKind(draft: Draft, post: PostId, { account, kind }: ParsedWrite<"react">): void {
+  const kinds = draft.tallies.get(post)?.reactions ?? [];
+  const key = draft.findAccount(account)?.key;
+  const opened = kinds.filter(([, , first]) => first === key).length;
+  if (opened >= LIMITS.newKindsPerToken && !kinds.some(([known]) => known === kind)) {
+    forbid(
+      `A token may be the first to use at most ${LIMITS.newKindsPerToken} kinds of reaction on one post`,
+    );
+  }
+}
+
 export function refsIn(write: ParsedWrite): ParsedPostRef[] {
   if (write.op === "post") return [write.replyTo ?? [], write.repostOf ?? []].flat();
   return "post" in write ? [write.post] : [];
@@ -66,8 +79,9 @@ export function checkPermission(draft: Draft, caller: Caller, write: ParsedWrite
     case "unreact": {
       requireSelf(caller, write.account);
       const post = findPost(draft, write.post);
-      const own = post && draft.reaction(draft.account(write.account).key, post.id, write.kind);
+      const own = post && draft.reaction(draft.findAccount(write.account)?.key ?? 0, post.id, write.kind);
       if (write.op === "react" || !own) requireVisible(draft, caller, write.post);
+      if (write.op === "react" && post) checkNewKind(draft, post.id, write);
       break;
     }
     case "follow":

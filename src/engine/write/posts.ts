@@ -20,7 +20,7 @@ import {
   withParent,
 } from "./post-content.js";
 import { tallyChild } from "./reactions.js";
-import { findParent, findPost, isLive, threadUnder } from "./thread.js";
+import { findParent, findPost, isLive, isShown, threadUnder } from "./thread.js";
 
 export interface Outcome {
   changed: boolean;
@@ -102,15 +102,17 @@ export function createPost(draft: Draft, given: PostInput): Outcome {
   const known = externalId ? findPost(draft, { author, externalId }) : undefined;
   if (known?.json === null)
     throw new FanlineError("gone", `externalId ${JSON.stringify(externalId)} was deleted`);
-  const parent = findParent(draft, given);
+  const named = given.replyTo ?? given.repostOf;
+  // A repeat is still one when its parent has lost its externalId, as erasure makes it.
+  const orphaned = named && isByExternalId(named) && !findPost(draft, named);
+  const kept = orphaned && known?.thread ? draft.post(BigInt(known.thread.parent.id)) : undefined;
+  const parent = kept && draft.accountAt(kept.author).erased ? kept : findParent(draft, given);
   const input = withParent(given, parent);
   if (known) {
     if (!isRepeat(known, input)) throw conflictOver(input);
     return answer(draft, false, known, known.json);
   }
-  // The post that is named may be a bare repost, and the parent then its original. Both must be there.
-  const named = given.replyTo ?? given.repostOf;
-  if (named && !(isLive(draft, findPost(draft, named)) && isLive(draft, parent))) throw postNotFound(named);
+  if (named && !isShown(draft, findPost(draft, named))) throw postNotFound(named);
   if (input.visibility === "feeds" && !input.feeds?.length) {
     throw new FanlineError("invalid_input", 'visibility "feeds" needs at least one account in feeds');
   }
@@ -134,7 +136,7 @@ export function editPost(draft: Draft, { post: ref, text, data }: ParsedWrite<"e
     throw new FanlineError("invalid_input", "An edit needs text or data; null removes either");
   }
   const row = findPost(draft, ref);
-  if (!isLive(draft, row)) throw postNotFound(ref);
+  if (!isShown(draft, row)) throw postNotFound(ref);
   const post = JSON.parse(row.json) as Post;
   const edited = {
     ...post,

@@ -55,7 +55,7 @@ export function purgeOperation(erasure: ErasureRow, remains: Remains): Operation
         if (!row) continue;
         draft.reactions.remove(row);
         touched.add(String(post));
-        if (row.since > 0) tallyReaction(draft, post, kind, -1);
+        if (row.since > 0) tallyReaction(draft, row, -1);
       }
       draft.log({ kind: "purged", posts: [...touched], readers: [...readers] });
     },

@@ -1,8 +1,7 @@
 import type { AccountKey, Parent } from "../../model/change.js";
 import { FanlineError } from "../../model/errors.js";
 import { LIMITS } from "../../model/limits.js";
-import type { PostId } from "../../model/post-id.js";
-import { emptyTally, type StoredPost } from "../../ports/rows.js";
+import { emptyTally, type ReactionRow, type StoredPost } from "../../ports/rows.js";
 import type { Draft } from "./draft.js";
 import type { Recorder } from "./links.js";
 
@@ -13,17 +12,18 @@ export function tallyChild(draft: Draft, parent: Parent, step: 1 | -1): void {
   draft.tallies.put(tally);
 }
 
-export function tallyReaction(draft: Draft, post: PostId, kind: string, step: 1 | -1): void {
+export function tallyReaction(draft: Draft, { post, kind, account }: ReactionRow, step: 1 | -1): void {
   const tally = draft.tallies.get(post) ?? emptyTally(post);
-  const counts = new Map(tally.reactions);
-  counts.set(kind, (counts.get(kind) ?? 0) + step);
-  if (counts.size > LIMITS.reactionKindsPerPost) {
+  const kinds = new Map(tally.reactions.map((entry) => [entry[0], entry]));
+  const [, count, first] = kinds.get(kind) ?? [kind, 0, account];
+  kinds.set(kind, [kind, count + step, first]);
+  if (kinds.size > LIMITS.reactionKindsPerPost) {
     throw new FanlineError(
       "conflict",
       `A post takes at most ${LIMITS.reactionKindsPerPost} kinds of reaction`,
     );
   }
-  draft.tallies.put({ ...tally, reactions: [...counts].filter(([, count]) => count > 0) });
+  draft.tallies.put({ ...tally, reactions: [...kinds.values()].filter((entry) => entry[1] > 0) });
 }
 
 /** Gives whether anything changed. That a reaction was taken back is remembered, as an unfollow is. */
@@ -42,6 +42,6 @@ export function setReaction(
   const change = { id: String(id), author, account, reaction: kind };
   const position = record({ kind: on ? "reaction.created" : "reaction.deleted", ...change });
   draft.reactions.put({ ...row, since: on ? position : 0 });
-  tallyReaction(draft, id, kind, on ? 1 : -1);
+  tallyReaction(draft, row, on ? 1 : -1);
   return true;
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { externalAlias } from "../../model/alias.js";
 import { FanlineError } from "../../model/errors.js";
 import type { ParsedPostRef } from "../../model/inputs.js";
@@ -17,6 +18,13 @@ export function isLive(draft: Draft, row: StoredPost | undefined): row is Stored
   return Boolean(row?.json) && !draft.accountAt((row as StoredPost).author).erased;
 }
 
+/** Live, and so is all that it repeats: a post that some read can show. */
+export function isShown(draft: Draft, row: StoredPost | undefined): row is StoredPost & { json: string } {
+  return (
+    isLive(draft, row) && (row.thread?.originals ?? []).every((id) => isLive(draft, draft.post(BigInt(id))))
+  );
+}
+
 /** The post that a new one points at, live or not. To repost a bare repost is to repost its original. */
 export function findParent(
   draft: Draft,
@@ -29,16 +37,16 @@ export function findParent(
   if (ref === undefined || ref === null) return undefined;
   const row = findPost(draft, ref);
   if (!row) throw postNotFound(ref);
-  const bare = repostOf && !asGiven && row.json && row.thread?.parent.as === "repost";
+  const bare = repostOf && !asGiven && row.thread?.parent.as === "repost";
   return bare ? draft.post(BigInt((row.thread as Thread).parent.id)) : row;
 }
 
 export function threadUnder(draft: Draft, parent: StoredPost, { replyTo, text, data }: PostInput): Thread {
   const { author, visibility, thread } = parent;
   const own = { author, visibility, feeds: visibility === "feeds" ? parent.feeds : [] };
-  const audiences = [
-    ...new Map([...(thread?.audiences ?? []), own].map((one) => [JSON.stringify(one), one])).values(),
-  ];
+  const inherited = thread?.audiences ?? [];
+  const known = inherited.some((other) => other.author === author && isDeepStrictEqual(other, own));
+  const audiences = known ? inherited : [...inherited, own];
   if (audiences.length > LIMITS.threadAudiences) {
     throw new FanlineError(
       "conflict",

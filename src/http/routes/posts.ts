@@ -70,7 +70,8 @@ export const postRoutes: Route[] = [
       200: ["The post that was already made with this `externalId`", postSchema],
     },
     async handle({ body, actor }, { engine }) {
-      const { changed, json } = await engine.writes.one(withFields(body, { op: "post" }), actor);
+      const post = { author: actor?.account, ...withFields(body, { op: "post" }) };
+      const { changed, json } = await engine.writes.one(post, actor);
       return { status: changed ? 201 : 200, json };
     },
   }),

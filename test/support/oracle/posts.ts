@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { present } from "./rules.js";
+import { originalsOf, present } from "./rules.js";
 import { type Account, contentAt, type Entry, History, type Marks, type State } from "./state.js";
 import { compact, type NewPost, type Post, type Ref, Refusal, type Result, type Write } from "./types.js";
 
@@ -8,7 +8,8 @@ const distinct = (names: string[] | undefined) => (names?.length ? [...new Set(n
 
 export function livePost(state: State, ref: Ref): Entry {
   const entry = state.find(ref);
-  if (!entry || !contentAt(entry)) throw new Refusal("not_found");
+  if (!entry || ![entry, ...originalsOf(entry)].every((each) => contentAt(each)))
+    throw new Refusal("not_found");
   return entry;
 }
 
@@ -79,14 +80,16 @@ export function createPost(state: State, input: NewPost, nowMs: number, answer: 
   const { author, externalId, createdAt } = input;
   const known = externalId ? state.find({ author, externalId }) : undefined;
   if (known && !contentAt(known)) throw new Refusal("gone");
-  const parent = parentOf(state, input);
+  const named = input.replyTo ?? input.repostOf;
+  const orphan = typeof named === "object" && !state.find(named) && known?.parent?.entry.author.erased.at();
+  const as = input.replyTo ? "reply" : "repost";
+  const parent = orphan ? { as, entry: known.parent.entry } : parentOf(state, input);
   if (parent) state.learn(parent.entry, answer?.replyTo ?? answer?.repostOf);
   if (known) {
     if (!repeats(known, input, parent)) throw new Refusal("conflict");
     return { changed: false, post: present(state.learn(known, answer?.id)) };
   }
-  if (input.repostOf) livePost(state, input.repostOf);
-  if (parent && !contentAt(parent.entry)) throw new Refusal("not_found");
+  if (named) livePost(state, named);
   if (input.visibility === "feeds" && !input.feeds?.length) throw new Refusal("invalid_input");
   if (createdAt !== undefined && Date.parse(createdAt) > nowMs + 60_000) throw new Refusal("invalid_input");
   return { changed: true, post: present(state.learn(addPost(state, input, nowMs, false), answer?.id)) };

@@ -3,7 +3,7 @@ import { type Account, contentAt, type Entry, NOW } from "./state.js";
 import { compact, type Post } from "./types.js";
 
 /** What a repost or a quote repeats, then what that repeats, and so on. */
-function originalsOf({ parent }: Entry): Entry[] {
+export function originalsOf({ parent }: Entry): Entry[] {
   return parent && parent.as !== "reply" ? [parent.entry, ...originalsOf(parent.entry)] : [];
 }
 

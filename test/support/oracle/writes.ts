@@ -51,6 +51,12 @@ function permit(state: State, actor: Actor, write: Write): void {
 
 export function applyWrite(state: State, write: Write, nowMs: number, answer?: Post, actor?: Actor): Result {
   if (actor) permit(state, actor, write);
+  // Taking something away never puts an erased name back into use.
+  if (/^(un|remove|delete)/.test(write.op)) {
+    const { account, target, follower, followee, post } = write;
+    const names = [account, target, follower, followee, write.op === "deletePost" ? post.author : undefined];
+    if (names.some((name) => name !== undefined && state.isErased(name))) return { changed: false };
+  }
   switch (write.op) {
     case "post":
       return createPost(state, write, nowMs, answer);
@@ -93,7 +99,10 @@ export function applyWrite(state: State, write: Write, nowMs: number, answer?: P
     case "unreact": {
       const found = state.find(write.post);
       if (write.op === "unreact" && !(found && contentAt(found))) return { changed: false };
-      const marks = reactionsBy(livePost(state, write.post), state.use(write.account));
+      const marks = reactionsBy(
+        write.op === "react" ? livePost(state, write.post) : found,
+        state.use(write.account),
+      );
       return { changed: state.mark(marks, write.kind, write.op === "react") };
     }
     case "updateAccount": {
