@@ -9,6 +9,10 @@ export function isBusy(error: unknown): boolean {
   return cause instanceof Database.SqliteError && cause.code.startsWith("SQLITE_BUSY");
 }
 
+export function isForbidden({ cause }: FanlineError): boolean {
+  return cause instanceof Database.SqliteError && /^SQLITE_(READONLY|CANTOPEN)/.test(cause.code);
+}
+
 export function translate(error: unknown, path: string): unknown {
   if (!(error instanceof Database.SqliteError)) return error;
   if (/^SQLITE_(NOTADB|CORRUPT)/.test(error.code)) {

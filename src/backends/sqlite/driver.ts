@@ -6,7 +6,7 @@ import { FanlineError, messageOf } from "../../model/errors.js";
 import { pause } from "../../model/retry.js";
 import type { Driver, Session } from "../sql/driver.js";
 import { type Migration, pendingMigrations } from "../sql/migrations/migration.js";
-import { Connection, isBusy } from "./connection.js";
+import { Connection, isBusy, isForbidden } from "./connection.js";
 import { SQLITE } from "./dialect.js";
 
 export const DATABASE_FILE = "fanline.db";
@@ -33,6 +33,18 @@ async function whenFree<Result>(attempt: () => Result): Promise<Result> {
   }
 }
 
+/** SQLite opens a file that it may not write as read-only, and says so only at the first write. */
+function requireWritable(connection: Connection): void {
+  connection.run("begin");
+  try {
+    connection.run("pragma user_version = 0");
+  } catch (error) {
+    if (!isBusy(error)) throw error;
+  } finally {
+    if (connection.database.inTransaction) connection.run("rollback");
+  }
+}
+
 function versionOf(connection: Connection): number {
   const [[id, version, tables] = []] = connection.run(
     "select application_id, user_version, (select count(*) from sqlite_schema) " +
@@ -47,18 +59,21 @@ function versionOf(connection: Connection): number {
 
 export async function openSqliteDriver(dataDir: string): Promise<Driver> {
   const path = join(resolve(dataDir), DATABASE_FILE);
-  let writer: Connection;
+  let opened: Connection | undefined;
   try {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-    writer = await whenFree(() => connect(path, { timeout: 0 }));
+    opened = await whenFree(() => connect(path, { timeout: 0 }));
+    requireWritable(opened);
   } catch (error) {
-    if (error instanceof FanlineError) throw error;
+    opened?.database.close();
+    if (error instanceof FanlineError && !isForbidden(error)) throw error;
     throw new FanlineError(
       "invalid_setting",
       `Cannot open ${path} (${messageOf(error)}). Set FANLINE_DATA_DIR to a folder that you can write to.`,
       { cause: error },
     );
   }
+  const writer = opened;
   // Reads have a connection of their own, or they would see the rows of a transaction in progress.
   const reader = connect(path, {});
   const oneWriter = pLimit(1);
