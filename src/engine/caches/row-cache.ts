@@ -2,6 +2,8 @@ import { Generations } from "./generations.js";
 
 type Load<Key, Row> = Promise<Map<Key, Row>>;
 
+const KEYS_PER_LOAD = 2_000;
+
 export interface RowSource<Key, Row> {
   budgetBytes: number;
   bytesOf(row: Row): number;
@@ -13,6 +15,7 @@ export interface RowSource<Key, Row> {
 export class RowCache<Key extends bigint | number | string, Row extends object> {
   private readonly rows: Generations<Key, Row>;
   private readonly loading = new Map<Key, Load<Key, Row>>();
+  private gathering: { keys: Set<Key>; load: Load<Key, Row> } | undefined;
 
   constructor(private readonly source: RowSource<Key, Row>) {
     this.rows = new Generations(source.budgetBytes, source.bytesOf);
@@ -22,20 +25,22 @@ export class RowCache<Key extends bigint | number | string, Row extends object> 
     return this.rows.get(key);
   }
 
-  /** Loads these, which are not cached. */
-  async fetch(keys: readonly Key[]): Promise<(key: Key) => Row | undefined> {
-    const unrequested = keys.filter((key) => !this.loading.has(key));
-    if (unrequested.length > 0) this.load(unrequested);
-    const loads = new Map(keys.map((key) => [key, this.loading.get(key) as Load<Key, Row>]));
-    const distinct = [...new Set(loads.values())];
-    const results = new Map((await Promise.all(distinct)).map((rows, at) => [distinct[at], rows]));
-    return (key) => results.get(loads.get(key))?.get(key);
+  /** Loads these, which are not cached, into `found`. One that does not exist is there as undefined. */
+  async fetch(keys: Iterable<Key>, found: Map<Key, Row | undefined>): Promise<void> {
+    const loads: [Key, Load<Key, Row>][] = [];
+    for (const key of keys) loads.push([key, this.loading.get(key) ?? this.request(key)]);
+    let awaited: Load<Key, Row> | undefined;
+    let rows: Map<Key, Row> | undefined;
+    for (const [key, load] of loads) {
+      if (load !== awaited) rows = await load;
+      awaited = load;
+      found.set(key, rows?.get(key));
+    }
   }
 
   /** Loads rows ahead of their first reader, if this process has readers at all. */
   warm(keys: readonly Key[]): void {
-    // A failure is left for the reader that needs the row to meet.
-    if (!this.rows.empty) this.load(keys).catch(() => {});
+    if (!this.rows.empty) for (const key of keys) this.request(key);
   }
 
   /** A load in flight may have read the old value, so it is detached: neither cached nor joined. */
@@ -54,17 +59,36 @@ export class RowCache<Key extends bigint | number | string, Row extends object> 
     this.detachLoads();
   }
 
-  private load(keys: readonly Key[]): Load<Key, Row> {
-    const load: Load<Key, Row> = this.source
-      .load(keys)
-      .then((rows) => {
-        for (const [key, row] of rows) if (this.loading.get(key) === load) this.rows.set(key, row);
-        return rows;
-      })
-      .finally(() => {
-        for (const key of keys) if (this.loading.get(key) === load) this.loading.delete(key);
-      });
-    for (const key of keys) this.loading.set(key, load);
+  /** Reads that were woken together miss together, so their keys go to the store in one query. */
+  private request(key: Key): Load<Key, Row> {
+    if (!this.gathering || this.gathering.keys.size === KEYS_PER_LOAD) {
+      const keys = new Set<Key>();
+      const load: Load<Key, Row> = new Promise<void>((begin) => process.nextTick(begin)).then(() =>
+        this.load(keys, load),
+      );
+      // A failure is for whoever needs a row to meet, and there may be nobody.
+      load.catch(() => {});
+      this.gathering = { keys, load };
+    }
+    const { keys, load } = this.gathering;
+    keys.add(key);
+    this.loading.set(key, load);
     return load;
+  }
+
+  private async load(keys: Set<Key>, load: Load<Key, Row>): Load<Key, Row> {
+    if (this.gathering?.load === load) this.gathering = undefined;
+    let rows: Map<Key, Row> | undefined;
+    try {
+      rows = await this.source.load([...keys]);
+      return rows;
+    } finally {
+      for (const key of keys) {
+        if (this.loading.get(key) !== load) continue;
+        this.loading.delete(key);
+        const row = rows?.get(key);
+        if (row) this.rows.set(key, row);
+      }
+    }
   }
 }

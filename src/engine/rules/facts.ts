@@ -39,16 +39,15 @@ export class Facts {
     const { missing } = this;
     if (!missing) return result;
     this.missing = undefined;
-    return Promise.all(Array.from(missing, ([cache, keys]) => this.fetch(cache, [...keys]))).then(() =>
+    return Promise.all(Array.from(missing, ([cache, keys]) => this.fetch(cache, keys))).then(() =>
       this.run(stage),
     );
   }
 
-  private async fetch(cache: AnyCache, keys: Key[]): Promise<void> {
-    const rowOf = await cache.fetch(keys);
+  private fetch(cache: AnyCache, keys: Set<Key>): Promise<void> {
     this.fetched ??= new Map();
     const fetched = this.fetched.get(cache) ?? new Map<Key, object | undefined>();
-    for (const key of keys) fetched.set(key, rowOf(key));
     this.fetched.set(cache, fetched);
+    return cache.fetch(keys, fetched);
   }
 }
