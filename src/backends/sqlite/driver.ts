@@ -101,6 +101,8 @@ export async function openSqliteDriver(dataDir: string): Promise<Driver> {
       "secure_delete = on",
       "cache_size = -65536",
       "temp_store = memory",
+      // Or the write-ahead log would stay as large as one long export or backup made it.
+      "journal_size_limit = 67108864",
     ]) {
       await whenFree(() => writer.run(`pragma ${pragma}`));
     }
