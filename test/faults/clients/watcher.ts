@@ -18,7 +18,7 @@ function check({ oracle, gateway }: Community, account: string, heard: Heard[], 
     if (event.type === "ready") continue;
     const wrong = (why: string): never =>
       fail(`${why}: ${JSON.stringify(event)} on the stream of ${account}`);
-    if (event.type === "reset") fail(`The stream of ${account} could not resume`);
+    if (event.type === "reset") fail(`The stream of ${account} was reset at ${event.cursor}`);
     gateway.count(`live event: ${event.type}`, 0);
     const entry =
       ("post" in event ? oracle.identify(event.post) : oracle.state.find(event.id)) ?? wrong("Unknown");
