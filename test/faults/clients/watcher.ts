@@ -13,12 +13,19 @@ function check({ oracle, gateway }: Community, account: string, heard: Heard[], 
   const list = { kind: "timeline", account } as const;
   const arrived = new Set<Entry>();
   const lastText = new Map<Entry, string | undefined>();
-  let order = 0;
+  let [order, resets] = [0, 0];
   for (const [event, instant] of heard) {
     if (event.type === "ready") continue;
     const wrong = (why: string): never =>
       fail(`${why}: ${JSON.stringify(event)} on the stream of ${account}`);
-    if (event.type === "reset") fail(`The stream of ${account} was reset at ${event.cursor}`);
+    if (event.type === "reset") {
+      // Only the erasure of an account that it followed calls for one, and no fault does.
+      const erased = [...oracle.state.peek(account).links.follow.keys()].filter(({ erased }) =>
+        erased.at(instant + 1),
+      );
+      if (++resets > erased.length) wrong("It did not resume");
+      continue;
+    }
     gateway.count(`live event: ${event.type}`, 0);
     const entry =
       ("post" in event ? oracle.identify(event.post) : oracle.state.find(event.id)) ?? wrong("Unknown");
