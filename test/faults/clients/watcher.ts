@@ -23,7 +23,10 @@ function check({ oracle, gateway }: Community, account: string, heard: Heard[], 
       const erased = [...oracle.state.peek(account).links.follow.keys()].filter(({ erased }) =>
         erased.at(instant + 1),
       );
-      if (++resets > erased.length) wrong("It did not resume");
+      const all = heard.flatMap(([{ type, cursor }, at]) =>
+        type === "reset" || type === "ready" ? `${type} ${cursor} at ${at}` : [],
+      );
+      if (++resets > erased.length) wrong(`More resets than ${erased.length} erasures (${all.join(", ")})`);
       continue;
     }
     gateway.count(`live event: ${event.type}`, 0);
