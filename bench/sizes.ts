@@ -51,7 +51,7 @@ export const SIZES = {
     newPosts: 5_000,
     readers: 2_000,
     starFollowers: 1_000_000,
-    activeAccounts: 2_000,
+    activeAccounts: 6_000,
     fullInboxes: 300,
     importedFollows: 100_000,
     checkedPosts: 1_000_000,

@@ -26,7 +26,7 @@ const OUTPUT = new URL("../../.bench/unit-costs.ts", import.meta.url);
 /** Another size, another shape of traffic, and reads and posts at once. The plan's second stands for the whole run. */
 async function check(bench: Bench, postgres: Postgres, costs: UnitCosts): Promise<void> {
   const { size, report } = bench;
-  const accounts = 2 * size.activeAccounts;
+  const accounts = Math.round((2 * size.activeAccounts) / 3);
   const followsEach = Math.round(0.6 * size.followsEach);
   const workload = new Workload({ ...bench.workload.options, accounts, followsEach, superstar: false });
   const tuning = { threshold: Math.round(accounts / 10), inboxSize: FILLS.long };
@@ -87,7 +87,7 @@ export async function unitCosts(bench: Bench): Promise<void> {
   const postgres = await startDurablePostgres(bench);
   const workload = new Workload({
     ...bench.workload.options,
-    accounts: bench.size.activeAccounts,
+    accounts: Math.round(bench.size.activeAccounts / 3),
     superstar: false,
   });
   const rig = await startRig(bench, postgres, workload, { strategy: "push" });

@@ -13,7 +13,7 @@ export interface Loop {
   restMs: number;
   /** Cuts a rest short. */
   wakeup?: Wakeup;
-  /** How long to let work gather after a rest, so that it is done in batches. */
+  /** The least time from one step to the next, unless there is more at once, so that work gathers into batches. */
   gatherMs?: number;
   /** Resolves to true if there may be more to do at once. */
   step(): Promise<boolean | undefined>;
@@ -48,10 +48,11 @@ export class Background {
     await Promise.all(this.closers.splice(0).map((close) => close()));
   }
 
-  private async repeat({ name, restMs, wakeup = NEVER, gatherMs, step }: Loop): Promise<void> {
+  private async repeat({ name, restMs, wakeup = NEVER, gatherMs = 0, step }: Loop): Promise<void> {
     for (let failures = 0; !this.signal.aborted; ) {
       try {
         const rings = wakeup.rings;
+        const startMs = performance.now();
         const more = await step();
         if (failures > 0) this.logger.info({ task: name }, "working again");
         failures = 0;
@@ -61,7 +62,8 @@ export class Background {
           continue;
         }
         if (rings === wakeup.rings) await wakeup.wait(restMs, this.signal);
-        if (gatherMs) await NEVER.wait(gatherMs, this.signal);
+        const earlyMs = startMs + gatherMs - performance.now();
+        if (earlyMs > 0) await NEVER.wait(earlyMs, this.signal);
       } catch (error) {
         if (this.signal.aborted) return;
         if (failures === 0)

@@ -2,12 +2,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { createClient } from "../../src/client/index.js";
+import { compiledCommand } from "../support/compiled.js";
 import { tempFolder, waitUntil } from "../support/servers/process.js";
-
-export const MAIN = fileURLToPath(new URL("../../src/cli/main.ts", import.meta.url));
 
 /** Without the developer's own settings, which could point a test at a real database. */
 export const CLEAN_ENVIRONMENT = Object.fromEntries(
@@ -49,7 +47,7 @@ export function launch(command: string, args: string[], { env = {}, cwd = proces
 }
 
 export function start(args: string[], env = {}) {
-  return launch(process.execPath, ["--import", "tsx", MAIN, ...args], { env });
+  return launch(process.execPath, [compiledCommand(), ...args], { env });
 }
 
 export function fanline(args: string[], { input = "" as string | Buffer, env = {} } = {}) {

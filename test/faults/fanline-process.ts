@@ -1,12 +1,8 @@
-import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { copyFileSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { createClient } from "../../src/client/index.js";
-import { freePort, ManagedProcess, tempFolder } from "../support/servers/process.js";
+import { compiledCommand } from "../support/compiled.js";
+import { freePort, ManagedProcess } from "../support/servers/process.js";
 
-const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const ADMIN_KEY = randomBytes(16).toString("hex");
 const LIMITS = {
   // Small, so that a dozen accounts have celebrities among them, and inboxes and ranked windows overflow.
@@ -17,18 +13,6 @@ const LIMITS = {
 };
 
 export type Environment = Record<string, string>;
-
-let main: string | undefined;
-
-/** Compiled once, since processes are started again and again, and one that compiles as it loads is much slower. */
-function compile(): string {
-  const folder = tempFolder("build");
-  copyFileSync(join(ROOT, "package.json"), join(folder, "package.json"));
-  symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
-  const flags = ["--noCheck", "--declaration", "false", "--outDir", join(folder, "dist")];
-  execFileSync(join(ROOT, "node_modules/.bin/tsc"), ["-p", ROOT, ...flags]);
-  return join(folder, "dist/cli/main.js");
-}
 
 /** `fanline serve` or `fanline worker`, on a port that it keeps across restarts. */
 export class FanlineProcess extends ManagedProcess {
@@ -43,10 +27,9 @@ export class FanlineProcess extends ManagedProcess {
 
   private constructor(command: "serve" | "worker", port: number, environment: Environment) {
     const url = `http://127.0.0.1:${port}`;
-    main ??= compile();
     super({
       command: process.execPath,
-      args: [main, command],
+      args: [compiledCommand(), command],
       env: { ...LIMITS, FANLINE_ADMIN_KEY: ADMIN_KEY, FANLINE_PORT: String(port), ...environment },
       ready: async () => (await fetch(`${url}/healthz`)).ok,
     });

@@ -68,7 +68,7 @@ export function postReader(driver: Driver): PostReader {
     newestReplies: (parent, below, limit) =>
       newest(
         `select id from ${posts} where reply_to between $1 and $1 and (reply_to, id) < ($1, $2)
-         order by reply_to desc, id desc limit $3`,
+         order by reply_to desc, id desc limit (select cast($3 as integer))`,
         parent,
         below,
         limit,

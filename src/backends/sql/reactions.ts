@@ -7,10 +7,12 @@ export function reactionReader(select: Selector): ReactionReader {
     tallies: (posts) => select.whereIn(TALLIES, "post_id", posts),
 
     toPost(post, kind, range) {
-      const [within, parameters] = inRange(range);
-      if (kind === undefined)
-        return select.where(REACTIONS, `post_id = $4 and ${within}`, [...parameters, post]);
-      return select.where(REACTIONS, `post_id = $4 and kind = $5 and ${within}`, [...parameters, post, kind]);
+      const [within, parameters] = inRange(range, kind === undefined ? undefined : ["kind", "$5"]);
+      return select.where(REACTIONS, `post_id = $4 and ${within}`, [
+        ...parameters,
+        post,
+        ...(kind === undefined ? [] : [kind]),
+      ]);
     },
 
     byAccount: (account, limit) =>

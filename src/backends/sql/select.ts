@@ -48,12 +48,23 @@ export class Selector {
   }
 }
 
-/** A condition on `since`, with its order and limit, and its parameters, which are the first three. */
-export function inRange({ after, upTo, order, limit }: Range): [sql: string, parameters: Value[]] {
+/**
+ * A condition on `since`, with its order and limit, and its parameters, which are the first three. `within` is a
+ * column that comes before `since` in the index to use, with the parameter that it equals. Written as part of the
+ * range and the order, it keeps the planner off an index that lacks it.
+ */
+export function inRange(
+  { after, upTo, order, limit }: Range,
+  within?: [column: string, parameter: string],
+): [sql: string, parameters: Value[]] {
+  const direction = order === "latest" ? "desc" : "asc";
+  const [key, value, first] = within
+    ? [`${within[0]}, `, `${within[1]}, `, `${within[0]} ${direction}, `]
+    : ["", "", ""];
+  const range = `(${key}since) > (${value}$1) and (${key}since) <= (${value}$2)`;
   // With the limit in sight and no statistics yet, Postgres would sort the whole list for each page.
-  const limited = "limit (select cast($3 as integer))";
   return [
-    `since > $1 and since <= $2 order by since ${order === "latest" ? "desc" : "asc"} ${limited}`,
+    `${range} order by ${first}since ${direction} limit (select cast($3 as integer))`,
     [after, upTo, limit],
   ];
 }
