@@ -17,7 +17,7 @@ import { copyDatabase, filledDatabase, play, postgresCpu, startCache } from "../
 const FOLLOWS_EACH = 50;
 const TARGET = { atMost: 1.1 };
 
-const UNTUNED: Record<string, SettingOptions> = { default: {}, "by cost": { routeByCost: true } };
+const UNTUNED: Record<string, SettingOptions> = { default: {}, "no cost rule": { routeByCost: false } };
 const FIXED: Record<string, SettingOptions> = Object.fromEntries(
   [0, 100, 1_000, 10_000, 1_000_000].map((threshold) => [
     `fixed ${threshold}`,

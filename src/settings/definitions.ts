@@ -126,7 +126,11 @@ export const DEFINITIONS = {
     default: "1s",
     about: "The fan-out lag above which the threshold is lowered for a while",
   },
-  routeByCost: { kind: boolean, default: false, about: "Whether to pull when writes outweigh reads" },
+  routeByCost: {
+    kind: boolean,
+    default: true,
+    about: "Whether, under heavy fan-out, to pull authors who post faster than they are read",
+  },
   inboxSize: { kind: integer(1), default: 800, about: "How many posts an inbox holds" },
   inboxTtl: { kind: duration, default: "72h", about: "How long an inbox outlives its last read" },
   inboxMemory: {

@@ -2,7 +2,7 @@
 export interface Traffic {
   accounts: number;
   posts: number;
-  /** The followers of those posts' sources, added up. */
+  /** The followers of those posts' sources, added up, celebrities aside. */
   followersReached: number;
   /** The share of followers that have an inbox. */
   activeShare: number;
@@ -17,6 +17,8 @@ const COSTS = {
 
 /** Below this, pushing costs too little to be worth a thought. */
 const WORTH_WEIGHING = 1_000_000;
+/** One or two posts say nothing about a rate. This also keeps the pulled sources few, however little is read. */
+const LOWEST_RATE = 2;
 
 /**
  * The post rate at which pushing and pulling a source cost the same, after Silberstein et al., "Feeding Frenzy"
@@ -27,8 +29,5 @@ export function breakEvenRate(traffic: Traffic, shared: boolean): number {
   if (traffic.followersReached < WORTH_WEIGHING) return Infinity;
   const { probe, write, pull } = COSTS[shared ? "shared" : "memory"];
   const affordablePosts = (traffic.timelineReads * pull) / (probe + traffic.activeShare * write);
-  // The post that is being routed counts as one a minute by itself, and says nothing about a rate.
-  return affordablePosts < traffic.posts
-    ? 0
-    : 1 + (affordablePosts - traffic.posts) / Math.max(1, traffic.accounts);
+  return LOWEST_RATE + Math.max(0, affordablePosts - traffic.posts) / Math.max(1, traffic.accounts);
 }

@@ -22,6 +22,8 @@ export interface SourceLoad {
 /** A pulled source returns to push only well inside a limit, so that one which hovers there does not flap. */
 const FOLLOWER_HYSTERESIS = 0.9;
 const RATE_HYSTERESIS = 0.5;
+/** Each pulled source takes a cached list in every server, which pushing to fewer followers than this never repays. */
+const FEWEST_WORTH_PULLING = 100;
 
 /** Every answer gives the same pages. It decides only whether writers or readers pay. */
 export function decide(policy: Policy, { followers, postsPerMinute, pin, pulled }: SourceLoad): Decision {
@@ -34,6 +36,7 @@ export function decide(policy: Policy, { followers, postsPerMinute, pin, pulled 
   if (rate > policy.prolificRate && rate * followers > policy.threshold)
     return { route: "pull", reason: "prolific" };
   if (followers > policy.effectiveThreshold) return { route: "pull", reason: "backlog" };
-  if (followers > 0 && rate > policy.breakEvenRate) return { route: "pull", reason: "cost" };
+  if (followers >= FEWEST_WORTH_PULLING && rate > policy.breakEvenRate)
+    return { route: "pull", reason: "cost" };
   return { route: "push", reason: "ordinary" };
 }

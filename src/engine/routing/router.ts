@@ -53,7 +53,7 @@ export class Router {
     rate.add(1, timeMs);
     this.sources.set(source.key, { source, rate });
     this.rates.posts.add(1, timeMs);
-    this.rates.reached.add(source.followers, timeMs);
+    if (source.followers <= this.parts.settings.threshold) this.rates.reached.add(source.followers, timeMs);
     this.accounts = Math.max(this.accounts, source.key);
   }
 

@@ -1,0 +1,41 @@
+import { expect, it } from "vitest";
+import { Counters } from "../../src/engine/counters.js";
+import { Router } from "../../src/engine/routing/router.js";
+import { resolveSettings } from "../../src/settings/resolve.js";
+
+const BUSY = { key: 1, followers: 5_000 };
+
+/** A router under the default settings, which has seen one account post ten times. */
+function startRouter() {
+  const counters = new Counters();
+  const parts = { settings: resolveSettings({}, {}), clock: () => 0, cache: { shared: true } };
+  const router = new Router(parts, counters);
+  const saw = (source, posts) => {
+    for (let post = 0; post < posts; post++) router.sawPost(source, 0);
+  };
+  saw(BUSY, 10);
+  const reasonFor = (source) => router.decide(router.policy(undefined), source, false).reason;
+  const crowd = () => {
+    for (let key = 2; key < 300; key++) saw({ key, followers: 5_000 }, 1);
+  };
+  return { counters, saw, reasonFor, crowd };
+}
+
+it("weighs nothing while fan-out is light, whatever celebrities post", () => {
+  const { saw, reasonFor } = startRouter();
+  saw({ key: 2, followers: 5_000_000 }, 10);
+  expect(reasonFor(BUSY)).toBe("ordinary");
+});
+
+it("under heavy fan-out and few reads, pulls those who post again and again, and no others", () => {
+  const { crowd, reasonFor } = startRouter();
+  crowd();
+  expect([BUSY, { key: 2, followers: 5_000 }].map(reasonFor)).toEqual(["cost", "ordinary"]);
+});
+
+it("goes on pushing them when reads far outweigh posts", () => {
+  const { counters, crowd, reasonFor } = startRouter();
+  crowd();
+  counters.inboxHits = 1_000_000;
+  expect(reasonFor(BUSY)).toBe("ordinary");
+});
