@@ -3,7 +3,7 @@ import { keyNamer } from "../../src/backends/redis/keys.js";
 import { REWRITE } from "../../src/backends/redis/scripts.js";
 import { Server } from "../../src/backends/redis/server.js";
 import { build, id, idsOf, look, newEpoch, pushTo, range, stateOf } from "../support/inboxes.js";
-import { inboxesAt } from "../support/redis-cache.js";
+import { cacheAt, inboxesAt } from "../support/redis-cache.js";
 import { describeWith } from "../support/servers/available.js";
 import { waitUntil } from "../support/servers/process.js";
 import { type RedisServer, redisServer, startRedis } from "../support/servers/redis.js";
@@ -14,6 +14,14 @@ describeWith([redisServer], "a Redis key", () => {
     server = await startRedis();
   });
   afterAll(() => server.stop());
+
+  it("loses nothing of a burst that a process with a smaller inbox size pushed", async () => {
+    const { epoch, inboxes } = await inboxesAt(server.url);
+    const smaller = cacheAt(server.url, undefined, 1).inboxes(epoch);
+    await build(inboxes, [1], stateOf([id(0)]));
+    await pushTo(smaller, [1], [1, 2, 3, 4].map(id));
+    expect(await idsOf(inboxes, [1])).toEqual([[0, 1, 2, 3, 4].map(id)]);
+  });
 
   const damages: Record<string, (key: string) => Promise<unknown>> = {
     "a string": (key) => server.call("SET", key, "text"),

@@ -12,7 +12,7 @@ import { redisServer, startRedis } from "../support/servers/redis.js";
 it("no flipped bit of a stored inbox reads as another inbox", () => {
   const layout = new Layout("0123456789abcdef");
   const ids = Array.from({ length: 75 }, (_, at) => firstIdAt(1.7e12 + at * 977));
-  const notes = [layout.note(ids.slice(70, 71), 800), layout.note(ids.slice(71), 800)];
+  const notes = [layout.note(ids.slice(70, 71)), layout.note(ids.slice(71))];
   const bytes = Buffer.concat([...layout.pack(stateOf(ids.slice(0, 70))), ...notes]);
   const sound = layout.unpack(bytes, true, 800);
   expect([...sound.inbox.ids]).toEqual(ids);

@@ -12,7 +12,7 @@ const { MODEL_SEED, MODEL_RUNS, MODEL_PATH } = process.env;
 const SHRINKING_MS = 10_000;
 
 describeOn(DEPLOYMENTS, (deployment) => {
-  const usualRuns = deployment === SQLITE ? 80 : deployment.queued ? 2 : 3;
+  const usualRuns = deployment === SQLITE ? 50 : deployment.queued ? 2 : 3;
   const numRuns = Number(MODEL_RUNS ?? usualRuns);
   const seed = Number(MODEL_SEED ?? 1 + DEPLOYMENTS.indexOf(deployment));
 

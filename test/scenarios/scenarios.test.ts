@@ -1,5 +1,5 @@
 // One file, so that each server starts once.
-import { DEPLOYMENTS, describeOn } from "../support/deployments.js";
+import { DEPLOYMENTS, describeOn, VALKEY } from "../support/deployments.js";
 import { cacheScenarios } from "./caches.js";
 import { demotionScenarios } from "./demotion.js";
 import { epochScenarios } from "./epochs.js";
@@ -10,7 +10,10 @@ import { pagingScenarios } from "./paging.js";
 import { restoreScenarios } from "./restores.js";
 import { visibilityScenarios } from "./visibility.js";
 
-describeOn(DEPLOYMENTS, (deployment) => {
+// Valkey takes the same commands as Redis, which its contract and model tests show.
+const DISTINCT = DEPLOYMENTS.filter((deployment) => deployment !== VALKEY);
+
+describeOn(DISTINCT, (deployment) => {
   fanOutScenarios(deployment);
   visibilityScenarios(deployment);
   erasureScenarios(deployment);

@@ -16,8 +16,8 @@ export async function forThisTest<Server extends { stop(): Promise<void> }>(
   return server;
 }
 
-export function cacheAt(url: string, logger: Logger = SILENT): InboxCache {
-  const cache = openRedisCache({ url, limits: { size: 800, ttlMs: 3_600_000 }, logger });
+export function cacheAt(url: string, logger: Logger = SILENT, size = 800): InboxCache {
+  const cache = openRedisCache({ url, limits: { size, ttlMs: 3_600_000 }, logger });
   onTestFinished(() => cache.close());
   return cache;
 }

@@ -107,7 +107,7 @@ export class RedisInboxes implements Inboxes {
     let largestNoteBytes = 0;
     for (const { readers, ids } of deliveries) {
       if (ids.length === 0) continue;
-      const bytes = this.layout.note(ids, this.limits.size);
+      const bytes = this.layout.note(ids);
       const note = { bytes, dueAt: FIXED_ELEMENTS + Math.ceil(LOOSE_IDS / ids.length) };
       largestNoteBytes = Math.max(largestNoteBytes, bytes.length);
       for (const reader of readers) pushes.push({ reader, note });

@@ -72,11 +72,9 @@ export class Layout {
     this.epochHigh = this.epoch.readInt32LE(4);
   }
 
-  note(pushed: readonly PostId[], size: number): Buffer {
-    // One id past the size is kept, so that whoever trims it raises the floor over those left out here.
-    const ids = BigInt64Array.from(new Set(pushed))
-      .sort()
-      .subarray(-size - 1);
+  /** It holds them all, however many: whoever reads it may keep more ids than this process does. */
+  note(pushed: readonly PostId[]): Buffer {
+    const ids = BigInt64Array.from(new Set(pushed)).sort();
     const bytes = Buffer.allocUnsafe(EPOCH_BYTES + MAX_NUMBER_BYTES + ids.length * MAX_ID_BYTES);
     const packer = new Packer(bytes, this.epoch.copy(bytes));
     packer.ids(ids);

@@ -8,7 +8,7 @@ import type { Parcel } from "./parcel.js";
 /** SQS's limit on the entries of any one call. */
 export const BATCH_ENTRIES = 10;
 const CALLS_AT_ONCE = 10;
-const CALL_TIMEOUT_MS = 5_000;
+const CALL_TIMEOUT_MS = 15_000;
 const MAX_BATCH_ATTEMPTS = 3;
 const MAX_THROTTLED_ATTEMPTS = 10;
 
