@@ -9,6 +9,8 @@ import type { Parcel } from "./parcel.js";
 export const BATCH_ENTRIES = 10;
 const CALLS_AT_ONCE = 10;
 const CALL_TIMEOUT_MS = 15_000;
+/** For the calls that closing has to wait for, as it cannot cut them short. */
+const RECEIPT_TIMEOUT_MS = 5_000;
 const MAX_BATCH_ATTEMPTS = 3;
 const MAX_THROTTLED_ATTEMPTS = 10;
 
@@ -117,7 +119,7 @@ async function atAllowedRate(
 ): Promise<void> {
   for (let attempt = 0; ; attempt++) {
     try {
-      return await within(CALL_TIMEOUT_MS, call, signal);
+      return await within(signal ? CALL_TIMEOUT_MS : RECEIPT_TIMEOUT_MS, call, signal);
     } catch (error) {
       const throttled = error instanceof Error && /Throttl/.test(error.name);
       if (!throttled || attempt + 1 === MAX_THROTTLED_ATTEMPTS) throw error;
