@@ -162,6 +162,15 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     expect([others.items.map(lineOf), others.more]).toEqual([["reaction k5 cy 1"], false]);
   });
 
+  it("withdraws a request's notification when an imported follow resolves the request", async () => {
+    const { engine, feeds, page } = await start(deployment);
+    await feeds.updateAccount("ada", { private: true });
+    await feeds.follow("bob", "ada", { ask: true });
+    expect((await page("ada")).items).toHaveLength(1);
+    await engine.writes.import([{ kind: "follow", follower: "bob", followee: "ada" }]);
+    expect(await page("ada")).toMatchObject({ items: [], unread: 0 });
+  });
+
   it("caps the badge, and finds what it counts below hidden groups and seen ones", async () => {
     const { feeds, page } = await start(deployment);
     const mentions = (author: string) => many(1_000, () => ({ op: "post", author, notify: ["ada"] }));

@@ -98,6 +98,8 @@ export function importOperation(records: readonly ParsedRecord[]): Operation<Imp
       const heads = new Map<AccountKey, PostId>();
       const privacyOf: AccountKey[] = [];
       const note: Recorder = (body) => {
+        // A request that a row resolves may have been notified, and that has to be taken back.
+        if (body.kind === "request.deleted") return draft.log(body);
         const change = body as Change;
         if (isJob(change)) for (const reader of readersOf(change)) readers.add(reader);
         return draft.nextPosition();
