@@ -122,7 +122,10 @@ export class History {
     for (let at = floor; at < this.floor; ) {
       const commits = await this.log.since(at, COMMITS_PER_QUERY);
       const [first, last] = [commits[0]?.changes[0], commits.at(-1)];
-      if (!first || !last || first.position > at + 1) return false;
+      if (!last) return false;
+      // Not every position has a change, so a gap shows trimming only if the log no longer reaches back to here.
+      const gap = !first || first.position > at + 1;
+      if (gap && ((await this.log.since(-1, 1))[0]?.position ?? Infinity) > at) return false;
       older.push(liveChanges(commits).filter(({ position }) => position > floor && position <= this.floor));
       at = last.position;
     }
