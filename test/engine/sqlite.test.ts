@@ -2,9 +2,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, it, onTestFinished, vi } from "vitest";
+import { MIGRATIONS } from "../../src/backends/sql/migrations/index.js";
 import { Connection } from "../../src/backends/sqlite/connection.js";
 import { SQLITE as DIALECT } from "../../src/backends/sqlite/dialect.js";
-import { DATABASE_FILE } from "../../src/backends/sqlite/driver.js";
+import { DATABASE_FILE, openSqliteDriver } from "../../src/backends/sqlite/driver.js";
 import { TOP } from "../../src/model/post-id.js";
 import { SQLITE } from "../support/deployments.js";
 import { checkAccount, checkPost } from "../support/lookups.js";
@@ -31,6 +32,22 @@ it("refuses a database from a newer version, and leaves its bytes alone", async 
     message: expect.stringContaining("Upgrade"),
   });
   expect(readFileSync(fileOf(world)).equals(bytes)).toBe(true);
+});
+
+it("upgrades a database of an older format whole or not at all", async () => {
+  const { world, node } = await startWorld(SQLITE);
+  await node.post("bob", "precious");
+  await node.stop();
+  const driver = await openSqliteDriver(world.site.dataDir as string);
+  onTestFinished(() => driver.close());
+  const copyNames = () => ["create table extra as select name from accounts"];
+  const [latest, next] = [MIGRATIONS.length, MIGRATIONS.length + 1];
+
+  await expect(driver.migrate([...MIGRATIONS, copyNames, () => ["nonsense"]])).rejects.toThrow();
+  expect(await driver.migrate([...MIGRATIONS, copyNames])).toEqual({ from: latest, to: next });
+  expect(await driver.migrate([...MIGRATIONS, copyNames])).toEqual({ from: next, to: next });
+  expect(await driver.query("select name from extra")).toEqual([["bob"]]);
+  await expect(world.start()).rejects.toMatchObject({ code: "incompatible_database" });
 });
 
 it("searches an index in every statement of reading, writing and fan-out", async () => {

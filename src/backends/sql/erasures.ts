@@ -42,9 +42,10 @@ export async function saveErasures(
     dialect,
     erasures.map(({ name }) => name),
   )) {
-    await session.query(`insert into ${dialect.table("erased_names")} values ($1) on conflict do nothing`, [
-      hash,
-    ]);
+    await session.query(
+      `insert into ${dialect.table("erased_names")} (hash) values ($1) on conflict do nothing`,
+      [hash],
+    );
   }
 }
 

@@ -11,9 +11,12 @@ export const initial: Migration = ({ name, table }) => {
   // SQLite's indexes carry the primary key anyway.
   const covering = (column: string): string => (sqlite ? "" : `include (${column})`);
   const random = (): string => randomBytes(8).toString("hex");
+  const [groups, members, webhooks] = ["notification_groups", "notification_members", "webhooks"].map(table);
   return [
+    // `trimmed` is the position of the last commit with changes that has gone from the log.
     `create table ${table("head")} (
       position bigint not null,
+      trimmed bigint not null default 0,
       last_account bigint not null,
       time_ms bigint not null,
       threshold bigint,
@@ -56,8 +59,11 @@ export const initial: Migration = ({ name, table }) => {
       position bigint not null,
       purged integer not null
     )`,
-    // Keyed hashes, which keep a repeated import from bringing an erased account back.
-    `create table ${table("erased_names")} (hash ${exact} primary key) ${clustered}`,
+    // When each name was last erased, which keeps a repeated import or an old token from bringing it back.
+    `create table ${table("erased_names")} (
+      hash ${exact} primary key,
+      time_ms bigint not null default 0
+    ) ${clustered}`,
 
     // Follows, mutes, blocks and requests. A row whose `since` is 0 remembers one that was undone.
     `create table ${table("links")} (
@@ -91,6 +97,8 @@ export const initial: Migration = ({ name, table }) => {
     `create index posts_new_replies on ${table("posts")} (reply_to, arrival) where reply_to is not null`,
     `create index posts_reposts on ${table("posts")} (repost_of) where repost_of is not null`,
     `create index posts_threaded on ${table("posts")} (thread_order) where thread_order is not null`,
+    // No entry leads erasure to a deleted post.
+    `create index posts_typed_tombstones on ${table("posts")} (author, id) where body is null and type is not null`,
 
     `create table ${table("reactions")} (
       account integer not null,
@@ -152,5 +160,62 @@ export const initial: Migration = ({ name, table }) => {
       expires_ms bigint not null,
       position bigint not null
     )`,
+
+    // What each running process last said of itself.
+    `create table ${table("processes")} (
+    id text primary key,
+    report text not null,
+    expires_ms bigint not null
+  )`,
+
+    // Whoever changes a recipient's groups locks this row first.
+    `create table ${table("notification_marks")} (
+      recipient integer primary key,
+      seen_id bigint not null,
+      seen_latest bigint not null
+    )`,
+
+    // `counted` is how many of its members have no guard.
+    `create table ${groups} (
+      recipient integer not null,
+      id bigint not null,
+      topic ${exact} not null,
+      type text not null,
+      post_id bigint,
+      kind text,
+      latest bigint not null,
+      counted integer not null,
+      is_read smallint not null,
+      primary key (recipient, id)
+    ) ${clustered}`,
+    `create index notification_groups_topic on ${groups} (topic, recipient, id)`,
+    `create index notification_groups_latest on ${groups} (recipient, latest)`,
+    `create index notification_groups_unread on ${groups} (recipient, id) where is_read = 0`,
+
+    `create table ${members} (
+      recipient integer not null,
+      group_id bigint not null,
+      guard smallint not null,
+      position bigint not null,
+      actor integer not null,
+      topic ${exact} not null,
+      via bigint,
+      time_ms bigint not null,
+      primary key (recipient, group_id, guard, position)
+    ) ${clustered}`,
+    `create unique index notification_members_cause on ${members} (actor, recipient, topic)`,
+    `create index notification_members_via on ${members} (via) where via is not null`,
+    `create index notification_members_age on ${members} (time_ms)`,
+
+    `create table ${webhooks} (
+      position bigint not null,
+      recipient integer not null,
+      group_id bigint not null,
+      time_ms bigint not null,
+      due_ms bigint not null,
+      attempts integer not null,
+      primary key (position, recipient)
+    ) ${clustered}`,
+    `create index webhooks_due on ${webhooks} (due_ms)`,
   ];
 };
