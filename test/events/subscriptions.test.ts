@@ -123,6 +123,13 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     expect(again.map((heard) => heard.labels())).toEqual([["one", "two"], ["two"]]);
   });
 
+  it("refuses a subscription that closing overtakes, which would keep the process alive", async () => {
+    const { feeds } = await open();
+    const subscribing = feeds.subscribe("late", () => {}).catch((error) => error);
+    await feeds.close();
+    expect(await subscribing).toMatchObject({ code: "closed" });
+  });
+
   it("repeats events to a handler that fails, and holds up no other name", async () => {
     const { feeds, post, listen } = await open();
     const [refused, accepted] = [recorder(), recorder()];

@@ -28,6 +28,7 @@ export function inEvents(context: Context, handle: EventHandler): CommitHandler 
 /** The application's named, durable subscriptions to events. */
 export class Subscriptions {
   private readonly open = new Set<Subscription>();
+  private closed = false;
 
   constructor(
     private readonly context: Context,
@@ -40,6 +41,7 @@ export class Subscriptions {
     const { from } = parse(subscribeOptionsSchema, options ?? {}, "options");
     if (typeof handle !== "function") throw new FanlineError("invalid_input", "handler must be a function");
     const start = from === "oldest" ? OLDEST : (await this.log.catchUp()).position;
+    if (this.closed) throw new FanlineError("closed", "Fanline has been closed");
     const consumer = new LogConsumer(this.context, this.log, lease, start, inEvents(this.context, handle));
     // A subscriber is there to wait, so unlike the engine's own loops it keeps the process alive.
     const alive = setInterval(() => {}, 2 ** 30);
@@ -61,6 +63,7 @@ export class Subscriptions {
   }
 
   async closeAll(): Promise<void> {
+    this.closed = true;
     await Promise.all(Array.from(this.open, ({ close }) => close()));
   }
 }
