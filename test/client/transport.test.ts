@@ -1,10 +1,11 @@
 import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
+import { type AddressInfo, connect } from "node:net";
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { createClient } from "../../src/client/index.js";
 import { startServer, type TestServer } from "../http/support.js";
+import { freePort } from "../support/servers/process.js";
 
 let server: TestServer;
 beforeAll(async () => {
@@ -110,4 +111,14 @@ it("loads nothing but its own files, a little of the model, and a parser of even
     }
   }
   expect(loaded).toContain(`${source}model/errors.ts`);
+});
+
+it("says why a host with several addresses cannot be reached", async () => {
+  const addresses = ["127.0.0.1", "127.0.0.2"].map((address) => ({ address, family: 4 }));
+  const lookup = (_host, _options, found) => found(null, addresses);
+  const [cause] = await once(connect({ host: "localhost", port: await freePort(), lookup }), "error");
+  const fetch = () => Promise.reject(new TypeError("fetch failed", { cause }));
+  await expect(createClient({ url: server.url, token: "key", fetch }).status()).rejects.toThrow(
+    /ECONNREFUSED/,
+  );
 });

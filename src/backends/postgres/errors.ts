@@ -60,9 +60,7 @@ export function commitInDoubt(error: FanlineError): FanlineError {
 }
 
 function reasonOf(error: unknown): string {
-  // A host with several addresses fails with one error for each, and no message of its own.
-  const first: unknown = error instanceof AggregateError ? error.errors[0] : error;
-  return messageOf(first)
+  return messageOf(error)
     .replace(/\s+/g, " ")
     .replace(/\.? ?$/, "");
 }

@@ -49,8 +49,7 @@ export class Server {
 
   unavailable(error: unknown): FanlineError {
     if (error instanceof FanlineError) return error;
-    // Connecting to a name with several addresses fails with one error for each, and no message.
-    const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+    const reason = messageOf(error);
     const detail = /^(WRONGPASS|NOAUTH)/.test(reason)
       ? "refused the login: check the user and password in the Redis URL"
       : `is unavailable: ${reason}`;

@@ -31,9 +31,6 @@ export function openSqsQueue({ queueUrl, logger }: SqsSettings): Queue {
 }
 
 function explain(error: unknown): string {
-  // A host with several addresses fails with an error for each, under an empty message.
-  if (error instanceof AggregateError) return error.errors.map(explain).join(" ");
-  return error instanceof Error && error.name !== "Error"
-    ? `${error.message} (${error.name})`
-    : messageOf(error);
+  const named = error instanceof Error && !/^(Aggregate)?Error$/.test(error.name);
+  return named ? `${error.message} (${error.name})` : messageOf(error);
 }
