@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Fanline } from "../../src/index.js";
+import { BADGE_CAP } from "../../src/model/notifications.js";
 import { tempFolder, waitUntil } from "../../test/support/servers/process.js";
 import type { Bench } from "../harness/bench.js";
 import { inParallel } from "../harness/community.js";
@@ -56,7 +57,7 @@ export async function notifications(bench: Bench): Promise<void> {
   await feeds.batch(
     Array.from({ length: BATCH }, (_, at) => ({ op: "post", author: `fan${at}`, notify: ["busy"] })),
   );
-  await waitUntil("a full badge", async () => (await feeds.notifications("busy")).unread === 100);
+  await waitUntil("a full badge", async () => (await feeds.notifications("busy")).unread === BADGE_CAP);
   report.note(`small: one group of ${SMALL_GROUP}; large: one of ${large}; busy: ${BATCH} unread groups`);
   report.measured("ms", await alternate(size.rounds, { "write to list": (round) => delay(feeds, round) }));
 

@@ -31,9 +31,9 @@ export interface NotificationGroup {
 }
 
 export interface NotificationPage extends Page<NotificationGroup> {
-  /** How many groups of the whole list are not seen, up to 100. */
+  /** How many groups of the whole list are not seen, up to 1,000. */
   unseen: number;
-  /** How many are not read, up to 100. */
+  /** How many are not read, up to 1,000. */
   unread: number;
 }
 

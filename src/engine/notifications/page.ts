@@ -58,7 +58,7 @@ async function badge(groups: Groups): Promise<string> {
   const { position, marks } = groups;
   const all = await unread(groups, { by: "id", after: 0, upTo: position }, () => true);
   let unseen = all.filter(({ seen }) => !seen);
-  // An old group can be unseen below a hundred that are seen.
+  // An old group can be unseen below a full badge of those that are seen.
   if (all.length === BADGE_CAP && unseen.length < BADGE_CAP) {
     const range = {
       by: "latest",
