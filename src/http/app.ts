@@ -2,7 +2,7 @@ import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest }
 import { LIMITS } from "../model/limits.js";
 import type { Logger } from "../ports/logger.js";
 import { parseBody } from "./body.js";
-import { applyCors, isPreflight } from "./cors.js";
+import { corsFor } from "./cors.js";
 import { drainOnClose } from "./drain.js";
 import {
   answerClientError,
@@ -24,7 +24,7 @@ function answerUnrouted(
   reply: FastifyReply,
 ): void {
   const allowed = METHODS.filter((other) => app.findRoute({ method: other, url })).join(", ");
-  if (isPreflight(method, headers)) {
+  if (method === "OPTIONS" && headers.origin && headers["access-control-request-method"]) {
     const detail = "Pages of this origin may not call the server; add it to FANLINE_CORS_ORIGINS";
     sendProblem(reply, { status: 403, code: "forbidden", detail });
   } else if (allowed) {
@@ -38,6 +38,7 @@ function answerUnrouted(
 
 /** A Fastify with no routes yet, whose every error is a problem document. */
 export function createApp(logger: Logger, corsOrigins: readonly string[] = []): FastifyInstance {
+  const cors = corsFor(corsOrigins);
   // Fastify is given no logger, as it would make a child of it for each request.
   const app = Fastify({
     bodyLimit: LIMITS.requestBytes,
@@ -54,8 +55,7 @@ export function createApp(logger: Logger, corsOrigins: readonly string[] = []): 
     },
     clientErrorHandler: answerClientError,
     frameworkErrors(error, request: FastifyRequest, reply: FastifyReply): void {
-      if (applyCors(corsOrigins, request, reply)) reply.code(204).send();
-      else sendError(reply, error, logger);
+      cors(request.raw, reply.raw, () => sendError(reply, error, logger));
     },
   });
 
@@ -67,19 +67,14 @@ export function createApp(logger: Logger, corsOrigins: readonly string[] = []): 
     };
     response.writeHead(problem.status, { "content-type": PROBLEM_TYPE }).end(problemJson(problem));
   });
-  if (corsOrigins.length > 0) {
-    app.addHook("onRequest", (request, reply, done) => {
-      if (applyCors(corsOrigins, request, reply)) reply.code(204).send();
-      else done();
-    });
-  }
+  if (corsOrigins.length > 0)
+    app.addHook("onRequest", (request, reply, done) => cors(request.raw, reply.raw, done));
   // Before the body is read, as no key is asked for on the way here.
   app.addHook("preParsing", (request, reply, _payload, done) => {
     if (request.is404) answerUnrouted(app, request, reply);
     else done();
   });
   app.setErrorHandler((error, _request, reply) => sendError(reply, error, logger));
-  app.setNotFoundHandler((request, reply) => answerUnrouted(app, request, reply));
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, async (request: FastifyRequest, bytes: Buffer) =>
     parseBody(bytes, request.headers),

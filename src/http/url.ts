@@ -20,13 +20,14 @@ export function unescapeParams(params: Record<string, string>): void {
   }
 }
 
-/** Unlike `URLSearchParams`, this refuses a bad escape, and does not read it as other text. */
-function decode(text: string): string {
+function pairsIn(search: string): URLSearchParams {
   try {
-    return decodeURIComponent(text.replaceAll("+", " "));
+    // `URLSearchParams` alone would read a bad escape as other text.
+    if (search.includes("%")) decodeURIComponent(search);
   } catch {
-    return refuse("The query is not percent-encoded UTF-8; write a % itself as %25");
+    refuse("The query is not percent-encoded UTF-8; write a % itself as %25");
   }
+  return new URLSearchParams(search);
 }
 
 function readList(text: string): string[] {
@@ -52,17 +53,13 @@ export function queryReader(schema: z.ZodObject | undefined): (search: string) =
   const known = [...readers.keys()].join(", ") || "none";
   return (search) => {
     const query: Query = {};
-    for (const pair of search.split("&")) {
-      if (pair === "") continue;
-      const equals = pair.includes("=") ? pair.indexOf("=") : pair.length;
-      const name = decode(pair.slice(0, equals));
+    for (const [name, text] of pairsIn(search)) {
       const read = readers.get(name);
       if (!read)
         refuse(`There is no query parameter ${JSON.stringify(name.slice(0, 64))}; this route takes ${known}`);
       if (name in query) refuse(`The query parameter ${name} is given more than once`);
       // As a client that has no cursor yet may well send it.
-      if (name === "cursor" && equals >= pair.length - 1) continue;
-      query[name] = read(decode(pair.slice(equals + 1)));
+      if (name !== "cursor" || text !== "") query[name] = read(text);
     }
     return query;
   };

@@ -75,6 +75,7 @@ describe("a bad request is named, and changes nothing", () => {
     ["an empty name", "PUT /v1/accounts/a/following/", {}, INVALID, /must not be empty/],
     ["a long name", `PUT /v1/accounts/${"x".repeat(5000)}/following/b`, {}, INVALID, /at most 256 bytes/],
     ["an unknown route", "POST /v1/post?a=b", { body: "{" }, [404, "not_found"], /no route \/v1\/post$/],
+    ["a method of another protocol", "PROPFIND /v1/posts", {}, [405, "method_not_allowed"], /takes POST/],
     [
       "a wrong method",
       "POST /v1/accounts/a/following/b",

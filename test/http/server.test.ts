@@ -59,9 +59,11 @@ describe("CORS", () => {
   it("lets a listed origin read answers and errors alike, and no other", async () => {
     const server = await start({ corsOrigins: [origin] });
     const asked = await preflight(server, origin);
-    expect([asked.status, allowed(asked), asked.headers.get("vary")]).toEqual([204, origin, "Origin"]);
+    expect([asked.status, allowed(asked)]).toEqual([204, origin]);
+    expect(asked.headers.get("vary")).toMatch(/^Origin\b/);
     expect((await preflight(server, `${origin}.example.net`)).json.detail).toMatch(/FANLINE_CORS_ORIGINS/);
-    for (const line of ["GET /v1/accounts/a", "GET /nowhere", "GET /v1/accounts/%", "POST /v1/posts"]) {
+    const page = "GET /v1/accounts/a/timeline";
+    for (const line of [page, "GET /v1/accounts/a", "GET /nowhere", "GET /v1/accounts/%", "POST /v1/posts"]) {
       expect(allowed(await server.send(line, { headers: { origin } })), line).toBe(origin);
       expect(allowed(await server.send(line, { headers: { origin: "null" } })), line).toBeNull();
     }
