@@ -2,6 +2,7 @@ import { createHmac, timingSafeEqual } from "node:crypto";
 import { resolve } from "node:path";
 import { FanlineError } from "../model/errors.js";
 import type { Actor } from "../model/types.js";
+import { cacheBudgets, type MemorySettings } from "../settings/budgets.js";
 import type { Settings } from "../settings/definitions.js";
 import { keptAdminKey } from "./admin-key-file.js";
 import { tokenSigner, tokenVerifier } from "./tokens.js";
@@ -30,9 +31,9 @@ function deriveTokenSecret(adminKey: string): string {
   return createHmac("sha256", adminKey).update("fanline token secret").digest("hex");
 }
 
-function identifier(adminKey: string, tokenSecret: string): Identify {
+function identifier(adminKey: string, tokenSecret: string, budgetBytes: number): Identify {
   const key = Buffer.from(adminKey);
-  const verifyToken = tokenVerifier(tokenSecret);
+  const verifyToken = tokenVerifier(tokenSecret, budgetBytes);
   return (bearer) => {
     const given = bearer.length === key.length ? Buffer.from(bearer) : undefined;
     return given?.length === key.length && timingSafeEqual(given, key) ? undefined : verifyToken(bearer);
@@ -40,7 +41,8 @@ function identifier(adminKey: string, tokenSecret: string): Identify {
 }
 
 export async function loadCredentials(
-  settings: Pick<Settings, "adminKey" | "tokenSecret" | "dataDir" | "databaseUrl">,
+  settings: Pick<Settings, "adminKey" | "tokenSecret" | "dataDir" | "databaseUrl" | "redisUrl"> &
+    MemorySettings,
 ): Promise<Credentials> {
   const adminKeyFile =
     settings.adminKey || settings.databaseUrl ? undefined : resolve(settings.dataDir, "admin.key");
@@ -50,6 +52,6 @@ export async function loadCredentials(
     adminKey,
     adminKeyFile,
     signToken: tokenSigner(tokenSecret),
-    identifier: () => identifier(requireKey(adminKey), tokenSecret),
+    identifier: () => identifier(requireKey(adminKey), tokenSecret, cacheBudgets(settings).tokens),
   };
 }

@@ -8,9 +8,8 @@ import type { Actor } from "../model/types.js";
 import { duration } from "../settings/kinds.js";
 
 const DEFAULT_LIFETIME_SECONDS = 3_600;
-/** Room for some 200,000 ordinary tokens. */
-const CACHE_BYTES = 64 * 1024 * 1024;
-const ENTRY_OVERHEAD_BYTES = 160;
+const ENTRY_OVERHEAD_BYTES = 240;
+const FEED_OVERHEAD_BYTES = 32;
 const NO_FEEDS: readonly string[] = [];
 
 const { account, scope, feeds } = tokenRequestSchema.shape;
@@ -41,11 +40,15 @@ export function tokenSigner(secret: string): (request: unknown) => string {
 }
 
 /** A signature is checked once, and the expiry at every use. Only genuine tokens take room in the cache. */
-export function tokenVerifier(secret: string): (token: string) => Actor {
+export function tokenVerifier(secret: string, budgetBytes: number): (token: string) => Actor {
   const verify = createVerifier({ key: secret, algorithms: ["HS256"], ignoreExpiration: true });
   const verified = new LRUCache<string, Bearer>({
-    maxSize: CACHE_BYTES,
-    sizeCalculation: (_, token) => token.length + ENTRY_OVERHEAD_BYTES,
+    maxSize: budgetBytes,
+    sizeCalculation: ({ account, feeds = [] }, token) =>
+      feeds.reduce(
+        (bytes, feed) => bytes + FEED_OVERHEAD_BYTES + feed.length,
+        ENTRY_OVERHEAD_BYTES + token.length + account.length,
+      ),
   });
 
   function admit(token: string): Bearer {
@@ -57,7 +60,8 @@ export function tokenVerifier(secret: string): (token: string) => Actor {
         exp,
       } = parse(claimsSchema, verify(token), "The payload");
       const bearer = { account: sub, scope, feeds, expiresAtMs: exp * 1000 };
-      verified.set(token, bearer);
+      // A copy, since the token is a slice that keeps its whole header alive.
+      verified.set(structuredClone(token), bearer);
       return bearer;
     } catch (error) {
       throw new FanlineError("unauthorized", `Neither the admin key nor a valid token: ${messageOf(error)}`);

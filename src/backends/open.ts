@@ -4,6 +4,7 @@ import type { InboxCache } from "../ports/inbox-cache.js";
 import type { Logger } from "../ports/logger.js";
 import type { Queue } from "../ports/queue.js";
 import type { Store } from "../ports/store.js";
+import { cacheBudgets } from "../settings/budgets.js";
 import type { Settings } from "../settings/definitions.js";
 import { MemoryCache } from "./memory/cache.js";
 import type { Driver } from "./sql/driver.js";
@@ -37,7 +38,8 @@ export async function openStore(
 
 export async function openCache(settings: Settings, clock: Clock, logger: Logger): Promise<InboxCache> {
   const limits = { size: settings.inboxSize, ttlMs: settings.inboxTtl };
-  if (!settings.redisUrl) return new MemoryCache({ ...limits, budgetBytes: settings.inboxMemory }, clock);
+  if (!settings.redisUrl)
+    return new MemoryCache({ ...limits, budgetBytes: cacheBudgets(settings).inboxes }, clock);
   return (await import("./redis/cache.js")).openRedisCache({ url: settings.redisUrl, limits, logger });
 }
 

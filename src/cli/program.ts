@@ -144,7 +144,7 @@ export function createProgram(): Command {
       "simulate",
       "Compare push, pull and hybrid on a graph",
       () => import("./commands/simulate.js"),
-      ["threshold", "inboxSize", "inboxMemory", "postCacheMemory"],
+      ["threshold", "inboxSize", "cacheMemory", "inboxMemory", "postCacheMemory"],
     ),
   );
   describePlan(
@@ -152,6 +152,7 @@ export function createProgram(): Command {
       "threshold",
       "inboxSize",
       "inboxTtl",
+      "cacheMemory",
       "postCacheMemory",
       "logRetention",
     ]),

@@ -131,6 +131,18 @@ export function readersOf(job: Job): readonly AccountKey[] {
   }
 }
 
+/** About what a change takes on the heap. */
+export function bytesOf(change: Change): number {
+  let bytes = 160;
+  if ("sources" in change) bytes += 64 * change.sources.length + 8 * (change.notify?.length ?? 0);
+  if ("parent" in change) bytes += 96;
+  if ("carriers" in change) bytes += 8 * change.carriers.length;
+  if ("readers" in change) bytes += 8 * change.readers.length;
+  if ("posts" in change) bytes += 48 * change.posts.length;
+  if (change.kind === "imported") bytes += 112 * change.pulled.length + 8 * (change.privacyOf?.length ?? 0);
+  return bytes;
+}
+
 /** Large fan-outs run in a lane of their own, so that they cannot hold up small ones. */
 export type Lane = "light" | "heavy";
 

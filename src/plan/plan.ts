@@ -1,4 +1,5 @@
 import { LIMITS } from "../model/limits.js";
+import { cacheBudgets, type MemorySettings } from "../settings/budgets.js";
 import type { Settings } from "../settings/definitions.js";
 import { PARTS, type Part, type UnitCosts } from "./costs.js";
 import { pulledAbove } from "./graph.js";
@@ -23,10 +24,7 @@ export const ASSUMED = {
   notesPerInbox: 64,
 };
 
-export type Tuning = Pick<
-  Settings,
-  "threshold" | "inboxSize" | "inboxTtl" | "postCacheMemory" | "logRetention"
->;
+export type Tuning = Pick<Settings, "threshold" | "inboxSize" | "inboxTtl" | "logRetention"> & MemorySettings;
 
 export interface Limit {
   name: "ordering" | "tailing" | "cores" | "size";
@@ -90,7 +88,7 @@ export function plan(scenario: Scenario, tuning: Tuning, costs: UnitCosts): Plan
   const reached = follows * (1 - pulled.shareOfFollows) + 1;
   // A reader follows so small a part of everyone that a first page reaches back over this many of all posts.
   const postsSpanned = (LIMITS.defaultPageItems * users) / follows;
-  const hitShare = Math.min(1, tuning.postCacheMemory / ASSUMED.cachedPostBytes / postsSpanned);
+  const hitShare = Math.min(1, cacheBudgets(tuning, true).posts / ASSUMED.cachedPostBytes / postsSpanned);
   const rebuilds = Math.min(reads, (users * activeShare * peakFactor * 1_000) / tuning.inboxTtl);
   const cores = coresFor(
     {

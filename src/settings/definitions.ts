@@ -133,12 +133,9 @@ export const DEFINITIONS = {
   },
   inboxSize: { kind: integer(1), default: 800, about: "How many posts an inbox holds" },
   inboxTtl: { kind: duration, default: "72h", about: "How long an inbox outlives its last read" },
-  inboxMemory: {
-    kind: size,
-    default: "256MB",
-    about: "The budget for inboxes, when they are in this process",
-  },
-  postCacheMemory: { kind: size, default: "128MB", about: "The budget for posts cached in this process" },
+  cacheMemory: { kind: size, default: "768MB", about: "The budget for all the caches of one process" },
+  inboxMemory: { kind: size, about: "The part of it for inboxes, without Redis; about a third if not set" },
+  postCacheMemory: { kind: size, about: "The part of it for posts; a quarter of the rest if not set" },
   logRetention: { kind: duration, default: "72h", about: "How long the change log is kept for subscribers" },
 } satisfies Record<string, { kind: Kind<never, unknown>; about: string; default?: unknown }>;
 

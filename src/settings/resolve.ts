@@ -38,6 +38,13 @@ function checkTogether(settings: Settings): void {
     refuse("Set FANLINE_WEBHOOK_URL and FANLINE_WEBHOOK_SECRET together");
   if (sqsQueueUrl && !redisUrl)
     refuse("SQS feeds workers that fill Redis: set FANLINE_REDIS_URL too, or unset SQS");
+  const { cacheMemory, inboxMemory = 0, postCacheMemory = 0 } = settings;
+  if (inboxMemory + postCacheMemory >= cacheMemory) {
+    refuse(
+      "FANLINE_INBOX_MEMORY and FANLINE_POST_CACHE_MEMORY are parts of FANLINE_CACHE_MEMORY, and leave " +
+        "nothing of it for the other caches: raise it",
+    );
+  }
   const sasl = [kafkaSaslMechanism, kafkaUsername, kafkaPassword].filter(Boolean).length;
   if (sasl !== 0 && sasl !== 3) {
     refuse("Set FANLINE_KAFKA_SASL_MECHANISM, FANLINE_KAFKA_USERNAME and FANLINE_KAFKA_PASSWORD together");

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Engine } from "../engine/engine.js";
 import { openEngine } from "../library/open-engine.js";
 import { SILENT } from "../ports/logger.js";
+import type { MemorySettings } from "../settings/budgets.js";
 import type { SettingOptions, Settings } from "../settings/definitions.js";
 import { resolveSettings } from "../settings/resolve.js";
 import { candidatesFor, FIXED_ROUTING, suitedThresholds } from "./candidates.js";
@@ -18,7 +19,7 @@ const WARM_UP_ROUNDS = 2;
 const COMPARED_READERS = 200;
 
 /** The only settings that a simulation takes. None of them can lead to a real database. */
-type Tuning = Pick<Settings, "threshold" | "inboxSize" | "inboxMemory" | "postCacheMemory">;
+type Tuning = Pick<Settings, "threshold" | "inboxSize"> & MemorySettings;
 
 export interface Simulation {
   graph: { accounts: number; follows: number; mostFollowers: number; readers: number };
@@ -28,9 +29,9 @@ export interface Simulation {
 }
 
 function openScratch(tuning: Tuning, options: SettingOptions): Promise<Engine> {
-  const { inboxSize, inboxMemory, postCacheMemory } = tuning;
+  const { inboxSize, cacheMemory, inboxMemory, postCacheMemory } = tuning;
   const settings = resolveSettings({ ...FIXED_ROUTING, ...options }, {});
-  return openEngine({ ...settings, inboxSize, inboxMemory, postCacheMemory }, SILENT);
+  return openEngine({ ...settings, inboxSize, cacheMemory, inboxMemory, postCacheMemory }, SILENT);
 }
 
 /** The candidates take turns, in an order that reverses, so that a change in the machine's load favours none. */

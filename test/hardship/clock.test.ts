@@ -70,7 +70,7 @@ it("keeps every post and notification through jumps, and reports the posts left 
 
 it("refuses a token while the clock is past its expiry, and takes it again after", () => {
   const [clock, secret] = [settableClock(), "s".repeat(32)];
-  const [token, verify] = [tokenSigner(secret)({ account: "ada" }), tokenVerifier(secret)];
+  const [token, verify] = [tokenSigner(secret)({ account: "ada" }), tokenVerifier(secret, 10_000)];
   expect(verify(token).account).toBe("ada");
   clock.offsetMs = YEAR_MS;
   expect(() => verify(token)).toThrow("expired");

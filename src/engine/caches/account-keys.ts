@@ -2,20 +2,19 @@ import type { AccountKey } from "../../model/change.js";
 import type { AccountReader } from "../../ports/store.js";
 import { Generations } from "./generations.js";
 
-const BUDGET_BYTES = 64 * 1024 * 1024;
-const OVERHEAD_BYTES = 100;
+const OVERHEAD_BYTES = 80;
 
 /** Names to keys. That a name is unused is never cached, since any write may use it. */
 export class AccountKeys {
-  private readonly keys = new Generations<string, AccountKey>(
-    BUDGET_BYTES,
-    (_, name) => OVERHEAD_BYTES + name.length,
-  );
+  private readonly keys: Generations<string, AccountKey>;
 
   constructor(
     private readonly store: AccountReader,
     private readonly erased: ReadonlySet<AccountKey>,
-  ) {}
+    budgetBytes: number,
+  ) {
+    this.keys = new Generations(budgetBytes, (_, name) => OVERHEAD_BYTES + 2 * name.length);
+  }
 
   get(name: string): AccountKey | undefined {
     return this.keys.get(name);
@@ -27,7 +26,6 @@ export class AccountKeys {
     const [row] = await this.store.byName([name]);
     // It may have been erased while it was being loaded.
     if (!row || row.erased || this.erased.has(row.key)) return undefined;
-    // The row's own string, since the caller's may be a slice that keeps a whole request alive.
     this.keys.set(row.name, row.key);
     return row.key;
   }

@@ -16,18 +16,22 @@ export const FOLLOWER_BATCH = 1_000;
 /** No longer than this, a list is loaded whole, and together with others. */
 const SHORT_LIST = 2_000;
 
-const BUDGET_BYTES = 64 * 1024 * 1024;
-const OVERHEAD_BYTES = 500;
+const LIST_BYTES = 450;
+const BATCH_BYTES = 200;
+const CHANGE_BYTES = 40;
 const CHANGES_KEPT = 256;
 
 /** Followers, kept current from the log, so that a busy author's are not read from the store for every post. */
 export class FollowerLists {
-  private readonly lists = new LRUCache<AccountKey, List>({ maxSize: BUDGET_BYTES });
+  private readonly lists: LRUCache<AccountKey, List>;
 
   constructor(
     private readonly store: AccountReader,
     private readonly counters: Counters,
-  ) {}
+    private readonly budgetBytes: number,
+  ) {
+    this.lists = new LRUCache({ maxSize: budgetBytes });
+  }
 
   /** At least all who followed at the position that the log has been applied to, and still do. */
   walk(source: AccountKey): Iterable<Uint32Array> | AsyncIterable<Uint32Array> {
@@ -65,8 +69,10 @@ export class FollowerLists {
   }
 
   change(source: AccountKey, follower: AccountKey, follows: boolean): void {
-    const changed = this.lists.peek(source)?.changed.set(follower, follows);
-    if (changed && changed.size > CHANGES_KEPT) this.lists.delete(source);
+    const list = this.lists.peek(source);
+    if (!list) return;
+    if (list.changed.set(follower, follows).size > CHANGES_KEPT) this.lists.delete(source);
+    else if (list.batches) this.keep(source, list);
   }
 
   clear(): void {
@@ -86,7 +92,7 @@ export class FollowerLists {
       const rows = await this.store.links(source, { kind: LINK.follow, direction: "in" }, range);
       const batch = Uint32Array.from(rows, ([follower]) => follower);
       // A list too long to cache is only streamed.
-      if (batches.length * FOLLOWER_BATCH * batch.BYTES_PER_ELEMENT <= BUDGET_BYTES) batches.push(batch);
+      if (batches.length * FOLLOWER_BATCH * batch.BYTES_PER_ELEMENT <= this.budgetBytes) batches.push(batch);
       else this.lists.delete(source);
       count = rows.length;
       after = rows.at(-1)?.[1] ?? after;
@@ -108,7 +114,10 @@ export class FollowerLists {
   }
 
   private keep(source: AccountKey, list: List): void {
-    const size = (list.batches ?? []).reduce((sum, batch) => sum + batch.byteLength, OVERHEAD_BYTES);
+    const size = (list.batches ?? []).reduce(
+      (sum, batch) => sum + BATCH_BYTES + batch.byteLength,
+      LIST_BYTES + list.changed.size * CHANGE_BYTES,
+    );
     // The cache takes a new size only with a new value.
     this.lists.set(source, list === this.lists.peek(source) ? { ...list } : list, { size });
   }

@@ -35,7 +35,8 @@ export class Generations<Key, Value extends NonNullable<unknown>> {
       this.young = new Map();
       this.youngBytes = 0;
     }
-    this.young.set(key, value);
+    // A copy, since the caller's string may be a slice that keeps a whole request alive.
+    this.young.set(typeof key === "string" ? structuredClone(key) : key, value);
     this.youngBytes += bytes;
   }
 

@@ -8,6 +8,7 @@ import {
   type ReactionRow,
   type TallyRow,
 } from "../../ports/rows.js";
+import { cacheBudgets } from "../../settings/budgets.js";
 import type { Context } from "../context.js";
 import { profileJson } from "../rules/profile-json.js";
 import { RowCache } from "./row-cache.js";
@@ -44,8 +45,11 @@ export interface RowCaches {
   olderReactions: RowCache<string, ReactionRow[]>;
 }
 
-const SIDE_BUDGET_BYTES = 32 * 1024 * 1024;
-const ROW_BYTES = 250;
+/** Measured, as are the other sizes here: test/engine/memory.test.ts holds them to the heap. */
+const ROW_BYTES = 230;
+const REACTION_BYTES = 300;
+const KIND_BYTES = 110;
+const ID_BYTES = 48;
 const RECENT_REACTIONS = 200;
 
 export const reactionKey = (account: AccountKey, post: PostId | string): string => `${account}:${post}`;
@@ -54,6 +58,19 @@ function grouped<Key>(rows: ReactionRow[], keyOf: (row: ReactionRow) => Key): Ma
   const groups = new Map<Key, ReactionRow[]>();
   for (const row of rows) groups.set(keyOf(row), [...(groups.get(keyOf(row)) ?? []), row]);
   return groups;
+}
+
+function postBytes({ json, type, feeds, thread }: PostRow): number {
+  let bytes = ROW_BYTES + (json?.length ?? 0) + 2 * (type?.length ?? 0) + 8 * feeds.length;
+  if (!thread) return bytes;
+  for (const audience of thread.audiences) bytes += ROW_BYTES / 2 + 8 * audience.feeds.length;
+  return bytes + ROW_BYTES + thread.originals.length * ID_BYTES;
+}
+
+function recentBytes({ byPost }: RecentReactions): number {
+  let bytes = 1.5 * ROW_BYTES;
+  for (const rows of byPost.values()) bytes += rows.length * REACTION_BYTES;
+  return bytes;
 }
 
 function toProfile(row: AccountRow): ProfileRow {
@@ -81,11 +98,11 @@ export function createRowCaches({ store, settings, counters }: Context): RowCach
     return [account, { byPost: grouped(rows, ({ post }) => post), floor }];
   }
 
+  const budgets = cacheBudgets(settings);
   return {
     posts: new RowCache({
-      budgetBytes: settings.postCacheMemory,
-      bytesOf: ({ json, thread }) =>
-        ROW_BYTES + (json?.length ?? 0) + (thread?.audiences.length ?? 0) * ROW_BYTES,
+      budgetBytes: budgets.posts,
+      bytesOf: postBytes,
       async load(ids) {
         counters.postLoads += ids.length;
         const rows = await store.posts.byId(ids);
@@ -95,15 +112,15 @@ export function createRowCaches({ store, settings, counters }: Context): RowCach
     }),
 
     profiles: new RowCache({
-      budgetBytes: SIDE_BUDGET_BYTES,
-      bytesOf: ({ open, closed }) => ROW_BYTES + open.length + closed.length,
+      budgetBytes: budgets.profiles,
+      bytesOf: ({ idJson, open, closed }) => ROW_BYTES + idJson.length + open.length + closed.length,
       load: async (keys) =>
         new Map((await store.accounts.byKey(keys)).map((row) => [row.key, toProfile(row)])),
     }),
 
     tallies: new RowCache({
-      budgetBytes: SIDE_BUDGET_BYTES,
-      bytesOf: ({ json }) => ROW_BYTES + json.length,
+      budgetBytes: budgets.tallies,
+      bytesOf: ({ json, reactions }) => ROW_BYTES + json.length + reactions.length * KIND_BYTES,
       async load(ids) {
         const rows = [...ids.map(emptyTally), ...(await store.reactions.tallies(ids))];
         return new Map(rows.map((row) => [row.post, toTally(row)]));
@@ -111,14 +128,14 @@ export function createRowCaches({ store, settings, counters }: Context): RowCach
     }),
 
     recentReactions: new RowCache({
-      budgetBytes: SIDE_BUDGET_BYTES,
-      bytesOf: ({ byPost }) => ROW_BYTES * (1 + byPost.size),
+      budgetBytes: budgets.recentReactions,
+      bytesOf: recentBytes,
       load: async (accounts) => new Map(await Promise.all(accounts.map(recentReactions))),
     }),
 
     olderReactions: new RowCache({
-      budgetBytes: SIDE_BUDGET_BYTES,
-      bytesOf: (rows) => ROW_BYTES * (1 + rows.length),
+      budgetBytes: budgets.olderReactions,
+      bytesOf: (rows) => ROW_BYTES / 2 + rows.length * REACTION_BYTES,
       async load(keys) {
         const pairs = keys.map((key) => key.split(":") as [string, string]);
         const rows = await store.reactions.byAccountTo(

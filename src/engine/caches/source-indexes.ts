@@ -10,7 +10,6 @@ interface Index {
   loading: Promise<void> | undefined;
 }
 
-const BUDGET_BYTES = 128 * 1024 * 1024;
 const OVERHEAD_BYTES = 400;
 const DEEPEST = 128;
 
@@ -25,10 +24,11 @@ export class SourceIndexes {
   constructor(
     private readonly store: PostReader,
     inboxSize: number,
+    budgetBytes: number,
   ) {
     this.depth = Math.min(inboxSize, DEEPEST);
     const bytes = OVERHEAD_BYTES + this.depth * BigInt64Array.BYTES_PER_ELEMENT;
-    this.indexes = new Generations(BUDGET_BYTES, () => bytes);
+    this.indexes = new Generations(budgetBytes, () => bytes);
   }
 
   get(source: AccountKey): SortedIds | undefined {

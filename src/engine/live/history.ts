@@ -1,13 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Change } from "../../model/change.js";
+import { bytesOf, type Change } from "../../model/change.js";
 import type { ChangeLog, Commit, LogMark } from "../../ports/store.js";
 
 /** How far back a stream can resume, in log positions. */
 export const REPLAYED_CHANGES = 100_000;
 
 const COMMITS_PER_QUERY = 512;
-/** Changes that are kept in memory, each also counted once for every reader that it names. */
-const KEPT_WEIGHT = 4 * REPLAYED_CHANGES;
 
 const KINDS = [
   "post.created",
@@ -38,8 +36,8 @@ function liveChanges(commits: readonly Commit[]): LiveChange[] {
     .filter((change): change is LiveChange => (KINDS as readonly string[]).includes(change.kind));
 }
 
-function weightOf(changes: readonly LiveChange[]): number {
-  return changes.reduce((sum, change) => sum + 1 + ("readers" in change ? change.readers.length : 0), 0);
+function bytesIn(changes: readonly LiveChange[]): number {
+  return changes.reduce((sum, change) => sum + bytesOf(change), 0);
 }
 
 /**
@@ -50,7 +48,7 @@ export class History {
   /** All those after the floor and up to the mark. */
   private changes: LiveChange[] = [];
   private floor: number;
-  private weight = 0;
+  private bytes = 0;
   private last: Commit | undefined;
   private anchoring: Promise<Commit | undefined> | undefined;
   private deepening: Promise<boolean> | undefined;
@@ -58,6 +56,8 @@ export class History {
   constructor(
     private readonly log: ChangeLog,
     private mark: LogMark,
+    /** A stream that resumes from further back than this holds has the rest read from the store. */
+    private readonly budgetBytes: number,
   ) {
     this.floor = mark.position;
   }
@@ -84,7 +84,7 @@ export class History {
     const added = liveChanges(commits);
     this.trim();
     for (const change of added) this.changes.push(change);
-    this.weight += weightOf(added);
+    this.bytes += bytesIn(added);
     this.mark = { position: last.position, stamp: last.stamp };
     this.last = last;
     return added;
@@ -130,15 +130,15 @@ export class History {
       at = last.position;
     }
     this.changes = older.flat().concat(this.changes);
-    this.weight = weightOf(this.changes);
+    this.bytes = bytesIn(this.changes);
     this.floor = floor;
     return true;
   }
 
   private trim(): void {
-    if (this.weight <= KEPT_WEIGHT || this.deepening) return;
+    if (this.bytes <= this.budgetBytes || this.deepening) return;
     const dropped = this.changes.splice(0, Math.ceil(this.changes.length / 2));
-    this.weight -= weightOf(dropped);
+    this.bytes -= bytesIn(dropped);
     this.floor = (dropped.at(-1) as LiveChange).position;
   }
 }

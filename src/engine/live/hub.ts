@@ -1,6 +1,8 @@
 import { encodeCursor } from "../../model/cursor.js";
 import { FanlineError, isOutage, messageOf } from "../../model/errors.js";
 import { backoffMs, pause } from "../../model/retry.js";
+import type { LogMark } from "../../ports/store.js";
+import { cacheBudgets } from "../../settings/budgets.js";
 import type { Context } from "../context.js";
 import type { LogFollower } from "../log/log-follower.js";
 import { NOBODY } from "../rules/viewer.js";
@@ -31,9 +33,9 @@ export class Hub {
     private readonly readers: Readers,
     private readonly end: (stream: Stream, reason: FanlineError) => void,
   ) {
-    this.history = new History(context.store.log, log.view.mark);
+    this.history = this.historyFrom(log.view.mark);
     this.played = this.history.position;
-    this.reposts = new Reposts(context.store.posts);
+    this.reposts = new Reposts(context.store.posts, cacheBudgets(context.settings).liveReposts);
     this.attached = new Dispatcher(context, log, this.reposts, (stream) => void this.catchUp(stream, true));
   }
 
@@ -119,10 +121,15 @@ export class Hub {
 
   /** The database was restored, or the log was trimmed past this process. */
   private async startOver(): Promise<true> {
-    this.history = new History(this.context.store.log, (await this.log.catchUp()).mark);
+    this.history = this.historyFrom((await this.log.catchUp()).mark);
     this.played = this.history.position;
     for (const stream of this.attached.roster.all()) this.attached.detach(stream, 0);
     return true;
+  }
+
+  private historyFrom(mark: LogMark): History {
+    const { store, settings } = this.context;
+    return new History(store.log, mark, cacheBudgets(settings).liveHistory);
   }
 
   private reasonFor(error: unknown): FanlineError {

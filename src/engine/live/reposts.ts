@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { AccountKey } from "../../model/change.js";
+import { type AccountKey, bytesOf } from "../../model/change.js";
 import { LIMITS } from "../../model/limits.js";
 import type { PostId } from "../../model/post-id.js";
 import { carriersOf } from "../../ports/rows.js";
@@ -8,7 +8,8 @@ import type { PostChange } from "./history.js";
 
 /** Of one post. Streams are not told of those beyond. */
 const FOLLOWED_REPOSTS = 100_000;
-const KEPT_REPOSTS = 2 * FOLLOWED_REPOSTS;
+/** Of one repost, and of the list that holds them. */
+const ENTRY_BYTES = 130;
 const ROWS_PER_QUERY = 2_000;
 
 export interface Repost {
@@ -20,15 +21,20 @@ const NONE: Repost[] = [];
 
 /** Finds the reposts that an edit shows in, or that go with a delete: once, however many streams replay it. */
 export class Reposts {
-  private readonly known = new LRUCache<PostChange, Repost[]>({
-    maxSize: KEPT_REPOSTS,
-    sizeCalculation: (reposts) => 1 + reposts.length,
-    fetchMethod: (change) => this.find(change),
-    // A search that is evicted on its way still answers those who wait for it.
-    ignoreFetchAbort: true,
-  });
+  private readonly known: LRUCache<PostChange, Repost[]>;
 
-  constructor(private readonly posts: PostReader) {}
+  constructor(
+    private readonly posts: PostReader,
+    budgetBytes: number,
+  ) {
+    this.known = new LRUCache({
+      maxSize: budgetBytes,
+      sizeCalculation: (reposts, change) => bytesOf(change) + ENTRY_BYTES * (1 + reposts.length),
+      fetchMethod: (change) => this.find(change),
+      // A search that is evicted on its way still answers those who wait for it.
+      ignoreFetchAbort: true,
+    });
+  }
 
   async of(changes: readonly PostChange[]): Promise<Map<PostChange, Repost[]>> {
     const found = new Map<PostChange, Repost[]>();

@@ -1,5 +1,6 @@
 import {
   type AccountKey,
+  bytesOf,
   type Job,
   type Lane,
   laneOf,
@@ -15,7 +16,7 @@ import { PulledSources } from "./pulled-sources.js";
 import { SourceFilter } from "./source-marks.js";
 
 export interface TailLimits {
-  /** Unsettled jobs, each also counted once for every reader that it outdates. */
+  /** Unsettled jobs, where a large one counts as several, and each also once for every reader that it outdates. */
   jobs: number;
   /** Unsettled posts of one source that readers merge one by one. */
   waitingPerSource: number;
@@ -30,7 +31,10 @@ interface Unsettled {
   timeMs: number;
 }
 
-const weightOf = (job: Job): number => 1 + readersOf(job).length;
+/** An ordinary post's job is no larger. */
+const JOB_BYTES = 336;
+
+const weightOf = (job: Job): number => Math.ceil(bytesOf(job) / JOB_BYTES) + readersOf(job).length;
 
 /**
  * What the inboxes lack, so that readers can make up for it: posts that are waiting for a worker, sources whose

@@ -2,6 +2,7 @@ import { type AccountKey, type Change, isJob, readersOf } from "../../model/chan
 import type { PostId } from "../../model/post-id.js";
 import type { Epoch, Inboxes } from "../../ports/inbox-cache.js";
 import type { Commit, LogMark } from "../../ports/store.js";
+import { cacheBudgets } from "../../settings/budgets.js";
 import { AccountKeys } from "../caches/account-keys.js";
 import { FollowerLists } from "../caches/follower-lists.js";
 import { createRowCaches, type RowCaches, reactionKey } from "../caches/row-caches.js";
@@ -75,11 +76,12 @@ export class View {
     this.epoch = epoch;
     this.shared = cache.shared;
     this.inboxes = epoch && cache.inboxes(epoch);
+    const budgets = cacheBudgets(settings);
     this.rows = createRowCaches(context);
-    this.accountKeys = new AccountKeys(store.accounts, erased);
-    this.indexes = new SourceIndexes(store.posts, settings.inboxSize);
+    this.accountKeys = new AccountKeys(store.accounts, erased, budgets.names);
+    this.indexes = new SourceIndexes(store.posts, settings.inboxSize, budgets.sourceIndexes);
     this.heads = new SourceHeads(store.posts);
-    this.followers = new FollowerLists(store.accounts, counters);
+    this.followers = new FollowerLists(store.accounts, counters, budgets.followerLists);
   }
 
   static async load(context: Context): Promise<View> {

@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { AccountKey, Source } from "../../model/change.js";
 import type { Decision } from "../../model/routing.js";
+import { cacheBudgets } from "../../settings/budgets.js";
 import type { EngineParts } from "../context.js";
 import type { Counters } from "../counters.js";
 import { breakEvenRate } from "./break-even.js";
@@ -8,7 +9,7 @@ import { Governor } from "./governor.js";
 import { decide, type Policy } from "./policy.js";
 import { Rate } from "./rate.js";
 
-const TRACKED_SOURCES = 100_000;
+const SOURCE_BYTES = 320;
 
 export interface Activity extends Source {
   postsPerMinute: number;
@@ -26,10 +27,7 @@ export function heavierFirst(a: Load, b: Load): number {
 export class Router {
   /** Timeline reads a minute on other processes that share this one's cache. */
   peerReadsPerMinute = 0;
-  private readonly sources = new LRUCache<AccountKey, { source: Source; rate: Rate }>({
-    maxSize: TRACKED_SOURCES,
-    sizeCalculation: () => 1,
-  });
+  private readonly sources: LRUCache<AccountKey, { source: Source; rate: Rate }>;
   private readonly governor: Governor;
   private readonly rates = {
     posts: new Rate(),
@@ -45,6 +43,8 @@ export class Router {
     private readonly parts: EngineParts,
     private readonly counters: Counters,
   ) {
+    const maxSize = cacheBudgets(parts.settings).postingRates;
+    this.sources = new LRUCache({ maxSize, sizeCalculation: () => SOURCE_BYTES });
     this.governor = new Governor(parts.settings.lagObjective);
   }
 

@@ -1,0 +1,38 @@
+import type { Settings } from "./definitions.js";
+
+/** Each cache's claim on `cacheMemory`. They add up to 96, so by default, with inboxes, one is 8 MB. */
+const WEIGHTS = {
+  inboxes: 32,
+  posts: 16,
+  sourceIndexes: 14,
+  followerLists: 8,
+  tallies: 4,
+  recentReactions: 4,
+  tokens: 4,
+  liveHistory: 4,
+  profiles: 3,
+  names: 3,
+  postingRates: 2,
+  olderReactions: 1,
+  liveReposts: 1,
+};
+
+type Cache = keyof typeof WEIGHTS;
+
+export type MemorySettings = Pick<Settings, "cacheMemory" | "inboxMemory" | "postCacheMemory">;
+
+/** In bytes. The parts that are set come off the top, and the other caches divide what is left. */
+export function cacheBudgets(
+  { cacheMemory, inboxMemory, postCacheMemory, redisUrl }: MemorySettings & { redisUrl?: string },
+  sharedInboxes: boolean = redisUrl !== undefined,
+): Record<Cache, number> {
+  const set: { [Name in Cache]?: number } = {
+    inboxes: sharedInboxes ? 0 : inboxMemory,
+    posts: postCacheMemory,
+  };
+  const caches = Object.keys(WEIGHTS) as Cache[];
+  const left = caches.reduce((bytes, cache) => bytes - (set[cache] ?? 0), cacheMemory);
+  const claims = caches.reduce((sum, cache) => sum + (set[cache] === undefined ? WEIGHTS[cache] : 0), 0);
+  const budgets = caches.map((cache) => [cache, set[cache] ?? Math.ceil((left * WEIGHTS[cache]) / claims)]);
+  return Object.fromEntries(budgets);
+}

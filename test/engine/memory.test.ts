@@ -1,0 +1,165 @@
+import { setImmediate } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { tokenSigner, tokenVerifier } from "../../src/auth/tokens.js";
+import { MemoryInboxes } from "../../src/backends/memory/inboxes.js";
+import { openStore } from "../../src/backends/open.js";
+import { AccountKeys } from "../../src/engine/caches/account-keys.js";
+import { FollowerLists } from "../../src/engine/caches/follower-lists.js";
+import { Generations } from "../../src/engine/caches/generations.js";
+import { createRowCaches, reactionKey } from "../../src/engine/caches/row-caches.js";
+import { Counters } from "../../src/engine/counters.js";
+import { History } from "../../src/engine/live/history.js";
+import { Router } from "../../src/engine/routing/router.js";
+import { openEngine } from "../../src/library/open-engine.js";
+import { SILENT } from "../../src/ports/logger.js";
+import type { Store } from "../../src/ports/store.js";
+import { cacheBudgets } from "../../src/settings/budgets.js";
+import { resolveSettings } from "../../src/settings/resolve.js";
+import { tempFolder } from "../support/servers/process.js";
+
+const MB = 2 ** 20;
+const settingsOf = (options) => resolveSettings(options, {});
+
+describe("the budgets", () => {
+  it.each([
+    [{}, 256, 128],
+    [{ databaseUrl: "postgres://db", redisUrl: "redis://cache" }, 0, 192],
+    [{ cacheMemory: "100MB", inboxMemory: "60MB" }, 60, 10],
+    [{ cacheMemory: "100MB", postCacheMemory: "20MB" }, 32, 20],
+  ])("divide the whole, given %j", (options, inboxes, posts) => {
+    const settings = settingsOf(options);
+    const budgets = cacheBudgets(settings);
+    expect(budgets).toMatchObject({ inboxes: inboxes * MB, posts: posts * MB });
+    expect(Object.values(budgets).reduce((sum, bytes) => sum + bytes) / settings.cacheMemory).toBeCloseTo(
+      1,
+      5,
+    );
+  });
+
+  it("refuse parts that are larger than the whole", () => {
+    expect(() => settingsOf({ inboxMemory: "1GB" })).toThrow(/parts of FANLINE_CACHE_MEMORY/);
+  });
+});
+
+setFlagsFromString("--expose-gc");
+const collectGarbage = runInNewContext("gc");
+
+async function bytesInUse(): Promise<number> {
+  await setImmediate();
+  // The second collection frees the buffers that the first found dead.
+  collectGarbage();
+  collectGarbage();
+  const { heapUsed, external } = process.memoryUsage();
+  return heapUsed + external;
+}
+
+/** What is freed when the thing is let go, which leaves out the code that was compiled to make it. */
+async function bytesHeldBy(make: () => unknown): Promise<number> {
+  const held = await Promise.all([make()]);
+  const before = await bytesInUse();
+  held.pop();
+  return before - (await bytesInUse());
+}
+
+describe("a cache that has been offered more than its budget", () => {
+  const BUDGET = MB;
+  const keys = Array.from({ length: 12_000 }, (_, at) => at + 1);
+  const nameOf = (key: number) => `account-${key}`;
+  const [posts, replies] = [[] as bigint[], [] as bigint[]];
+  let store: Store;
+
+  beforeAll(async () => {
+    const settings = settingsOf({ dataDir: tempFolder("memory"), worker: false });
+    const engine = await openEngine(settings, SILENT);
+    const write = async (writes) =>
+      (await engine.writes.batch(writes)).flatMap(({ json }) => (json ? BigInt(JSON.parse(json).id) : []));
+    for (let start = 0; start < keys.length; start += 1_000) {
+      const names = keys.slice(start, start + 1_000).map(nameOf);
+      await write(names.map((follower, at) => ({ op: "follow", follower, followee: names.at(at - 1) })));
+      if (start >= 5_000) continue;
+      const post = (author: string) => ({ op: "post", author, text: "word ".repeat(20) });
+      const ids = await write(names.map(post));
+      posts.push(...ids);
+      replies.push(...(await write(names.map((name, at) => ({ ...post(name), replyTo: `${ids[at]}` })))));
+      await write(names.map((account, at) => ({ op: "react", post: `${ids[at]}`, kind: "like", account })));
+    }
+    await engine.close();
+    ({ store } = await openStore(settings, SILENT));
+  });
+  afterAll(() => store.close());
+
+  /** Settings that give this cache the budget. */
+  const giving = (cache: string) =>
+    settingsOf({
+      cacheMemory: Math.round((BUDGET * 96 * MB) / cacheBudgets(settingsOf({ cacheMemory: 96 * MB }))[cache]),
+    });
+  const rows = (cache: string, wanted: () => unknown[]) => async () => {
+    const filled = createRowCaches({ store, settings: giving(cache), counters: new Counters() })[cache];
+    await filled.fetch(structuredClone(wanted()), new Map());
+    return filled;
+  };
+
+  const fillers = {
+    posts: rows("posts", () => posts),
+    replies: rows("posts", () => replies),
+    profiles: rows("profiles", () => keys),
+    tallies: rows("tallies", () => posts),
+    "empty tallies": rows("tallies", () => replies),
+    "recent reactions": rows("recentReactions", () => keys.slice(0, posts.length)),
+    "older reactions": rows("olderReactions", () => posts.map((post, at) => reactionKey(at + 1, post))),
+    async names() {
+      const names = new AccountKeys(store.accounts, new Set(), BUDGET);
+      for (const key of keys) await names.find(nameOf(key));
+      return names;
+    },
+    async "follower lists that have changed"() {
+      const lists = new FollowerLists(store.accounts, new Counters(), BUDGET);
+      await lists.prefetch(keys.slice(0, 1_500).map((key) => ({ key, followers: 1 })));
+      for (const key of keys) for (let fan = 0; fan < 50; fan++) lists.change(key, fan, true);
+      return lists;
+    },
+    async inboxes() {
+      const inboxes = new MemoryInboxes({ size: 800, ttlMs: 1, budgetBytes: BUDGET }, () => 0);
+      const inbox = { ids: BigInt64Array.from(posts.slice(0, 20)), size: 20, floor: 0n };
+      for (const key of keys)
+        await (await inboxes.open(key)).fill({ builtAt: 1, sources: new Uint32Array(40), inbox });
+      return inboxes;
+    },
+    "posting rates"() {
+      const router = new Router({ settings: giving("postingRates") }, new Counters());
+      for (const key of keys) router.sawPost({ key, followers: 1 }, Date.now());
+      return router;
+    },
+    async "the history of live streams"() {
+      const [start] = await store.log.since(-1, 1);
+      const history = new History(store.log, start, BUDGET);
+      for (let upTo = 1_000; upTo <= 40_000; upTo += 1_000) await history.extend(upTo);
+      return history;
+    },
+    "tokens that were cut from long headers"() {
+      const secret = "s".repeat(32);
+      const [sign, verify] = [tokenSigner(secret), tokenVerifier(secret, BUDGET)];
+      for (const key of keys.slice(0, 3_000))
+        verify(
+          sign({ account: nameOf(key) })
+            .padStart(2_000)
+            .trim(),
+        );
+      return verify;
+    },
+    "names that were cut from long URLs"() {
+      const names = new Generations(BUDGET, () => 100);
+      for (const key of keys) names.set(`a-long-${nameOf(key)}`.padStart(2_000).trim(), key);
+      return names;
+    },
+  };
+
+  // One that drops its older half at a time may be only half full.
+  it.each(Object.entries(fillers))("holds about that much: %s", async (_, fill) => {
+    const share = (await bytesHeldBy(fill)) / BUDGET;
+    expect(share).toBeGreaterThan(0.3);
+    expect(share).toBeLessThan(1.25);
+  });
+});
