@@ -19,7 +19,7 @@ import { sqlErasures } from "./erasures.js";
 import { sqlLeases } from "./leases.js";
 import { changeLog } from "./log.js";
 import { sqlMonitoring } from "./monitoring.js";
-import { sqlNotifications } from "./notifications.js";
+import { sqlNotifications } from "./notifications/store.js";
 import { postReader } from "./posts.js";
 import { reactionReader } from "./reactions.js";
 import { Selector } from "./select.js";

@@ -1,6 +1,6 @@
-import type { Outbox } from "../../ports/notification-store.js";
-import { type Driver, encodeRows, rowsOf } from "./driver.js";
-import { limitOf, tablesOf } from "./notifications-tables.js";
+import type { Outbox } from "../../../ports/notification-store.js";
+import { type Driver, encodeRows, rowsOf } from "../driver.js";
+import { limitOf, tablesOf } from "./tables.js";
 
 const SHED_BATCH = 2_000;
 

@@ -1,10 +1,15 @@
-import type { AccountKey } from "../../model/change.js";
-import type { PostId } from "../../model/post-id.js";
-import { type GroupState, isSeen, type NewMember, type SeenMarks } from "../../ports/notification-store.js";
-import { type Dialect, encodeRows, type Row, rowsOf, type Session } from "./driver.js";
-import { GUARD, lockRecipients, tablesOf } from "./notifications-tables.js";
-import { Selector } from "./select.js";
-import { ACCOUNTS } from "./tables.js";
+import type { AccountKey } from "../../../model/change.js";
+import type { PostId } from "../../../model/post-id.js";
+import {
+  type GroupState,
+  isSeen,
+  type NewMember,
+  type SeenMarks,
+} from "../../../ports/notification-store.js";
+import { type Dialect, encodeRows, type Row, rowsOf, type Session } from "../driver.js";
+import { Selector } from "../select.js";
+import { ACCOUNTS } from "../tables.js";
+import { GUARD, lockRecipients, tablesOf } from "./tables.js";
 
 type Guarded = NewMember & { guard: number };
 

@@ -1,26 +1,18 @@
-import type { AccountKey } from "../../model/change.js";
-import type { PostId } from "../../model/post-id.js";
+import type { AccountKey } from "../../../model/change.js";
+import type { PostId } from "../../../model/post-id.js";
 import {
   type Effect,
   type MemberKey,
   type NewMember,
   NOTIFICATIONS_LEASE,
   type NotificationStore,
-} from "../../ports/notification-store.js";
-import type { Dialect, Driver, Session } from "./driver.js";
-import { addMembers } from "./notifications-add.js";
-import { readGroups } from "./notifications-groups.js";
-import { sqlOutbox } from "./notifications-outbox.js";
-import { MemberEditor } from "./notifications-remove.js";
-import {
-  GUARD,
-  limitOf,
-  lockLease,
-  lockRecipients,
-  MEMBER_TEXT,
-  tablesOf,
-  toMember,
-} from "./notifications-tables.js";
+} from "../../../ports/notification-store.js";
+import type { Dialect, Driver, Session } from "../driver.js";
+import { addMembers } from "./add.js";
+import { readGroups } from "./groups.js";
+import { sqlOutbox } from "./outbox.js";
+import { MemberEditor } from "./remove.js";
+import { GUARD, limitOf, lockLease, lockRecipients, MEMBER_TEXT, tablesOf, toMember } from "./tables.js";
 
 const REMOVALS_PER_BATCH = 1_000;
 

@@ -1,7 +1,7 @@
-import type { AccountKey } from "../../model/change.js";
-import type { PostId } from "../../model/post-id.js";
-import { type Member, NOTIFICATIONS_LEASE, type SeenMarks } from "../../ports/notification-store.js";
-import type { Dialect, Session } from "./driver.js";
+import type { AccountKey } from "../../../model/change.js";
+import type { PostId } from "../../../model/post-id.js";
+import { type Member, NOTIFICATIONS_LEASE, type SeenMarks } from "../../../ports/notification-store.js";
+import type { Dialect, Session } from "../driver.js";
 
 /**
  * Why a bare repost may be hidden from its recipient. A member with no guard is counted when it is written, which is

@@ -1,10 +1,10 @@
-import type { AccountKey } from "../../model/change.js";
-import { NAMED_ACTORS, type NotificationType } from "../../model/notifications.js";
-import type { PostId } from "../../model/post-id.js";
-import { LINK } from "../../model/relations.js";
-import type { GroupQuery, GroupRow, Member } from "../../ports/notification-store.js";
-import { type Dialect, type Driver, encodeRows, type Row, rowsOf } from "./driver.js";
-import { GUARD, limitOf, MEMBER_TEXT, tablesOf, toMember } from "./notifications-tables.js";
+import type { AccountKey } from "../../../model/change.js";
+import { NAMED_ACTORS, type NotificationType } from "../../../model/notifications.js";
+import type { PostId } from "../../../model/post-id.js";
+import { LINK } from "../../../model/relations.js";
+import type { GroupQuery, GroupRow, Member } from "../../../ports/notification-store.js";
+import { type Dialect, type Driver, encodeRows, type Row, rowsOf } from "../driver.js";
+import { GUARD, limitOf, MEMBER_TEXT, tablesOf, toMember } from "./tables.js";
 
 /** One statement, so that counts and names are of one moment. Its cost does not depend on the size of a group. */
 function groupsSql(dialect: Dialect, { by, order, unreadOnly }: GroupQuery): string {

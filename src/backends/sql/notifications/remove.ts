@@ -1,8 +1,8 @@
-import type { AccountKey } from "../../model/change.js";
-import type { PostId } from "../../model/post-id.js";
-import type { MemberKey } from "../../ports/notification-store.js";
-import { type Dialect, encodeRows, type Row, rowsOf, type Session, type Value } from "./driver.js";
-import { GUARD, lockRecipients, tablesOf } from "./notifications-tables.js";
+import type { AccountKey } from "../../../model/change.js";
+import type { PostId } from "../../../model/post-id.js";
+import type { MemberKey } from "../../../ports/notification-store.js";
+import { type Dialect, encodeRows, type Row, rowsOf, type Session, type Value } from "../driver.js";
+import { GUARD, lockRecipients, tablesOf } from "./tables.js";
 
 const CAUSE = { actor: "bigint", recipient: "bigint", topic: "text" } as const;
 
