@@ -19,7 +19,7 @@ export interface Session {
 let sessions = 0;
 
 /** Relative to the page, so that it works behind a proxy's prefix. */
-export const SERVER_URL = new URL(".", location.href).href;
+const SERVER_URL = new URL(".", location.href).href;
 
 export function connect(key: string): Pick<Session, "client" | "send"> {
   const options = { url: SERVER_URL, token: key, timeoutMs: TIMEOUT_MS };

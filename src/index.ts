@@ -1,6 +1,5 @@
 export type { Stats } from "./engine/counters.js";
 export type { EventHandler, Subscription } from "./engine/events/subscriptions.js";
-export type { Readiness } from "./engine/readiness.js";
 export { type Fanline, type FanlineOptions, openFanline } from "./library/fanline.js";
 export { type ErrorCode, FanlineError } from "./model/errors.js";
 export type { FeedEvent } from "./model/event.js";
@@ -31,7 +30,7 @@ export type {
   NotificationWebhook,
 } from "./model/notifications.js";
 export type { ImportCounts } from "./model/records.js";
-export type { DeadLetter, Status, VerifyOptions, VerifyReport } from "./model/status.js";
+export type { DeadLetter, Readiness, Status, VerifyOptions, VerifyReport } from "./model/status.js";
 export type {
   Scorer,
   ScorerCandidate,

@@ -17,7 +17,7 @@ export interface Loaded {
   next: string | null | undefined;
 }
 
-export function applyEvent(loaded: Loaded, event: LiveEvent): Loaded {
+function applyEvent(loaded: Loaded, event: LiveEvent): Loaded {
   const { items, next } = loaded;
   if (event.type === "delete") return { next, items: items.filter(({ id }) => id !== event.id) };
   if (event.type === "edit")

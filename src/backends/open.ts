@@ -63,7 +63,7 @@ export async function openQueue(settings: Settings, logger: Logger): Promise<Que
     brokers: settings.kafkaBrokers,
     topic: settings.kafkaTopic,
     group: settings.kafkaGroup,
-    tls: settings.kafkaTls || settings.kafkaCaFile !== undefined,
+    tls: settings.kafkaTls,
     caFile: settings.kafkaCaFile,
     sasl: mechanism && { mechanism, username, password },
     logger,

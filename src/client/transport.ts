@@ -1,10 +1,9 @@
 import { ERROR_STATUS, type ErrorCode, FanlineError, messageOf } from "../model/errors.js";
+import { LONGEST_TIMER_MS } from "../model/retry.js";
 import { json } from "./encode.js";
 import { type Token, TokenSource } from "./token-source.js";
 
 const DEFAULT_TIMEOUT_MS = 30_000;
-/** Timers fire at once when set for longer. */
-const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
 /** What a proxy in front of the server may mean by its own answers. Any other is an outage. */
 const PROXY_CODES: Record<number, ErrorCode> = { 413: "too_large", 429: "rate_limited" };
@@ -83,7 +82,7 @@ function createExchange(options: ClientOptions): Exchange {
     const init = { ...request, signal: abort.signal };
     const timer = setTimeout(
       () => abort.abort(new FanlineError("unavailable", `No answer from ${base} within ${timeoutMs} ms`)),
-      Math.min(timeoutMs, MAX_TIMEOUT_MS),
+      Math.min(timeoutMs, LONGEST_TIMER_MS),
     );
     try {
       let response = await attempt(path, init);

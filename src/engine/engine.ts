@@ -1,6 +1,6 @@
 import { FanlineError } from "../model/errors.js";
 import type { TransferRecord } from "../model/records.js";
-import type { DeadLetter } from "../model/status.js";
+import type { DeadLetter, Readiness } from "../model/status.js";
 import { Background } from "./background.js";
 import type { Context, EngineParts } from "./context.js";
 import { Counters, type Stats } from "./counters.js";
@@ -14,7 +14,7 @@ import { toRecords } from "./lookups/export-records.js";
 import { endpointOf } from "./notifications/endpoint.js";
 import { Notifications } from "./notifications/notifications.js";
 import { Operations } from "./operations/operations.js";
-import { checkReadiness, type Readiness } from "./readiness.js";
+import { checkReadiness } from "./readiness.js";
 import { Reads } from "./reads.js";
 import { Router } from "./routing/router.js";
 import { Readers } from "./timeline/readers.js";

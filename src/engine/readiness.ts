@@ -3,8 +3,6 @@ import type { Delivery } from "../ports/inbox-cache.js";
 import type { Context } from "./context.js";
 import type { View } from "./log/view.js";
 
-export type { Readiness };
-
 /**
  * A push to keys that no account has, enough of them to reach every shard. It writes nothing, but a cache that is
  * out of memory refuses it as it would any other.

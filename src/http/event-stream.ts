@@ -3,6 +3,7 @@ import type { Socket } from "node:net";
 import type { FastifyReply } from "fastify";
 import type { Frame, Sink } from "../engine/live/stream.js";
 import { FanlineError } from "../model/errors.js";
+import { LONGEST_TIMER_MS } from "../model/retry.js";
 import { problemJson } from "./problem.js";
 
 export const EVENT_STREAM_TYPE = "text/event-stream";
@@ -13,8 +14,6 @@ const WAITING_BYTES = 256 * 1024;
 const STALL_MS = 10_000;
 /** For a client to take the last of a stream that has ended. */
 const FAREWELL_MS = 1_000;
-/** Timers fire at once when set for longer. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const HEADERS = {
   "content-type": `${EVENT_STREAM_TYPE}; charset=utf-8`,

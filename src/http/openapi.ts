@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { z } from "zod";
+import { EVENT_STREAM_TYPE } from "./event-stream.js";
 import { PROBLEM_TYPE } from "./problem.js";
 import { type Access, PATH_PARAM, type Route } from "./route.js";
 import { ROUTES_BY_TAG } from "./routes/index.js";
@@ -85,7 +86,7 @@ function operation(route: Route, tag: string): object {
     description: CALLERS[route.access],
     parameters: parameters(route),
     requestBody: route.body && { required: true, ...content(route.body, route.example) },
-    responses: responses(route.responses, route.streams ? "text/event-stream" : undefined),
+    responses: responses(route.responses, route.streams ? EVENT_STREAM_TYPE : undefined),
   };
 }
 

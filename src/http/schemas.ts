@@ -1,5 +1,4 @@
 import { z } from "zod";
-import type { Readiness } from "../engine/readiness.js";
 import { ERROR_STATUS } from "../model/errors.js";
 import {
   accountEditSchema,
@@ -8,6 +7,7 @@ import {
   tokenRequestSchema,
   writeSchema,
 } from "../model/inputs.js";
+import type { Readiness } from "../model/status.js";
 import type {
   Account,
   Explanation,
@@ -20,6 +20,7 @@ import type {
   Reaction,
   WriteResult,
 } from "../model/types.js";
+import { EXPLANATION_REASONS } from "../model/types.js";
 import { PROTOCOL_CODES } from "./problem.js";
 
 // What responses look like, for the OpenAPI document. Nothing is checked against these while serving.
@@ -55,7 +56,7 @@ export const postSchema = bareSchema.extend({
 
 const profileSchema = z.object({ id: z.string(), private: z.boolean(), data }) satisfies z.ZodType<Profile>;
 
-export const authorsSchema = z
+const authorsSchema = z
   .record(z.string(), profileSchema)
   .optional()
   .describe("With `include=authors`: the authors of the posts and of their originals, by id.");
@@ -105,12 +106,7 @@ export const pendingSchema = z.object({ pending: z.literal(true) });
 
 export const explanationSchema = z.object({
   visible: z.boolean().describe("Whether the post is in the timeline."),
-  reason: z.enum([
-    ...(["own", "follows_author", "follows_feed"] as const),
-    ...(["not_found", "deleted", "erased", "original_gone"] as const),
-    ...(["blocked", "private_author", "followers_only", "feeds_only", "parent_hidden"] as const),
-    ...(["not_followed", "muted", "reply_to_stranger"] as const),
-  ]),
+  reason: z.enum(EXPLANATION_REASONS),
   detail: z.string().describe("The reason, as a sentence."),
   route: z.enum(["pushed", "pulled"]).optional(),
   via: z.enum(["inbox", "author_index", "waiting", "rebuild", "database"]).optional(),
@@ -123,11 +119,15 @@ export const writeResultSchema = z.object({
 }) satisfies z.ZodType<WriteResult>;
 
 const health = z.enum(["up", "down"]);
-const dependencies = z.object({ database: health, cache: health.optional(), queue: health.optional() });
+export const dependenciesSchema = z.object({
+  database: health,
+  cache: health.optional(),
+  queue: health.optional(),
+});
 
 export const readinessSchema = z.object({
   status: z.enum(["ok", "degraded"]),
-  dependencies,
+  dependencies: dependenciesSchema,
 }) satisfies z.ZodType<Readiness>;
 
 export const problemSchema = z.object({
@@ -136,7 +136,7 @@ export const problemSchema = z.object({
   code: z.enum([...Object.keys(ERROR_STATUS), ...PROTOCOL_CODES]).describe("Stable: branch on this."),
   detail: z.string().describe("The cause, for people."),
   index: z.int().optional().describe("Which write of a batch was at fault."),
-  dependencies: dependencies.optional().describe("From `/readyz`."),
+  dependencies: dependenciesSchema.optional().describe("From `/readyz`."),
 });
 
 /** The schemas that have a name of their own in the document, and so in generated clients. */

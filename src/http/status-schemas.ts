@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { Counters } from "../engine/counters.js";
-import { REASONS } from "../model/routing.js";
+import { REASONS, ROUTES, STRATEGIES } from "../model/routing.js";
 import { type DeadLetter, LATENCY_BOUNDS_MS, type Status, type VerifyReport } from "../model/status.js";
+import { dependenciesSchema } from "./schemas.js";
 
 const count = z.number();
 const time = z.iso.datetime();
-const health = z.enum(["up", "down"]);
 const backlog = z.object({ depth: count, lagSeconds: z.number() });
-export const routeField = z.enum(["push", "pull"]);
+export const routeField = z.enum(ROUTES);
 
 const latency = z.object({
   buckets: z
@@ -25,7 +25,7 @@ const activity = z.object({
 
 export const statusSchema: z.ZodType<Status> = z.object({
   status: z.enum(["ok", "degraded", "down"]),
-  dependencies: z.object({ database: health, cache: health.optional(), queue: health.optional() }),
+  dependencies: dependenciesSchema,
   at: time,
   backends: z.object({
     database: z.enum(["sqlite", "postgres"]),
@@ -53,7 +53,7 @@ export const statusSchema: z.ZodType<Status> = z.object({
   consumers: z.array(backlog.extend({ name: z.string() })),
   deadLetters: count,
   routing: z.object({
-    strategy: z.enum(["hybrid", "push", "pull"]),
+    strategy: z.enum(STRATEGIES),
     threshold: count,
     overridden: z.boolean(),
     effectiveThreshold: count,

@@ -3,7 +3,7 @@ import type { TimelineItem } from "../model/timeline.js";
 import type { Score } from "../model/types.js";
 import { postPageSchema, postSchema } from "./schemas.js";
 
-export const timelineItemSchema = postSchema.extend({
+const timelineItemSchema = postSchema.extend({
   story: z
     .object({
       kind: z.enum(["burst", "reposts"]),

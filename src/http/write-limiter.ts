@@ -5,7 +5,10 @@ import { RateLimitError } from "./problem.js";
 const MINUTE_MS = 60_000;
 const TRACKED_ACCOUNTS = 200_000;
 
-/** A bucket for each account, which holds a minute's writes and refills evenly. */
+/**
+ * A bucket for each account, which holds a minute's writes and refills evenly. Fastify's limiter counts requests,
+ * so a batch would pass as one write.
+ */
 export class WriteLimiter {
   /** `spent` is in sixty-thousandths of a write, so that a millisecond refills a whole number of them. */
   private readonly buckets = new LRUCache<string, { spent: number; atMs: number }>({

@@ -1,4 +1,8 @@
-export type Route = "push" | "pull";
+export const ROUTES = ["push", "pull"] as const;
+export type Route = (typeof ROUTES)[number];
+
+export const STRATEGIES = ["hybrid", ...ROUTES] as const;
+export type Strategy = (typeof STRATEGIES)[number];
 
 /**
  * - `strategy`, `pinned`: an operator said so.

@@ -1,5 +1,5 @@
 import type { AccountId, DeadLetterOptions } from "./inputs.js";
-import type { Decision, Route } from "./routing.js";
+import type { Decision, Route, Strategy } from "./routing.js";
 
 export type Health = "up" | "down";
 
@@ -80,7 +80,7 @@ export interface HeavyAuthor extends Decision {
 }
 
 export interface RoutingStatus {
-  strategy: "hybrid" | Route;
+  strategy: Strategy;
   threshold: number;
   /** Whether an operator has stored the threshold, over the setting. */
   overridden: boolean;

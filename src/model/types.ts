@@ -111,14 +111,17 @@ export interface Score {
   signals: Signals;
 }
 
+export const EXPLANATION_REASONS = [
+  ...(["own", "follows_author", "follows_feed"] as const),
+  ...(["not_found", "deleted", "erased", "original_gone"] as const),
+  ...(["blocked", "private_author", "followers_only", "feeds_only", "parent_hidden"] as const),
+  ...(["not_followed", "muted", "reply_to_stranger"] as const),
+] as const;
+
 export interface Explanation {
   /** Whether the post is in the timeline. */
   visible: boolean;
-  reason:
-    | ("own" | "follows_author" | "follows_feed")
-    | ("not_found" | "deleted" | "erased" | "original_gone")
-    | ("blocked" | "private_author" | "followers_only" | "feeds_only" | "parent_hidden")
-    | ("not_followed" | "muted" | "reply_to_stranger");
+  reason: (typeof EXPLANATION_REASONS)[number];
   /** The reason, as a sentence. */
   detail: string;
   /** For a visible post: whether fan-out wrote it to this reader's inbox, or a read fetches it. */

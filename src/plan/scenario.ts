@@ -1,17 +1,17 @@
 import { z } from "zod";
 import { parse } from "../model/parse.js";
+import { numberBetween } from "../model/ranges.js";
 import { DEFAULTS } from "./flags.js";
-import { within } from "./range.js";
 
 const schema = z
   .object({
-    users: within(2, 1e10),
-    follows: within(1, 1e6),
-    postsPerDay: within(0, 1e12),
-    readsPerSecond: within(0, 1e9),
-    activeShare: within(0, 1).default(DEFAULTS.activeShare),
-    peakFactor: within(1, 1_000).default(DEFAULTS.peakFactor),
-    largestAccount: within(1, 1e10).optional(),
+    users: numberBetween(2, 1e10),
+    follows: numberBetween(1, 1e6),
+    postsPerDay: numberBetween(0, 1e12),
+    readsPerSecond: numberBetween(0, 1e9),
+    activeShare: numberBetween(0, 1).default(DEFAULTS.activeShare),
+    peakFactor: numberBetween(1, 1_000).default(DEFAULTS.peakFactor),
+    largestAccount: numberBetween(1, 1e10).optional(),
   })
   .transform(({ largestAccount, ...given }) => ({
     ...given,

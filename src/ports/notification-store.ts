@@ -81,7 +81,7 @@ export interface WebhookKey {
   position: number;
 }
 
-export interface Delivery extends WebhookKey {
+export interface ClaimedWebhook extends WebhookKey {
   group: number;
   /** This one included. */
   attempts: number;
@@ -98,7 +98,7 @@ export interface Outbox {
   exchange(
     ended: readonly Attempt[],
     claim: { nowMs: number; untilMs: number; limit: number },
-  ): Promise<Delivery[]>;
+  ): Promise<ClaimedWebhook[]>;
   /** Makes due at once those put off until after a time, which only a wrong clock can have done. */
   recall(afterMs: number): Promise<void>;
   /** Removes some of those from before a time or past the newest `keep`, and gives how many. */
@@ -117,7 +117,7 @@ export interface NotificationStore {
   standing(recipient: AccountKey): Promise<{ position: number; seen: SeenMarks }>;
   groups(recipient: AccountKey, avoided: readonly AccountKey[], query: GroupQuery): Promise<GroupRow[]>;
   /** Undefined once it has been undone. */
-  member(delivery: Delivery): Promise<Member | undefined>;
+  member(delivery: ClaimedWebhook): Promise<Member | undefined>;
   /** Marks only ever rise. */
   markSeen(recipient: AccountKey, marks: SeenMarks): Promise<void>;
   markRead(recipient: AccountKey, groups: readonly number[]): Promise<void>;

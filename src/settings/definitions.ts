@@ -58,7 +58,11 @@ export const DEFINITIONS = {
     about: "Kafka, to carry events to the workers and to your own consumers",
   },
   kafkaTopic: {
-    kind: text("name", /^[\w.-]{1,249}$/, "up to 249 letters, digits, dots, dashes and underscores"),
+    kind: text(
+      "name",
+      /^(?!\.\.?$)[\w.-]{1,249}$/,
+      "up to 249 letters, digits, dots, dashes and underscores",
+    ),
     default: "fanline.events",
     about: "The topic of the events",
   },

@@ -1,3 +1,4 @@
+import type { Strategy } from "../model/routing.js";
 import type { SettingOptions } from "../settings/definitions.js";
 
 const THRESHOLDS = 4;
@@ -11,7 +12,7 @@ export const FIXED_ROUTING = {
 
 export interface Candidate {
   name: string;
-  strategy: "push" | "pull" | "hybrid";
+  strategy: Strategy;
   threshold?: number;
   pulledAccounts: number;
 }

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { parse } from "../model/parse.js";
-import { within } from "../plan/range.js";
+import { numberBetween } from "../model/ranges.js";
 import { SHAPES, type ShapeName } from "../workload/shapes.js";
 import { DEFAULTS } from "./flags.js";
 
 const MOST_GENERATED_FOLLOWS = 50_000_000;
 
 function whole(least: number, most: number): z.ZodNumber {
-  return within(least, most).int("must be a whole number");
+  return numberBetween(least, most).int("must be a whole number");
 }
 
 const schema = z
@@ -15,8 +15,8 @@ const schema = z
     accounts: whole(10, 10_000_000).default(DEFAULTS.accounts),
     follows: whole(1, 5_000).default(DEFAULTS.follows),
     shape: z.enum(Object.keys(SHAPES) as ShapeName[]).default("broadcast"),
-    activeShare: within(0.0001, 1).default(DEFAULTS.activeShare),
-    readsPerPost: within(0.01, 10_000).default(DEFAULTS.readsPerPost),
+    activeShare: numberBetween(0.0001, 1).default(DEFAULTS.activeShare),
+    readsPerPost: numberBetween(0.01, 10_000).default(DEFAULTS.readsPerPost),
     requests: whole(100, 1_000_000).default(DEFAULTS.requests),
     rounds: whole(3, 100).default(DEFAULTS.rounds),
     seed: whole(0, 999_999_999).default(DEFAULTS.seed),

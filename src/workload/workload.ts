@@ -26,7 +26,7 @@ export type Action =
 /** The weight of each kind of action. */
 export type Mix = Record<Action["kind"], number>;
 
-export const MOST_FOLLOWS = 5_000;
+const MOST_FOLLOWS = 5_000;
 /** A steep skew keeps drawing the same few accounts, so after this many draws a follow, any account will do. */
 const DRAWS_PER_FOLLOW = 8;
 /** A circle is this many times as large as the mean number of follows. */

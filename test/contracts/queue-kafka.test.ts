@@ -14,6 +14,7 @@ import { repairLibrary } from "../../src/backends/kafka/repairs.js";
 import type { KafkaSettings } from "../../src/backends/kafka/settings.js";
 import { SILENT } from "../../src/ports/logger.js";
 import type { Queue } from "../../src/ports/queue.js";
+import { resolveSettings } from "../../src/settings/resolve.js";
 import { bodiesOf, byKey, collect, gate, message, numbered } from "../support/queues.js";
 import { describeWith } from "../support/servers/available.js";
 import { freshTopic, type Kafka, kafkaServer, startKafka } from "../support/servers/kafka.js";
@@ -43,18 +44,18 @@ async function withTopic(configs: { name: string; value: string }[] = []): Promi
 }
 
 it.each([
-  [{ brokers: [] }, "at least one broker"],
   [{ brokers: ["127.0.0.1:9", "127.0.0.1:99999"] }, "broker 2 is not written as host:port"],
   [{ brokers: ["kafka://ada:secret@127.0.0.1:9"] }, /^(?!.*secret).*host:port/],
-  [{ topic: "two words" }, "topic is named"],
-  [{ group: "" }, "group needs a name"],
-  [{ caFile: "ca.pem" }, "TLS is off"],
-  [{ tls: true, caFile: "missing.pem" }, "missing.pem"],
+  [{ caFile: "missing.pem" }, "missing.pem"],
 ])("refuses the Kafka setting %j", (change, reason) => {
   const valid = { brokers: ["127.0.0.1:9"], topic: "events", group: "workers", tls: false, logger: SILENT };
   const open = () => openKafkaQueue({ ...valid, ...change });
   expect(open).toThrow(reason);
   expect(open).toThrow(expect.objectContaining({ code: "invalid_setting" }));
+});
+
+it.each(["two words", ".."])("refuses the topic %j", (kafkaTopic) => {
+  expect(() => resolveSettings({ kafkaTopic }, {})).toThrow(/^kafkaTopic .* must be/);
 });
 
 it("reads past the tagged fields in a broker's answer", () => {

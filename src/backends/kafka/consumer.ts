@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { type BaseOptions, Consumer } from "@platformatic/kafka";
+import { abortable, within } from "../../model/deadline.js";
 import { MAX_DELIVERY, type Worker } from "../queue/broker-queue.js";
-import { abortable, within } from "../queue/deadline.js";
 import { openClient } from "./client.js";
 import { type Assignment, Member } from "./member.js";
 import { type Entry, Reader } from "./reader.js";

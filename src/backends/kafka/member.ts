@@ -1,5 +1,5 @@
 import { type BaseOptions, type ClusterTopicMetadata, Consumer } from "@platformatic/kafka";
-import { within } from "../queue/deadline.js";
+import { within } from "../../model/deadline.js";
 import { type OpenClient, openClient } from "./client.js";
 import { refusedWith } from "./errors.js";
 import { describeTopic } from "./topic.js";

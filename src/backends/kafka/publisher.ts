@@ -8,9 +8,9 @@ import {
   Producer,
   type produceV11,
 } from "@platformatic/kafka";
+import { abortable, within } from "../../model/deadline.js";
 import { backoffMs, pause } from "../../model/retry.js";
 import type { QueueMessage } from "../../ports/queue.js";
-import { abortable, within } from "../queue/deadline.js";
 import { RenewedClient } from "./client.js";
 import { refusedWith } from "./errors.js";
 import { describeTopic, isMissingTopic, type Topic } from "./topic.js";

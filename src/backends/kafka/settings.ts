@@ -10,7 +10,6 @@ const MECHANISMS = {
   "scram-sha-512": "SCRAM-SHA-512",
 } as const;
 const DEFAULT_PORT = 9092;
-const TOPIC_NAME = /^(?!\.\.?$)[\w.-]{1,249}$/;
 
 export interface KafkaSettings {
   /** Each is `host` or `host:port`. */
@@ -18,24 +17,19 @@ export interface KafkaSettings {
   topic: string;
   group: string;
   tls: boolean;
-  /** PEM certificates to trust in place of the usual authorities. */
+  /** PEM certificates to trust in place of the usual authorities. It turns TLS on. */
   caFile?: string;
   sasl?: { mechanism: keyof typeof MECHANISMS; username: string; password: string };
   logger: Logger;
 }
 
-/** Checks the settings, and gives what every client needs to connect. */
-export function connectionOptions({ brokers, topic, group, tls, caFile, sasl }: KafkaSettings): BaseOptions {
-  if (brokers.length === 0) refuse("Kafka needs at least one broker.");
-  if (!TOPIC_NAME.test(topic))
-    refuse('A Kafka topic is named with 1 to 249 letters, digits, ".", "_" or "-".');
-  if (group === "") refuse("The Kafka group needs a name.");
-  if (caFile && !tls) refuse("A Kafka CA file is set, but TLS is off. Turn TLS on, or remove the file.");
+/** What every client needs to connect. */
+export function connectionOptions({ brokers, tls, caFile, sasl }: KafkaSettings): BaseOptions {
   const bootstrapBrokers = brokers.map(parseBroker);
   return {
     clientId: "fanline",
     bootstrapBrokers,
-    ...(tls && {
+    ...((tls || caFile) && {
       tls: caFile ? { ca: readCertificates(caFile) } : {},
       // Hosted clusters route by server name, which TLS does not allow to be an address.
       tlsServerName: bootstrapBrokers.every(({ host }) => !isIP(host)),

@@ -5,8 +5,8 @@ import {
   type ClusterTopicMetadata,
   UserError,
 } from "@platformatic/kafka";
+import { abortable } from "../../model/deadline.js";
 import { backoffMs, pause } from "../../model/retry.js";
-import { abortable } from "../queue/deadline.js";
 import { RenewedClient } from "./client.js";
 import { refusedWith } from "./errors.js";
 

@@ -2,7 +2,7 @@ import pg from "pg";
 import { FanlineError } from "../../model/errors.js";
 
 /** For a connection to be made, or for a busy pool to free one. */
-export const CONNECT_TIMEOUT_MS = 4_000;
+const CONNECT_TIMEOUT_MS = 4_000;
 /** How long a paused or vanished process can keep its locks. */
 export const ABANDONED_AFTER_MS = 10_000;
 /** The longest that an ordinary statement may run, its waits for locks included. */

@@ -3,11 +3,11 @@
  * An adapter supplies a `Broker`, whose methods may fail in any way at any time.
  */
 import { setMaxListeners } from "node:events";
+import { within } from "../../model/deadline.js";
 import { FanlineError, messageOf } from "../../model/errors.js";
 import { backoffMs, pause } from "../../model/retry.js";
 import type { Logger } from "../../ports/logger.js";
 import type { Consumer, Queue, QueueMessage } from "../../ports/queue.js";
-import { within } from "./deadline.js";
 
 const CHECK_TIMEOUT_MS = 5_000;
 

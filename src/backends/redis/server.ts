@@ -1,4 +1,5 @@
 import { FanlineError, messageOf } from "../../model/errors.js";
+import { backoffMs } from "../../model/retry.js";
 import type { Logger } from "../../ports/logger.js";
 import { type Argument, Connection, isRefusal } from "./connection.js";
 import { type Access, type Address, nameOf } from "./url.js";
@@ -16,7 +17,7 @@ export class Server {
   private opening: Promise<Connection> | undefined;
   private outage: FanlineError | undefined;
   private redial: NodeJS.Timeout | undefined;
-  private redialMs = FIRST_REDIAL_MS;
+  private failedDials = 0;
   private closed = false;
 
   constructor(
@@ -88,7 +89,7 @@ export class Server {
     }
     if (this.outage) this.logger.info({ server: this.name }, "Redis is back");
     this.outage = undefined;
-    this.redialMs = FIRST_REDIAL_MS;
+    this.failedDials = 0;
     return connection;
   }
 
@@ -97,8 +98,8 @@ export class Server {
     if (this.closed) return outage;
     if (!this.outage) this.logger.warn({ server: this.name }, outage.message);
     this.outage = outage;
-    this.redial = setTimeout(() => this.dial(), this.redialMs).unref();
-    this.redialMs = Math.min(this.redialMs * 2, LAST_REDIAL_MS);
+    const waitMs = backoffMs(this.failedDials++, FIRST_REDIAL_MS, LAST_REDIAL_MS);
+    this.redial = setTimeout(() => this.dial(), waitMs).unref();
     return outage;
   }
 }

@@ -1,7 +1,7 @@
 import { type BatchResultErrorEntry, type Message, SQS } from "@aws-sdk/client-sqs";
 import pLimit from "p-limit";
+import { within } from "../../model/deadline.js";
 import { backoffMs, pause } from "../../model/retry.js";
-import { within } from "../queue/deadline.js";
 import type { QueueAddress } from "./address.js";
 import type { Parcel } from "./parcel.js";
 

@@ -31,10 +31,7 @@ const DETAILS: Record<Explanation["reason"], string> = {
 };
 
 /** Where this reader's next page would get the post from. */
-export function deliveryOf(
-  { view, state, fresh }: Reading,
-  post: PostRow,
-): Pick<Explanation, "route" | "via"> {
+function deliveryOf({ view, state, fresh }: Reading, post: PostRow): Pick<Explanation, "route" | "via"> {
   const { tail } = view;
   if (!state || post.id < state.inbox.floor) return { route: "pulled", via: "database" };
   if (fresh || post.arrival <= state.builtAt) return { route: "pulled", via: "rebuild" };

@@ -1,4 +1,5 @@
 import { createHmac } from "node:crypto";
+import { within } from "../../model/deadline.js";
 import { FanlineError } from "../../model/errors.js";
 import type { Settings } from "../../settings/definitions.js";
 
@@ -41,34 +42,22 @@ export async function post(
   nowMs: number,
   stopping: AbortSignal,
 ): Promise<string | undefined> {
-  if (stopping.aborted) return "stopping";
   const timestamp = String(Math.floor(nowMs / 1_000));
   const signature = createHmac("sha256", key).update(`${id}.${timestamp}.${body}`).digest("base64");
-  // AbortSignal.any would leave a trace of each attempt on the long-lived signal.
-  const attempt = new AbortController();
-  const abort = (): void => attempt.abort();
-  const timer = setTimeout(abort, TIMEOUT_MS);
-  stopping.addEventListener("abort", abort);
-  try {
-    const response = await fetch(url, {
-      method: "POST",
-      redirect: "manual",
-      signal: attempt.signal,
-      headers: {
-        "content-type": "application/json",
-        "webhook-id": id,
-        "webhook-timestamp": timestamp,
-        "webhook-signature": `v1,${signature}`,
-      },
-      body,
-    });
-    await response.body?.cancel().catch(() => {});
-    return response.ok ? undefined : `status ${response.status}`;
-  } catch (error) {
-    if (attempt.signal.aborted) return "no answer in time";
-    return (error as { cause?: { code?: string } }).cause?.code ?? "no connection";
-  } finally {
-    clearTimeout(timer);
-    stopping.removeEventListener("abort", abort);
-  }
+  const headers = {
+    "content-type": "application/json",
+    "webhook-id": id,
+    "webhook-timestamp": timestamp,
+    "webhook-signature": `v1,${signature}`,
+  };
+  const send = async (signal: AbortSignal): Promise<string | undefined> => {
+    try {
+      const response = await fetch(url, { method: "POST", redirect: "manual", signal, headers, body });
+      await response.body?.cancel().catch(() => {});
+      return response.ok ? undefined : `status ${response.status}`;
+    } catch (error) {
+      return (error as { cause?: { code?: string } }).cause?.code ?? "no connection";
+    }
+  };
+  return within(TIMEOUT_MS, send, stopping).catch(() => "no answer in time");
 }

@@ -1,4 +1,4 @@
-import type { Delivery } from "../../ports/notification-store.js";
+import type { ClaimedWebhook } from "../../ports/notification-store.js";
 import type { Context } from "../context.js";
 import { accountsByKey } from "../lookups/account-lists.js";
 import { type Readers, RULES_ONLY } from "../timeline/readers.js";
@@ -9,7 +9,7 @@ import { Groups } from "./groups.js";
 export async function messageFor(
   context: Context,
   readers: Readers,
-  delivery: Delivery,
+  delivery: ClaimedWebhook,
 ): Promise<Message | undefined> {
   const { recipient, group: id, position } = delivery;
   const member = await context.store.notifications.member(delivery);

@@ -1,6 +1,6 @@
 import { messageOf } from "../../model/errors.js";
-import { pause } from "../../model/retry.js";
-import type { Attempt, Delivery } from "../../ports/notification-store.js";
+import { backoffMs, pause } from "../../model/retry.js";
+import type { Attempt, ClaimedWebhook } from "../../ports/notification-store.js";
 import type { Background } from "../background.js";
 import type { Context } from "../context.js";
 import type { Readers } from "../timeline/readers.js";
@@ -74,7 +74,7 @@ export class WebhookSender {
   }
 
   /** Gives when to try again, if at all. */
-  private async attempt(delivery: Delivery): Promise<number | undefined> {
+  private async attempt(delivery: ClaimedWebhook): Promise<number | undefined> {
     const { clock, logger } = this.context;
     const { signal } = this.background;
     const failure = await this.send(delivery).catch(messageOf);
@@ -85,13 +85,13 @@ export class WebhookSender {
       this.warnAtMs = performance.now() + WARN_EVERY_MS;
       logger.warn({ error: failure }, "a webhook failed, and will be tried again");
     }
-    const waitMs = Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** (delivery.attempts - 1));
-    const retryAtMs = clock() + Math.round(waitMs * (0.5 + Math.random() / 2));
+    const retryAtMs =
+      clock() + Math.round(backoffMs(delivery.attempts - 1, FIRST_RETRY_MS, LONGEST_RETRY_MS));
     await pause(FAILURE_REST_MS, signal);
     return retryAtMs;
   }
 
-  private async send(delivery: Delivery): Promise<string | undefined> {
+  private async send(delivery: ClaimedWebhook): Promise<string | undefined> {
     const message = await messageFor(this.context, this.readers, delivery);
     if (!message) return undefined;
     const failure = await post(this.endpoint, message, this.context.clock(), this.background.signal);

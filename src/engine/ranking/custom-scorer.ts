@@ -1,3 +1,4 @@
+import { LONGEST_TIMER_MS } from "../../model/retry.js";
 import type { Scorer, ScorerCandidate, Scores, TimelinePage } from "../../model/timeline.js";
 import type { Post } from "../../model/types.js";
 import type { Context } from "../context.js";
@@ -10,7 +11,6 @@ import type { Candidate } from "./built-in.js";
 export type Fallback = NonNullable<TimelinePage["fallback"]>;
 
 const LOG_EVERY_MS = 60_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const LATE = Symbol("late");
 
 /** A copy, so nothing that a scorer does to it reaches a page or a cache. */

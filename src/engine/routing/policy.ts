@@ -1,7 +1,7 @@
-import type { Decision, Route } from "../../model/routing.js";
+import type { Decision, Route, Strategy } from "../../model/routing.js";
 
 export interface Policy {
-  strategy: "hybrid" | Route;
+  strategy: Strategy;
   threshold: number;
   /** At most the threshold, and below it while fan-out is behind. */
   effectiveThreshold: number;

@@ -11,7 +11,7 @@ export function repeatedBy({ thread }: Shown): string | undefined {
   return thread?.parent.as === "repost" ? thread.parent.id : undefined;
 }
 
-export const newestFirst = (a: Shown, b: Shown): number => (a.id < b.id ? 1 : -1);
+const newestFirst = (a: Shown, b: Shown): number => (a.id < b.id ? 1 : -1);
 
 /** Gathers posts, given newest first, into stories: bare reposts by their original, and the others by author. */
 export class Fold {

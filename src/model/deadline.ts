@@ -8,7 +8,10 @@ export function abortable<Result>(work: Promise<Result>, signal: AbortSignal): P
   });
 }
 
-/** Rejects when time is up or `outer` aborts, whether or not the work heeds the signal that it is given. */
+/**
+ * Rejects when time is up or `outer` aborts, whether or not the work heeds the signal that it is given.
+ * `AbortSignal.any` would leave a trace of each call on a long-lived `outer`.
+ */
 export async function within<Result>(
   timeoutMs: number,
   work: (signal: AbortSignal) => Promise<Result>,
