@@ -1,7 +1,7 @@
 import { FanlineError } from "../model/errors.js";
 import { type ParsedWrite, writeSchema } from "../model/inputs.js";
 import { LIMITS } from "../model/limits.js";
-import { parse } from "../model/parse.js";
+import { compiledParser } from "../model/parse.js";
 import { type ImportCounts, recordSchema } from "../model/records.js";
 import type { Actor } from "../model/types.js";
 import type { Context } from "./context.js";
@@ -12,6 +12,9 @@ import type { Committer } from "./write/committer.js";
 import { importOperation } from "./write/import-chunk.js";
 import { type Caller, refsIn, requireWriteScope } from "./write/permissions.js";
 import type { Outcome } from "./write/posts.js";
+
+const parseWrite = compiledParser(writeSchema);
+const parseRecord = compiledParser(recordSchema);
 
 /** Every write. Each validates its own input, and, given the actor of a token, what that may do. */
 export class Writes {
@@ -24,7 +27,7 @@ export class Writes {
   async one(write: unknown, actor?: Actor): Promise<Outcome> {
     if (actor) requireWriteScope(actor);
     try {
-      return (await this.commit([parse(writeSchema, write, "The request")], actor))[0] as Outcome;
+      return (await this.commit([parseWrite(write, "The request")], actor))[0] as Outcome;
     } catch (error) {
       throw error instanceof FanlineError && error.index !== undefined
         ? new FanlineError(error.code, error.message)
@@ -40,7 +43,7 @@ export class Writes {
     }
     try {
       return await this.commit(
-        mapIndexed(writes, (write) => parse(writeSchema, write, "The write")),
+        mapIndexed(writes, (write) => parseWrite(write, "The write")),
         actor,
       );
     } catch (error) {
@@ -52,7 +55,7 @@ export class Writes {
   /** One transaction, all or none. An error's `index` is the record at fault. */
   async import(records: readonly unknown[]): Promise<ImportCounts> {
     return this.committer.commit(
-      importOperation(mapIndexed(records, (record) => parse(recordSchema, record, "The row"))),
+      importOperation(mapIndexed(records, (record) => parseRecord(record, "The row"))),
     );
   }
 

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import { z } from "zod";
 import { FanlineError } from "./errors.js";
 import { nameField, nameProblem } from "./fields.js";
 
@@ -34,6 +34,17 @@ export function parse<Schema extends z.ZodType>(
   // A misspelt field also makes a required one missing, and the misspelling is the cause.
   const issue = issues.find(({ code }) => code === "unrecognized_keys") ?? (issues[0] as z.core.$ZodIssue);
   throw new FanlineError("invalid_input", `${issue.path.join(".") || subject} ${issue.message}`);
+}
+
+/** `parse`, for a schema that is used over and over. Compiling it takes milliseconds, so that waits for its first use. */
+export function compiledParser<Schema extends z.ZodType>(
+  schema: Schema,
+): (input: unknown, subject: string) => z.output<Schema> {
+  let compiled: Schema | undefined;
+  return (input, subject) => {
+    compiled ??= z.compile(schema);
+    return parse(compiled, input, subject);
+  };
 }
 
 export function parseAccount(input: unknown, subject = "account"): string {

@@ -50,7 +50,7 @@ export async function importFile(
   const loader = new Loader(engine, (counts) => onProgress?.({ ...counts, bytesRead: source.bytesRead }));
   const arranger = reading && new Arranger();
   const commit = async (): Promise<void> => {
-    await loader.flush();
+    await loader.send();
     signal?.throwIfAborted();
   };
   try {
@@ -65,7 +65,7 @@ export async function importFile(
     source.close();
     arranger?.close();
     // Also after a failure. If one of these rows is at fault too, it came first, and its error is the one to give.
-    await loader.flush();
+    await loader.finish();
   }
   return loader.counts;
 }

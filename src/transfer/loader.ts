@@ -16,25 +16,44 @@ export class Loader {
   private rows: Located[] = [];
   private characters = 0;
   private chunkRows = FEWEST_ROWS;
+  private inFlight: Promise<void> | undefined;
 
   constructor(
     private readonly engine: Pick<Engine, "writes">,
     private readonly onCommit: (counts: ImportCounts) => void,
   ) {}
 
-  /** Whether it is time to flush. */
+  /** Whether it is time to send. */
   add(row: Located): boolean {
     this.characters += row.size;
     return this.rows.push(row) >= this.chunkRows || this.characters >= MOST_CHARACTERS;
   }
 
-  async flush(): Promise<void> {
+  /** Resolves once the chunk before has been committed. The next can then be read while the database works on this one. */
+  async send(): Promise<void> {
     const { rows } = this;
     [this.rows, this.characters] = [[], 0];
+    await this.inFlight;
+    this.inFlight = this.timedCommit(rows);
+    // It is awaited later.
+    this.inFlight.catch(() => {});
+  }
+
+  async finish(): Promise<void> {
+    await this.send();
+    await this.inFlight;
+  }
+
+  private async timedCommit(rows: readonly Located[]): Promise<void> {
     const startMs = performance.now();
     await this.commit(rows);
     const fitting = (rows.length * CHUNK_MS) / Math.max(1, performance.now() - startMs);
-    this.chunkRows = Math.max(FEWEST_ROWS, Math.min(fitting, this.chunkRows * 2, MOST_ROWS));
+    // One slow commit, such as one that ends in a checkpoint, says little about the next.
+    this.chunkRows = Math.max(
+      FEWEST_ROWS,
+      this.chunkRows / 2,
+      Math.min(fitting, this.chunkRows * 2, MOST_ROWS),
+    );
   }
 
   private async commit(rows: readonly Located[]): Promise<void> {

@@ -24,10 +24,24 @@ function hashOf({ author, createdAt, text, data, type, feeds }: Fields, parent: 
   return hash("sha256", content.normalize(), "base64url").slice(0, HASH_CHARACTERS);
 }
 
+interface Seen {
+  database: Database.Database;
+  add: Database.Statement<[string]>;
+  repeat: Database.Statement<[string]>;
+}
+
+function openSeen(): Seen {
+  const database = openScratch("create table seen (content text primary key, times integer) without rowid");
+  return {
+    database,
+    add: database.prepare("insert or ignore into seen values (?, 1)"),
+    repeat: database.prepare("update seen set times = times + 1 where content = ? returning times").pluck(),
+  };
+}
+
 /** Gives each post of one file a name by which a second run knows it. */
 export class PostIdentities {
-  private database: Database.Database | undefined;
-  private count: Database.Statement<[string], number> | undefined;
+  private seen: Seen | undefined;
 
   identify(post: Fields, parent: Pointer | undefined): Fields {
     if (isFanlineId(post)) return post;
@@ -42,21 +56,13 @@ export class PostIdentities {
   }
 
   close(): void {
-    this.database?.close();
+    this.seen?.database.close();
   }
 
   /** Identical rows are separate posts, told apart by their order. */
   private occurrence(content: string): number {
-    if (!this.count) {
-      this.database = openScratch(
-        "create table seen (content text primary key, times integer) without rowid",
-      );
-      this.count = this.database
-        .prepare<[string], number>(
-          "insert into seen values (?, 1) on conflict do update set times = times + 1 returning times",
-        )
-        .pluck();
-    }
-    return this.count.get(content) as number;
+    this.seen ??= openSeen();
+    // "returning" is slow, and few rows need it.
+    return this.seen.add.run(content).changes === 1 ? 1 : (this.seen.repeat.get(content) as number);
   }
 }

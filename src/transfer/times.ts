@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { refuse, shown } from "./problems.js";
 
 const FIX = "Write it as 2024-05-01T12:00:00Z, or in Unix seconds or milliseconds.";
@@ -59,7 +60,10 @@ function timeMs(text: string): number {
   return refuse(`${/^[\d\s:.,+/TZE-]{1,40}$/.test(text) ? `${shown(text)} ` : ""}is not a time. ${FIX}`);
 }
 
+/** What `toISOString` writes, and so what most programs do. */
+const CANONICAL = z.regexes.datetime({ precision: 3 });
+
 /** Gives ISO 8601. A time with no zone is UTC, whatever this machine's zone is. */
 export function readTime(text: string): string {
-  return new Date(timeMs(text)).toISOString();
+  return CANONICAL.test(text) ? text : new Date(timeMs(text)).toISOString();
 }

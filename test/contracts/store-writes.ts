@@ -75,6 +75,23 @@ export function writeContract(stores: Stores): void {
     });
   });
 
+  it("finds the few links and ids that exist among a great many that it is asked for", async () => {
+    const links = [link(2, 7, 5), link(3, 9, 0, LINK.mute)];
+    const ids = [firstIdAt(1_100) + 3n, firstIdAt(1_200), firstIdAt(1_300) + 1n];
+    const posts = [firstIdAt(1_100), firstIdAt(2_000), ...ids].map((id) => post(0, 1, { id }));
+    await commit(stores.store, { links: added(links), posts: added(posts) });
+
+    await stores.other.write(async (transaction) => {
+      const pairs = range(500).flatMap((target) =>
+        [1, 2, 3].map((actor): [number, number] => [actor, target]),
+      );
+      expectSameRows(await transaction.links(pairs), links);
+      const timesFrom = (firstMs: number) => Array.from({ length: 201 }, (_, at) => firstMs + at);
+      expectSameRows(await transaction.lastIds(timesFrom(1_100).reverse()), ids);
+      expect(await transaction.lastIds(timesFrom(1_301))).toEqual([]);
+    });
+  });
+
   it("answers empty questions, asked all at once", async () => {
     const answers = await stores.store.write((transaction) =>
       Promise.all([

@@ -14,8 +14,7 @@ export async function insertRows(
 ): Promise<void> {
   const names = columns.join(", ");
   if (rows.length >= COPY_FROM_ROWS) {
-    const lines = rows.map((row) => `${row.map(copyField).join("\t")}\n`);
-    return connection.copy(`copy ${table} (${names}) from stdin`, lines.join(""));
+    return connection.copy(`copy ${table} (${names}) from stdin`, rows.map(copyLine).join(""));
   }
   // The text is the same for any number of rows, so it is prepared once.
   const records = rows.map((row) =>
@@ -25,6 +24,12 @@ export async function insertRows(
     `insert into ${table} (${names}) select ${names} from json_populate_recordset(null::${table}, $1)`,
     [JSON.stringify(records)],
   );
+}
+
+function copyLine(row: Row): string {
+  let line = copyField(row[0] as Value);
+  for (let at = 1; at < row.length; at++) line += `\t${copyField(row[at] as Value)}`;
+  return `${line}\n`;
 }
 
 function copyField(value: Value): string {

@@ -49,11 +49,12 @@ export interface Driver extends Pick<Session, "query"> {
   close(): Promise<void>;
 }
 
+const isBigint = (value: Value): boolean => typeof value === "bigint";
+const encodeValue = (value: Value): Value => (isBigint(value) ? String(value) : value);
+
 /** Rows for `Dialect.each`. Bigints travel as strings, which a cast turns back without loss. */
 export function encodeRows(rows: readonly (readonly Value[])[]): string {
-  return JSON.stringify(
-    rows.map((row) => row.map((value) => (typeof value === "bigint" ? String(value) : value))),
-  );
+  return JSON.stringify(rows.map((row) => (row.some(isBigint) ? row.map(encodeValue) : row)));
 }
 
 /** A subquery over rows from `encodeRows`, with these columns. */

@@ -57,19 +57,27 @@ async function saveRows<Stored>(
 
 function onlyCounted({ before, after }: Delta["accounts"][number]): boolean {
   if (!before || !after) return false;
-  return (["name", "data", "private", "privateSet", "pin", "changed"] as const).every(
-    (field) => before[field] === after[field],
+  return (
+    before.name === after.name &&
+    before.data === after.data &&
+    before.private === after.private &&
+    before.privateSet === after.privateSet &&
+    before.pin === after.pin &&
+    before.changed === after.changed
   );
 }
 
-function entryChanges({ before, after }: RowChange<StoredPost>): RowChange<Row>[] {
-  const { id, arrival } = (after ?? before) as StoredPost;
-  const [had, has] = [before?.json ? carriersOf(before) : [], after?.json ? carriersOf(after) : []];
-  return [...new Set([...had, ...has])].flatMap((source) => {
-    const row = [source, id, arrival];
-    if (had.includes(source)) return has.includes(source) ? [] : { before: row, after: undefined };
-    return { before: undefined, after: row };
-  });
+function entryChanges(posts: Delta["posts"]): RowChange<Row>[] {
+  const changes: RowChange<Row>[] = [];
+  for (const { before, after } of posts) {
+    const { id, arrival } = (after ?? before) as StoredPost;
+    const [had, has] = [before?.json ? carriersOf(before) : [], after?.json ? carriersOf(after) : []];
+    for (const source of had)
+      if (!has.includes(source)) changes.push({ before: [source, id, arrival], after: undefined });
+    for (const source of has)
+      if (!had.includes(source)) changes.push({ before: undefined, after: [source, id, arrival] });
+  }
+  return changes;
 }
 
 /** `keepJobs` is whether any process uses a shared cache, whatever this one does. */
@@ -89,7 +97,7 @@ export async function saveDelta(
   );
   await saveRows(session, dialect, LINKS, delta.links);
   await saveRows(session, dialect, POSTS, delta.posts);
-  await saveRows(session, dialect, ENTRIES, delta.posts.flatMap(entryChanges));
+  await saveRows(session, dialect, ENTRIES, entryChanges(delta.posts));
   await saveRows(session, dialect, REACTIONS, delta.reactions);
   await saveRows(session, dialect, TALLIES, delta.tallies);
   if (delta.mentions.length > 0) await session.insert("mentions", ["account", "post_id"], delta.mentions);

@@ -1,4 +1,5 @@
-import { firstIdAt, type PostId } from "../../model/post-id.js";
+import type { AccountKey } from "../../model/change.js";
+import { firstIdAt, type PostId, timeOf } from "../../model/post-id.js";
 import type { WriteTransaction } from "../../ports/write-transaction.js";
 import { type Dialect, encodeRows, rowsOf, type Session } from "./driver.js";
 import { erasedNames } from "./erasures.js";
@@ -6,6 +7,62 @@ import { lockHead } from "./log.js";
 import { saveDelta } from "./save-delta.js";
 import { Selector } from "./select.js";
 import { ACCOUNTS, LINKS, POSTS, REACTIONS, TALLIES } from "./tables.js";
+
+type Pair = [actor: AccountKey, target: AccountKey];
+
+/** From this many look-ups, it pays to ask first which of them could find anything. In an import, few can. */
+const MANY = 200;
+/** And only if one question stands for at least this many. */
+const PAIRS_PER_ACTOR = 4;
+
+/** Leaves out the pairs whose actor has no links at all. */
+async function mayBeLinked(
+  session: Session,
+  dialect: Dialect,
+  pairs: readonly Pair[],
+): Promise<readonly Pair[]> {
+  if (pairs.length < MANY) return pairs;
+  const actors = new Set(pairs.map(([actor]) => actor));
+  if (pairs.length < actors.size * PAIRS_PER_ACTOR) return pairs;
+  const rows = await session.query(
+    `select actor from ${rowsOf(dialect, "$1", { actor: "bigint" })} as wanted
+     where (select min(target) from ${dialect.table("links")} as stored where stored.actor = wanted.actor) is not null`,
+    [encodeRows(Array.from(actors, (actor) => [actor]))],
+  );
+  const linked = new Set(rows.map(([actor]) => Number(actor)));
+  return pairs.filter(([actor]) => linked.has(actor));
+}
+
+/** Leaves out the times before the first post that lies among them, and after the last. */
+async function mayBeTaken(
+  session: Session,
+  dialect: Dialect,
+  timesMs: readonly number[],
+): Promise<readonly number[]> {
+  if (timesMs.length < MANY) return timesMs;
+  const among = `from ${dialect.table("posts")} where id >= $1 and id < $2`;
+  const [[first, last] = []] = await session.query<[PostId | null, PostId | null]>(
+    `select (select min(id) ${among}), (select max(id) ${among})`,
+    [
+      firstIdAt(timesMs.reduce((a, b) => Math.min(a, b))),
+      firstIdAt(timesMs.reduce((a, b) => Math.max(a, b)) + 1),
+    ],
+  );
+  if (typeof first !== "bigint" || typeof last !== "bigint") return [];
+  const [firstMs, lastMs] = [timeOf(first), timeOf(last)];
+  return timesMs.filter((timeMs) => timeMs >= firstMs && timeMs <= lastMs);
+}
+
+async function lastIds(session: Session, dialect: Dialect, timesMs: readonly number[]): Promise<PostId[]> {
+  const wanted = await mayBeTaken(session, dialect, timesMs);
+  if (wanted.length === 0) return [];
+  const rows = await session.query<[PostId | null]>(
+    `select (select max(id) from ${dialect.table("posts")} where id >= wanted.low and id < wanted.high)
+     from ${rowsOf(dialect, "$1", { low: "bigint", high: "bigint" })} as wanted`,
+    [encodeRows(wanted.map((timeMs) => [firstIdAt(timeMs), firstIdAt(timeMs + 1)]))],
+  );
+  return rows.flatMap(([id]) => id ?? []);
+}
 
 export async function beginWrite(session: Session, dialect: Dialect): Promise<WriteTransaction> {
   const { epoch, ...head } = await lockHead(session, dialect);
@@ -17,20 +74,15 @@ export async function beginWrite(session: Session, dialect: Dialect): Promise<Wr
     erasedNames: (names) => erasedNames(session, dialect, names),
     postsById: (ids) => select.whereIn(POSTS, "id", ids),
     postsByAlias: (aliases) => select.matching(POSTS, { author: "bigint", alias: "text" }, aliases),
-    links: (pairs) => select.matching(LINKS, { actor: "bigint", target: "bigint" }, pairs),
+    links: async (pairs) =>
+      select.matching(
+        LINKS,
+        { actor: "bigint", target: "bigint" },
+        await mayBeLinked(session, dialect, pairs),
+      ),
     reactions: (keys) => select.matching(REACTIONS, REACTIONS.key, keys),
     tallies: (posts) => select.whereIn(TALLIES, "post_id", posts),
-
-    async lastIds(timesMs) {
-      if (timesMs.length === 0) return [];
-      const rows = await session.query<[PostId | null]>(
-        `select (select max(id) from ${dialect.table("posts")} where id >= wanted.low and id < wanted.high)
-         from ${rowsOf(dialect, "$1", { low: "bigint", high: "bigint" })} as wanted`,
-        [encodeRows(timesMs.map((timeMs) => [firstIdAt(timeMs), firstIdAt(timeMs + 1)]))],
-      );
-      return rows.flatMap(([id]) => id ?? []);
-    },
-
+    lastIds: (timesMs) => lastIds(session, dialect, timesMs),
     save: (delta) => saveDelta(session, dialect, delta, epoch !== null),
   };
 }

@@ -2,6 +2,9 @@ import Database from "better-sqlite3";
 import { FanlineError } from "../../model/errors.js";
 import type { Row, Session, Value } from "../sql/driver.js";
 
+/** A few fixed sizes, so that each is prepared once. */
+const ROWS_PER_INSERT = [64, 8, 1];
+
 const OUTAGE = /^SQLITE_(BUSY|LOCKED|FULL|IOERR|READONLY|CANTOPEN|NOMEM|PROTOCOL)/;
 
 export function isBusy(error: unknown): boolean {
@@ -27,6 +30,8 @@ export function translate(error: unknown, path: string): unknown {
 
 /** Keeps each statement prepared. They are a fixed set, as values only ever travel as parameters. */
 export class Connection implements Session {
+  /** How many rows `insert` has added so far. */
+  inserted = 0;
   private readonly statements = new Map<string, { statement: Database.Statement; order: number[] }>();
 
   constructor(readonly database: Database.Database) {
@@ -34,16 +39,13 @@ export class Connection implements Session {
   }
 
   run<Result extends Row = Row>(sql: string, parameters: readonly Value[] = []): Result[] {
-    if (!this.database.open) throw new FanlineError("closed", "Fanline has been closed");
-    try {
+    return this.guarded(() => {
       const { statement, order } = this.prepare(sql);
       const values = order.map((at) => parameters[at]);
       if (statement.reader) return statement.all(values) as Result[];
       statement.run(values);
       return [];
-    } catch (error) {
-      throw translate(error, this.database.name);
-    }
+    });
   }
 
   async query<Result extends Row = Row>(sql: string, parameters?: readonly Value[]): Promise<Result[]> {
@@ -51,8 +53,29 @@ export class Connection implements Session {
   }
 
   async insert(table: string, columns: readonly string[], rows: readonly Row[]): Promise<void> {
-    const sql = `insert into ${table} (${columns.join()}) values (${columns.map((_, at) => `$${at + 1}`).join()})`;
-    for (const row of rows) this.run(sql, row);
+    const places = `(${columns.map(() => "?").join()})`;
+    let at = 0;
+    this.guarded(() => {
+      for (const count of ROWS_PER_INSERT) {
+        if (rows.length - at < count) continue;
+        // "or fail" spares the statement a journal of its own. A failure takes the whole transaction back anyway.
+        const { statement } = this.prepare(
+          `insert or fail into ${table} (${columns.join()}) values ${Array(count).fill(places).join()}`,
+        );
+        for (; rows.length - at >= count; at += count)
+          statement.run(...([] as Value[]).concat(...rows.slice(at, at + count)));
+      }
+    });
+    this.inserted += rows.length;
+  }
+
+  private guarded<Result>(use: () => Result): Result {
+    if (!this.database.open) throw new FanlineError("closed", "Fanline has been closed");
+    try {
+      return use();
+    } catch (error) {
+      throw translate(error, this.database.name);
+    }
   }
 
   private prepare(sql: string): { statement: Database.Statement; order: number[] } {

@@ -14,6 +14,10 @@ export const DATABASE_FILE = "fanline.db";
 /** "Fanl", in the file's header. */
 const APPLICATION_ID = 0x46616e6c;
 const LOCK_WAIT_MS = 30_000;
+/** A transaction that adds this many rows is taken for one of a series, as in an import. */
+const BULK_ROWS = 2_000;
+/** Bulk transactions write the same pages over and over, and a checkpoint copies only the last version of each. */
+const CHECKPOINT_PAGES = { usual: 1_000, bulk: 16_000 };
 
 function connect(path: string, options: Database.Options): Connection {
   const connection = new Connection(new Database(path, options));
@@ -77,12 +81,21 @@ export async function openSqliteDriver(dataDir: string): Promise<Driver> {
   // Reads have a connection of their own, or they would see the rows of a transaction in progress.
   const reader = connect(path, {});
   const oneWriter = pLimit(1);
+  let checkpointPages = CHECKPOINT_PAGES.usual;
+
+  function checkpointAfter(pages: number): void {
+    // This pragma acts when it is prepared, so it cannot be among the statements that are kept.
+    if (pages !== checkpointPages) writer.database.pragma(`wal_autocheckpoint = ${pages}`);
+    checkpointPages = pages;
+  }
 
   function transaction<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {
     return oneWriter(async () => {
       await whenFree(() => writer.run("begin immediate"));
       try {
+        const { inserted } = writer;
         const result = await work(writer);
+        checkpointAfter(CHECKPOINT_PAGES[writer.inserted - inserted < BULK_ROWS ? "usual" : "bulk"]);
         writer.run("commit");
         return result;
       } finally {

@@ -1,10 +1,10 @@
 import type { AccountKey, Change, ChangeBody } from "../../model/change.js";
 import { FanlineError } from "../../model/errors.js";
 import { firstIdAt, POSTS_PER_MILLISECOND, type PostId, timeOf } from "../../model/post-id.js";
-import { LAST_ACCOUNT_KEY, type LinkKind } from "../../model/relations.js";
+import { LAST_ACCOUNT_KEY, LINK, type LinkKind } from "../../model/relations.js";
 import type { AccountRow, ErasureRow, LinkRow, ReactionRow, StoredPost, TallyRow } from "../../ports/rows.js";
 import type { Delta, Head } from "../../ports/write-transaction.js";
-import { DraftRows, Journal } from "./journal.js";
+import { DraftRows, GroupedRows, Journal } from "./journal.js";
 
 /** The stored rows that a group of writes may touch. */
 export interface Loaded {
@@ -17,12 +17,16 @@ export interface Loaded {
   lastIds: PostId[];
 }
 
+const LINK_KINDS = Object.keys(LINK).length;
+
+const linkKey = (target: AccountKey, kind: LinkKind): number => target * LINK_KINDS + kind;
+
 /**
  * A group's rows, changed in memory by one write after another and then saved together. That keeps the rules
  * of writing synchronous and free of SQL, and a group costs the same few statements whatever its size.
  */
 export class Draft {
-  readonly links: DraftRows<string, LinkRow>;
+  readonly links: GroupedRows<AccountKey, number, LinkRow>;
   readonly reactions: DraftRows<string, ReactionRow>;
   readonly tallies: DraftRows<PostId, TallyRow>;
   readonly erasures: DraftRows<string, ErasureRow>;
@@ -30,9 +34,12 @@ export class Draft {
   private readonly accounts: DraftRows<AccountKey, AccountRow>;
   private readonly posts: DraftRows<PostId, StoredPost>;
   private readonly erasedNames: Set<string>;
-  private readonly keysByName = new Map<string, AccountKey>();
-  private readonly idsByAlias = new Map<string, PostId>();
-  private readonly lastIds = new Map<number, PostId>();
+  // These two only lead to a row's key. What they hold may since have been replaced.
+  private readonly named: DraftRows<string, AccountRow>;
+  private readonly aliased: GroupedRows<AccountKey, string | null, StoredPost>;
+  private readonly lastIds: DraftRows<number, PostId>;
+  /** The rows that the present write has copied in order to count, which it may go on changing in place. */
+  private readonly counted = new Set<AccountRow>();
   private readonly changes: Change[] = [];
   private readonly journal = new Journal();
 
@@ -44,9 +51,10 @@ export class Draft {
     const { journal } = this;
     this.accounts = new DraftRows(journal, ({ key }) => key, loaded.accounts);
     this.posts = new DraftRows(journal, ({ id }) => id, loaded.posts);
-    this.links = new DraftRows(
+    this.links = new GroupedRows(
       journal,
-      ({ actor, target, kind }) => `${actor}:${target}:${kind}`,
+      ({ actor }) => actor,
+      ({ target, kind }) => linkKey(target, kind),
       loaded.links,
     );
     this.reactions = new DraftRows(
@@ -58,10 +66,14 @@ export class Draft {
     this.erasures = new DraftRows<string, ErasureRow>(journal, ({ account }) => String(account), []);
     this.mentions = new DraftRows<string, [AccountKey, PostId]>(journal, String, []);
     this.erasedNames = new Set(loaded.erasedNames);
-    for (const { name, key } of loaded.accounts) this.keysByName.set(name, key);
-    for (const { id, author, alias } of loaded.posts)
-      if (alias) this.idsByAlias.set(`${author}:${alias}`, id);
-    for (const id of loaded.lastIds) this.lastIds.set(timeOf(id), id);
+    this.named = new DraftRows(journal, ({ name }) => name, loaded.accounts);
+    this.aliased = new GroupedRows(
+      journal,
+      ({ author }) => author,
+      ({ alias }) => alias,
+      loaded.posts,
+    );
+    this.lastIds = new DraftRows(journal, timeOf, loaded.lastIds);
   }
 
   get nowMs(): number {
@@ -73,6 +85,7 @@ export class Draft {
     const head = { ...this.head };
     const changeCount = this.changes.length;
     this.journal.keep();
+    this.counted.clear();
     try {
       return work();
     } catch (error) {
@@ -84,13 +97,13 @@ export class Draft {
   }
 
   findAccount(name: string): AccountRow | undefined {
-    const row = this.accounts.get(this.keysByName.get(name) ?? 0);
+    const row = this.accounts.get(this.named.get(name)?.key ?? 0);
     return row?.name === name ? row : undefined;
   }
 
   /** Whether the name was erased, and has not been used since. */
   isErased(name: string): boolean {
-    return !this.findAccount(name) && (this.erasedNames.has(name) || this.keysByName.has(name));
+    return !this.findAccount(name) && (this.erasedNames.has(name) || this.named.get(name) !== undefined);
   }
 
   /** An account exists from its first use. */
@@ -113,7 +126,7 @@ export class Draft {
       pin: null,
       changed: 0,
     };
-    this.journal.set(this.keysByName, name, row.key);
+    this.named.put(row);
     this.accounts.put(row);
     return row;
   }
@@ -127,9 +140,13 @@ export class Draft {
   }
 
   count(key: AccountKey, counter: "followers" | "following" | "posts", step: 1 | -1): void {
-    const row = { ...this.accountAt(key) };
+    let row = this.accountAt(key);
+    if (!this.counted.has(row)) {
+      row = { ...row };
+      this.counted.add(row);
+      this.accounts.put(row);
+    }
     row[counter] += step;
-    this.accounts.put(row);
   }
 
   post(id: PostId | undefined): StoredPost | undefined {
@@ -137,14 +154,13 @@ export class Draft {
   }
 
   postByAlias(author: AccountKey, alias: string): StoredPost | undefined {
-    return this.post(this.idsByAlias.get(`${author}:${alias}`));
+    return this.post(this.aliased.get(author, alias)?.id);
   }
 
   putPost(row: StoredPost): void {
     this.posts.put(row);
-    if (row.alias) this.journal.set(this.idsByAlias, `${row.author}:${row.alias}`, row.id);
-    const timeMs = timeOf(row.id);
-    if (row.id > (this.lastIds.get(timeMs) ?? -1n)) this.journal.set(this.lastIds, timeMs, row.id);
+    if (row.alias) this.aliased.put(row);
+    if (row.id > (this.lastIds.get(timeOf(row.id)) ?? -1n)) this.lastIds.put(row.id);
   }
 
   nextId(timeMs: number): PostId {
@@ -155,7 +171,7 @@ export class Draft {
   }
 
   link(actor: AccountKey, target: AccountKey, kind: LinkKind): LinkRow | undefined {
-    return this.links.get(`${actor}:${target}:${kind}`);
+    return this.links.get(actor, linkKey(target, kind));
   }
 
   reaction(account: AccountKey, post: PostId, kind: string): ReactionRow | undefined {
@@ -175,7 +191,7 @@ export class Draft {
   /** Gives the change's position. */
   log(change: ChangeBody): number {
     const position = this.nextPosition();
-    this.changes.push({ ...change, position });
+    this.changes.push({ position, ...change });
     return position;
   }
 

@@ -1,28 +1,28 @@
 import type { RowChange } from "../../ports/write-transaction.js";
 
-/** Remembers what maps held, so that a failed write can be taken back. */
+/** Remembers what rows were before the present write, so that it can be taken back if it fails. */
 export class Journal {
-  private entries: [map: Map<unknown, unknown>, key: unknown, previous: unknown][] = [];
+  private slots: RowChange<unknown>[] = [];
+  private previous: unknown[] = [];
 
-  set<Key, Value>(map: Map<Key, Value>, key: Key, value: Value): void {
-    this.entries.push([map, key, map.get(key)]);
-    map.set(key, value);
+  set<Row>(slot: RowChange<Row>, row: Row | undefined): void {
+    this.slots.push(slot);
+    this.previous.push(slot.after);
+    slot.after = row;
   }
 
   keep(): void {
-    this.entries = [];
+    this.slots = [];
+    this.previous = [];
   }
 
   undo(): void {
-    for (const [map, key, previous] of this.entries.reverse()) {
-      if (previous === undefined) map.delete(key);
-      else map.set(key, previous);
-    }
+    for (const slot of this.slots.reverse()) slot.after = this.previous.pop();
     this.keep();
   }
 }
 
-/** One table's rows in a draft: as they were loaded, and as they are now. Rows are replaced, never changed. */
+/** Rows in a draft: as they were loaded, and as they are now. Rows are replaced, never changed. */
 export class DraftRows<Key, Row> {
   private readonly rows = new Map<Key, RowChange<Row>>();
 
@@ -31,7 +31,11 @@ export class DraftRows<Key, Row> {
     private readonly keyOf: (row: Row) => Key,
     loaded: readonly Row[],
   ) {
-    for (const row of loaded) this.rows.set(keyOf(row), { before: row, after: row });
+    for (const row of loaded) this.load(row);
+  }
+
+  load(row: Row): void {
+    this.rows.set(this.keyOf(row), { before: row, after: row });
   }
 
   get(key: Key): Row | undefined {
@@ -39,18 +43,66 @@ export class DraftRows<Key, Row> {
   }
 
   put(row: Row): void {
-    this.replace(this.keyOf(row), row);
+    this.journal.set(this.slotOf(row), row);
   }
 
   remove(row: Row): void {
-    this.replace(this.keyOf(row), undefined);
+    this.journal.set(this.slotOf(row), undefined);
   }
 
   changed(): RowChange<Row>[] {
     return [...this.rows.values()].filter(({ before, after }) => before !== after);
   }
 
-  private replace(key: Key, after: Row | undefined): void {
-    this.journal.set(this.rows, key, { before: this.rows.get(key)?.before, after });
+  private slotOf(row: Row): RowChange<Row> {
+    const key = this.keyOf(row);
+    let slot = this.rows.get(key);
+    if (!slot) {
+      slot = { before: undefined, after: undefined };
+      this.rows.set(key, slot);
+    }
+    return slot;
+  }
+}
+
+/** Rows whose key has two parts. Joining the parts into a string would cost more than all else that an import does. */
+export class GroupedRows<Group, Key, Row> {
+  private readonly groups = new Map<Group, DraftRows<Key, Row>>();
+
+  constructor(
+    private readonly journal: Journal,
+    private readonly groupOf: (row: Row) => Group,
+    private readonly keyOf: (row: Row) => Key,
+    loaded: readonly Row[],
+  ) {
+    for (const row of loaded) this.rowsBeside(row).load(row);
+  }
+
+  get(group: Group, key: Key): Row | undefined {
+    return this.groups.get(group)?.get(key);
+  }
+
+  put(row: Row): void {
+    this.rowsBeside(row).put(row);
+  }
+
+  remove(row: Row): void {
+    this.rowsBeside(row).remove(row);
+  }
+
+  changed(): RowChange<Row>[] {
+    const changes: RowChange<Row>[] = [];
+    for (const rows of this.groups.values()) for (const change of rows.changed()) changes.push(change);
+    return changes;
+  }
+
+  private rowsBeside(row: Row): DraftRows<Key, Row> {
+    const group = this.groupOf(row);
+    let rows = this.groups.get(group);
+    if (!rows) {
+      rows = new DraftRows(this.journal, this.keyOf, []);
+      this.groups.set(group, rows);
+    }
+    return rows;
   }
 }

@@ -5,6 +5,13 @@ import type { Draft } from "./draft.js";
 
 export type Relation = "follow" | "request" | "mute" | "block";
 
+const CREATED = {
+  follow: "follow.created",
+  request: "request.created",
+  mute: "mute.created",
+  block: "block.created",
+} as const;
+
 /** Records a change and gives its position: the draft's log, or an import's summary of its chunk. */
 export type Recorder = (change: ChangeBody) => number;
 
@@ -43,7 +50,11 @@ export class Pair {
       }
     }
     if (relation === "follow" && this.has("request")) this.end("request");
-    const since = this.record({ kind: `${relation}.created`, reader, source, ...(approved && { approved }) });
+    const since = this.record(
+      approved
+        ? { kind: CREATED.follow, reader, source, approved }
+        : { kind: CREATED[relation], reader, source },
+    );
     draft.links.put({ actor: reader, target: source, kind: LINK[relation], since });
     if (relation === "block") draft.links.put({ actor: source, target: reader, kind: LINK.blockedBy, since });
     if (relation === "follow") countFollow(draft, reader, source, 1);

@@ -59,7 +59,7 @@ export class Needs {
     const keysByName = new Map(named.map(({ name, key }) => [name, key]));
     const keyOf = (who: Who): AccountKey | undefined => (typeof who === "string" ? keysByName.get(who) : who);
 
-    const aliases = whole(this.aliases.map(([author, alias]) => [keyOf(author), alias] as const));
+    const aliases = whole(this.aliases, ([author, alias]) => [keyOf(author), alias] as const);
     const wanted = (await transaction.postsById([...this.ids])).concat(
       await transaction.postsByAlias(aliases),
     );
@@ -76,14 +76,14 @@ export class Needs {
       isByExternalId(ref)
         ? idsByAlias.get(`${keyOf(ref.author)}:${externalAlias(ref.externalId)}`)
         : idInRef(ref);
-    const reactions = whole(this.reactions.map(([who, ref, kind]) => [keyOf(who), idOf(ref), kind] as const));
+    const reactions = whole(this.reactions, ([who, ref, kind]) => [keyOf(who), idOf(ref), kind] as const);
     const unused = this.erasedNames ? [...this.names].filter((name) => !keysByName.has(name)) : [];
     return {
       accounts: named.concat(await transaction.accountsByKey([...keys])),
       erasedNames: await transaction.erasedNames(unused),
       posts,
       links: await transaction.links(
-        whole(this.pairs.map(([actor, target]) => [keyOf(actor), keyOf(target)] as const)),
+        whole(this.pairs, ([actor, target]) => [keyOf(actor), keyOf(target)] as const),
       ),
       reactions: await transaction.reactions(reactions),
       tallies: await transaction.tallies(this.tallies ? posts.map(({ id }) => id) : []),
@@ -95,8 +95,11 @@ export class Needs {
 type Whole<Tuple> = { -readonly [At in keyof Tuple]: NonNullable<Tuple[At]> };
 
 /** No row can be stored for an account or a post that is not. */
-function whole<Tuple extends readonly unknown[]>(tuples: Tuple[]): Whole<Tuple>[] {
-  return tuples.filter((tuple) => !tuple.includes(undefined)) as Whole<Tuple>[];
+function whole<Need, Tuple extends readonly unknown[]>(
+  needs: Need[],
+  keyOf: (need: Need) => Tuple,
+): Whole<Tuple>[] {
+  return needs.map(keyOf).filter((tuple) => !tuple.includes(undefined)) as Whole<Tuple>[];
 }
 
 /** One caller's share of a commit. It is applied whole, or fails alone. */
