@@ -7,7 +7,7 @@ COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts && npm rebuild better-sqlite3
 COPY . .
 RUN npm run build
-# Nobody can install into a running image, so it keeps the optional SQS client, at its locked version.
+# Nobody can install into a running image, so it keeps the optional Kafka and SQS clients, at their locked versions.
 RUN npm pkg delete devDependencies peerDependenciesMeta && npm prune --ignore-scripts
 
 FROM node:22-bookworm-slim

@@ -43,11 +43,16 @@ export async function openCache(settings: Settings, clock: Clock, logger: Logger
   return (await import("./redis/cache.js")).openRedisCache({ url: settings.redisUrl, limits, logger });
 }
 
-async function openSqs(queueUrl: string, logger: Logger): Promise<Queue> {
-  const { openSqsQueue } = await import("./sqs/queue.js").catch((error: NodeJS.ErrnoException) => {
+/** The queues' clients are optional peers, so that those who use no queue install neither. */
+function lacking(queue: string, client: string): (error: NodeJS.ErrnoException) => never {
+  return (error) => {
     if (error.code !== "ERR_MODULE_NOT_FOUND") throw error;
-    throw new FanlineError("invalid_setting", "SQS needs its client: run npm install @aws-sdk/client-sqs");
-  });
+    throw new FanlineError("invalid_setting", `${queue} needs its client: run npm install ${client}`);
+  };
+}
+
+async function openSqs(queueUrl: string, logger: Logger): Promise<Queue> {
+  const { openSqsQueue } = await import("./sqs/queue.js").catch(lacking("SQS", "@aws-sdk/client-sqs"));
   return openSqsQueue({ queueUrl, logger });
 }
 
@@ -59,7 +64,10 @@ export async function openQueue(settings: Settings, logger: Logger): Promise<Que
     kafkaUsername: username = "",
     kafkaPassword: password = "",
   } = settings;
-  return (await import("./kafka/queue.js")).openKafkaQueue({
+  const { openKafkaQueue } = await import("./kafka/queue.js").catch(
+    lacking("Kafka", "@platformatic/kafka@1.35"),
+  );
+  return openKafkaQueue({
     brokers: settings.kafkaBrokers,
     topic: settings.kafkaTopic,
     group: settings.kafkaGroup,

@@ -77,3 +77,12 @@ it("stops cleanly when npm start gets SIGTERM", async () => {
   expect(stderr).toContain("Stopping");
   expect(code).toBe(0);
 });
+
+it.each([
+  ["kafka/queue.js", "kafkaBrokers: ['127.0.0.1:1']", "@platformatic/kafka"],
+  ["sqs/queue.js", "kafkaBrokers: [], sqsQueueUrl: 'http://127.0.0.1:1/0/q.fifo'", "@aws-sdk/client-sqs"],
+])("says what to install when %s lacks its client", async (_, settings, client) => {
+  const script = `(await import("./dist/backends/open.js")).openQueue({ ${settings} })`;
+  const run = launch(process.execPath, ["--input-type=module", "-e", script], { cwd: installed });
+  expect((await run.ended).stderr).toContain(`needs its client: run npm install ${client}`);
+});
