@@ -30,7 +30,14 @@ export type {
   NotificationWebhook,
 } from "./model/notifications.js";
 export type { ImportCounts } from "./model/records.js";
-export type { DeadLetter, Readiness, Status, VerifyOptions, VerifyReport } from "./model/status.js";
+export type {
+  DeadLetter,
+  OperatorApi,
+  Readiness,
+  Status,
+  VerifyOptions,
+  VerifyReport,
+} from "./model/status.js";
 export type {
   Scorer,
   ScorerCandidate,
@@ -44,6 +51,7 @@ export type {
 export type {
   Account,
   Explanation,
+  FollowState,
   Json,
   Page,
   Post,
@@ -56,3 +64,5 @@ export type {
   WriteResult,
 } from "./model/types.js";
 export type { Logger } from "./ports/logger.js";
+export type { ImportOptions, ImportProgress } from "./transfer/import.js";
+export type { ImportKind } from "./transfer/kinds.js";

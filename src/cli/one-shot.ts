@@ -8,12 +8,16 @@ import { FanlineError } from "../model/errors.js";
 import { SILENT } from "../ports/logger.js";
 import type { Settings } from "../settings/definitions.js";
 
+export function hasEmbeddedDatabase({ dataDir }: Settings): boolean {
+  return existsSync(join(dataDir, DATABASE_FILE));
+}
+
 /** A command that only reads must not answer a mistyped folder with an empty result, nor leave a database there. */
-export function requireDatabase({ databaseUrl, dataDir }: Settings): void {
-  if (databaseUrl || existsSync(join(dataDir, DATABASE_FILE))) return;
+export function requireDatabase(settings: Settings): void {
+  if (settings.databaseUrl || hasEmbeddedDatabase(settings)) return;
   throw new FanlineError(
     "invalid_setting",
-    `There is no database in ${resolve(dataDir)}. Name its folder with --data-dir, or make one with fanline serve or fanline import.`,
+    `There is no database in ${resolve(settings.dataDir)}. Name its folder with --data-dir, or make one with fanline serve or fanline import.`,
   );
 }
 

@@ -1,6 +1,6 @@
 import type { CoreApi } from "../model/feed-api.js";
 import type { AccountId, PageOptions, PostRef } from "../model/inputs.js";
-import type { FollowState, WriteResult } from "../model/types.js";
+import type { WriteResult } from "../model/types.js";
 import { path, postPath, postQuery, query } from "./encode.js";
 import type { Send } from "./transport.js";
 
@@ -22,6 +22,8 @@ export function coreMethods(send: Send): CoreApi {
     (method: "PUT" | "DELETE", name: string) =>
     async (account: AccountId, other: AccountId): Promise<void> =>
       send(method, accountPath(account, name, other));
+  const getFollow: CoreApi["getFollow"] = async (follower, followee, options) =>
+    send("GET", accountPath(follower, "following", followee) + query(options));
   return {
     post: async (post) => send("POST", "v1/posts", post),
     getPost: async (post, options) => send("GET", postPath(post) + query(options)),
@@ -34,9 +36,8 @@ export function coreMethods(send: Send): CoreApi {
         accountPath(follower, "following", followee) + query(options),
       )) ?? { pending: false },
     unfollow: change("DELETE", "following"),
-    isFollowing: async (follower, followee, options) =>
-      (await send<FollowState>("GET", accountPath(follower, "following", followee) + query(options)))
-        .following,
+    isFollowing: async (...given) => (await getFollow(...given)).following,
+    getFollow,
     approve: change("PUT", "followers"),
     removeFollower: change("DELETE", "followers"),
     mute: change("PUT", "mutes"),

@@ -33,7 +33,8 @@ export function path(parts: TemplateStringsArray, ...names: unknown[]): string {
 function partsOf(post: PostRef): { id: string } | { author: AccountId; externalId: AccountId } {
   const ref = typeof post === "string" ? { id: post } : { ...post };
   const fields = Object.keys(ref).length;
-  if (fields === 1 && "id" in ref && typeof ref.id === "string") return ref;
+  const isWholePost = "author" in ref && "createdAt" in ref;
+  if ((fields === 1 || isWholePost) && "id" in ref && typeof ref.id === "string") return { id: ref.id };
   if (fields === 2 && "externalId" in ref) return ref;
   return refuse("post must be a post's id, which is a string, or { author, externalId }");
 }
@@ -55,6 +56,7 @@ function encodeOption(value: unknown): string {
 }
 
 export function query(options: object | undefined): string {
+  if (typeof (options ?? {}) !== "object") refuse("options must be an object");
   const pairs = Object.entries(options ?? {})
     // Only a cursor may be null. A viewer that was dropped for being null would show everything.
     .filter(([name, value]) => value !== undefined && (value !== null || name !== "cursor"))

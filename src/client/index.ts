@@ -7,10 +7,12 @@ import { operationMethods } from "./operations.js";
 import { type ClientOptions, createTransport } from "./transport.js";
 
 export { type ErrorCode, FanlineError } from "../model/errors.js";
+export type { FeedEvent } from "../model/event.js";
 export type { FeedApi } from "../model/feed-api.js";
 export type {
   AccountEdit,
   AccountId,
+  DeadLetterOptions,
   FollowOptions,
   NewPost,
   PageOptions,
@@ -30,11 +32,12 @@ export type {
   NotificationType,
   NotificationWebhook,
 } from "../model/notifications.js";
-export type { OperatorApi } from "../model/status.js";
+export type { DeadLetter, OperatorApi, Status, VerifyOptions, VerifyReport } from "../model/status.js";
 export type { Story, TimelineItem, TimelineOptions, TimelinePage } from "../model/timeline.js";
 export type {
   Account,
   Explanation,
+  FollowState,
   Json,
   Page,
   Post,
@@ -42,13 +45,16 @@ export type {
   Profile,
   Reaction,
   Score,
+  Signals,
   Visibility,
   WriteResult,
 } from "../model/types.js";
 export type { ClientOptions } from "./transport.js";
 
 /** The library's methods, over HTTP. A write that rejects with `unavailable` may still have been applied. */
-export function createClient(options: ClientOptions): FeedApi & OperatorApi {
+export interface FanlineClient extends FeedApi, OperatorApi {}
+
+export function createClient(options: ClientOptions): FanlineClient {
   const send = createTransport(options);
   return {
     ...coreMethods(send),

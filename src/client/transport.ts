@@ -22,9 +22,13 @@ export interface ClientOptions {
 /** `path` is relative to the server's address. */
 export type Send = <Result>(method: string, path: string, body?: unknown) => Promise<Result>;
 
+function pageLocation(): { href: string; origin: string } | undefined {
+  return (globalThis as { location?: URL }).location;
+}
+
 function baseOf(url: string | URL): string {
   try {
-    const base = new URL(url ?? "http:", (globalThis as { location?: { href: string } }).location?.href);
+    const base = new URL(url ?? "http:", pageLocation()?.href);
     if (/^https?:$/.test(base.protocol)) return base.origin + base.pathname.replace(/\/?$/, "/");
   } catch {
     // Refused below.
@@ -52,6 +56,13 @@ async function refusalIn(response: Response, base: string): Promise<FanlineError
     (hasType(response, "application/problem+json") ? problemIn(text) : undefined) ??
     new FanlineError(PROXY_CODES[status] ?? "unavailable", `Unexpected answer from ${base}: status ${status}`)
   );
+}
+
+/** A browser reports an origin that the server does not allow just as it does an outage. */
+function corsHint(base: string): string {
+  const origin = pageLocation()?.origin;
+  if (origin === undefined || origin === new URL(base).origin) return "";
+  return `. If the server is up, check that its FANLINE_CORS_ORIGINS has ${origin}`;
 }
 
 /** Makes a request, and has `read` take the response, within the timeout. `read` gives up on it with `refuse`. */
@@ -95,7 +106,7 @@ function createExchange(options: ClientOptions): Exchange {
     } catch (cause) {
       if (cause instanceof FanlineError) throw cause;
       const reason = messageOf((cause as Error | undefined)?.cause ?? cause);
-      throw new FanlineError("unavailable", `Cannot reach ${base}: ${reason}`, { cause });
+      throw new FanlineError("unavailable", `Cannot reach ${base}: ${reason}${corsHint(base)}`, { cause });
     } finally {
       clearTimeout(timer);
     }

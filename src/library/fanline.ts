@@ -1,3 +1,4 @@
+import { FanlineError } from "../model/errors.js";
 import type { FeedApi } from "../model/feed-api.js";
 import type { Scorer } from "../model/timeline.js";
 import { type Logger, SILENT } from "../ports/logger.js";
@@ -20,11 +21,11 @@ export interface FanlineOptions extends SettingOptions {
 export interface Fanline extends FeedApi, Operations {}
 
 /** Settings that are not given come from the `FANLINE_…` environment variables, and then from their defaults. */
-export async function openFanline({
-  logger = SILENT,
-  scorer,
-  ...options
-}: FanlineOptions = {}): Promise<Fanline> {
+export async function openFanline(given: FanlineOptions = {}): Promise<Fanline> {
+  if (typeof given !== "object" || given === null) {
+    throw new FanlineError("invalid_setting", 'Options must be an object, such as { dataDir: "./feeds" }');
+  }
+  const { logger = SILENT, scorer, ...options } = given;
   const settings = resolveSettings(options, process.env);
   const engine = await openEngine(settings, logger, scorer);
   return {

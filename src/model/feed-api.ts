@@ -16,7 +16,16 @@ import type {
 import type { LiveApi } from "./live.js";
 import type { NotificationApi } from "./notifications.js";
 import type { TimelineOptions, TimelinePage } from "./timeline.js";
-import type { Account, Explanation, Page, Post, PostPage, Reaction, WriteResult } from "./types.js";
+import type {
+  Account,
+  Explanation,
+  FollowState,
+  Page,
+  Post,
+  PostPage,
+  Reaction,
+  WriteResult,
+} from "./types.js";
 
 export interface CoreApi {
   /** Resolves once the post is on disk; from then on it is in every follower's timeline. */
@@ -30,6 +39,8 @@ export interface CoreApi {
   /** Also withdraws a request. */
   unfollow(follower: AccountId, followee: AccountId): Promise<void>;
   isFollowing(follower: AccountId, followee: AccountId, options?: ViewerOptions): Promise<boolean>;
+  /** Also tells whether a request is waiting. */
+  getFollow(follower: AccountId, followee: AccountId, options?: ViewerOptions): Promise<FollowState>;
   approve(account: AccountId, follower: AccountId): Promise<void>;
   /** Also rejects a request. */
   removeFollower(account: AccountId, follower: AccountId): Promise<void>;

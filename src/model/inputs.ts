@@ -11,6 +11,8 @@ export const postRefSchema = z.union(
     postIdField,
     z.strictObject({ id: postIdField }),
     z.strictObject({ author: nameField, externalId: nameField }),
+    // A whole post, as a read gave it. The compiler takes one for `{ id }`, so it has to work.
+    z.object({ id: postIdField, author: z.string(), createdAt: z.string() }).transform(({ id }) => id),
   ],
   { error: "must be a post's id, which is a string, or { author, externalId }" },
 );

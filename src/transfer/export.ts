@@ -51,6 +51,9 @@ export async function exportAll(
   destination: ExportDestination,
   { signal }: ExportOptions = {},
 ): Promise<{ records: number }> {
+  if (typeof destination === "string" && /\.[ct]sv(\.gz)?$/i.test(destination)) {
+    refuse("An export is JSON Lines, not a table. Give it a name that ends in .jsonl or .jsonl.gz");
+  }
   let records = 0;
   async function* lines(): AsyncGenerator<string> {
     yield toLines([HEADER]);

@@ -168,7 +168,7 @@ function edgeList(rows: Line[], reading: Reading): Layout {
   if (first.length < fields.length) {
     throw problemAt(
       line,
-      `expected a ${fields.join(" and a ")}, but found one value. If this is a title, start it with "# ".`,
+      `expected the ${fields.join(" and the ")}, but found one value. If this is a title, start it with "# ".`,
     );
   }
   if (looksLikeHeader(first, rest)) {

@@ -94,3 +94,16 @@ describeWith([postgresServer, redisServer], "on Postgres", () => {
     expect(await replay()).toMatchObject({ code: 1, stdout: "Replayed 0 dead letters.\n" });
   });
 });
+
+it.each([
+  [
+    "when two databases are named",
+    "feeds.jsonl",
+    { FANLINE_DATABASE_URL: "postgres://127.0.0.1:1/none" },
+    /each name a database/,
+  ],
+  ["under the name of a table", "feeds.csv", {}, /JSON Lines/],
+])("refuses to export %s", async (_, name, env, message) => {
+  const run = await fanline(["export", `${source.dataDir}/${name}`, "--data-dir", source.dataDir], { env });
+  expect(run).toMatchObject({ code: 1, stderr: expect.stringMatching(message) });
+});

@@ -39,6 +39,34 @@ describe.each([
   });
   afterAll(() => stop());
 
+  it("takes a whole post wherever one is named", async () => {
+    const post = await api.post({ author: "whole", text: "Root", externalId: "1" });
+    expect((await api.post({ author: "whole", replyTo: post })).replyTo).toBe(post.id);
+    await api.react(post, "like", "admirer");
+    expect(await api.getPost(post, { include: ["reactions"] })).toMatchObject({ reactions: { like: 1 } });
+    expect((await api.explain("whole", post)).reason).toBe("own");
+    await api.deletePost(post);
+    await expectCode(api.getPost(post.id), "not_found");
+  });
+
+  it("tells a request that waits from a follow", async () => {
+    await api.updateAccount("guarded", { private: true });
+    await api.follow("asker", "guarded", { ask: true });
+    expect(await api.getFollow("asker", "guarded")).toEqual({ following: false, pending: true });
+    await api.approve("guarded", "asker");
+    expect(await api.getFollow("asker", "guarded")).toEqual({ following: true, pending: false });
+  });
+
+  it("refuses a bare value in place of an object, rather than drop it", async () => {
+    await api.updateAccount("wary", { private: true });
+    await expectCode(api.follow("hasty", "wary", true), "invalid_input");
+    await expectCode(api.updateAccount("wary", false), "invalid_input");
+    expect((await expectCode(api.post("bob"), "invalid_input")).message).toMatch(
+      /must be (an|a JSON) object/,
+    );
+    expect(await api.isFollowing("hasty", "wary")).toBe(false);
+  });
+
   it("follows, counts, lists and unfollows", async () => {
     await api.post({ author: "bob", text: "Hello" });
     expect(await api.follow("alice", "bob")).toEqual({ pending: false });
