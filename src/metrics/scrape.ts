@@ -13,11 +13,10 @@ for (const name of ["handles", "requests", "resources"])
 export async function scrape(engine: Engine): Promise<{ type: string; text: string }> {
   const { operations, notifications } = engine;
   const vitals = await operations.vitals();
-  const webhooks = vitals.stored && (await notifications.stats().catch(() => undefined));
   const families = [
     ...engineFamilies(vitals),
     ...storedFamilies(vitals),
-    ...(webhooks ? [webhookFamily(webhooks)] : []),
+    webhookFamily(notifications.counters),
     ...requestFamilies([...operations.requests.routes.values()]),
   ];
   // This is prom-client's way to take values that were counted elsewhere.

@@ -8,6 +8,10 @@ import { follows, lineOf, methodsOf, start } from "./support.js";
 const DAY_MS = 86_400_000;
 const EVERYTHING = { by: "id", after: 0, upTo: Number.MAX_SAFE_INTEGER, order: "latest", limit: 10 } as const;
 
+/** How many changes are past the consumer's stored place. */
+const unread = async (store) =>
+  (await store.log.head()).position - (await store.notifications.standing(0)).position;
+
 describeOn([SQLITE, POSTGRES], (deployment) => {
   /** With no worker, so that the test is the consumer. */
   async function byHand() {
@@ -28,12 +32,12 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
   }
 
   it("doubles nothing when the log comes again, and takes nothing from a consumer that lost its lease", async () => {
-    const { feeds, store, engine, pass, hold } = await byHand();
+    const { feeds, store, pass, hold } = await byHand();
     const lines = async () => (await feeds.notifications("ada")).items.map(lineOf);
     await feeds.follow("bob", "ada");
     await feeds.unfollow("bob", "ada");
     await feeds.follow("bob", "ada");
-    expect(await engine.notifications.stats()).toMatchObject({ lagChanges: 3, webhooksWaiting: 0 });
+    expect([await unread(store), await store.notifications.outbox.depth()]).toEqual([3, 0]);
     await hold("old");
     await pass("old");
     await feeds.markSeen("ada", (await feeds.notifications("ada")).newer);
@@ -43,7 +47,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     expect([await pass("old"), await lines()]).toEqual([false, ["follow bob 1"]]);
     await Promise.all([pass("new"), pass("new")]);
     expect(await lines()).toEqual(["follow cy 1", "follow bob 1"]);
-    expect(await engine.notifications.stats()).toMatchObject({ lagChanges: 0, lagMs: 0, webhooksWaiting: 2 });
+    expect([await unread(store), await store.notifications.outbox.depth()]).toEqual([0, 2]);
   });
 
   it("purges what an erased account received and caused, and adds nothing for it later", async () => {
@@ -94,7 +98,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
   });
 
   it("keeps its place in memory while nothing concerns it, and stores it in the end", async () => {
-    const { feeds, store, engine, caughtUp } = await start(deployment);
+    const { feeds, store, caughtUp } = await start(deployment);
     await caughtUp();
     const [passes, ...commits] = [
       vi.spyOn(store.log, "since"),
@@ -110,9 +114,6 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     }
     const renewals = 1 + Math.ceil((performance.now() - startMs) / 1_500);
     expect(commits.flatMap(({ mock }): unknown[] => mock.calls).length).toBeLessThanOrEqual(2 * renewals);
-    await waitUntil(
-      "the place to be stored",
-      async () => (await engine.notifications.stats()).lagChanges === 0,
-    );
+    await waitUntil("the place to be stored", async () => (await unread(store)) === 0);
   });
 });

@@ -42,7 +42,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     const { world, feeds, engine, endpoint, drained } = await withEndpoint();
     endpoint.answer = (response) => response.writeHead(307, { location: "/elsewhere" }).end();
     await feeds.batch(follows(3));
-    await waitUntil("three failures", async () => (await engine.notifications.stats()).webhooksFailed === 3);
+    await waitUntil("three failures", () => engine.notifications.counters.webhooksFailed === 3);
     const first = endpoint.received.splice(0);
     await feeds.mute("ada", "f1");
     await feeds.erase("f2");

@@ -21,13 +21,6 @@ const TIDY_EVERY_MS = 5_000;
 const WEBHOOK_LIFE_MS = 24 * 3_600_000;
 const OUTBOX_SIZE = 100_000;
 
-export interface NotificationStats extends WebhookCounters {
-  /** Changes past the consumer's stored place, and the age of the oldest. Ignored ones count for up to two seconds. */
-  lagChanges: number;
-  lagMs: number;
-  webhooksWaiting: number;
-}
-
 function marksOf(upTo: string, position: number): SeenMarks {
   if (GROUP_ID.test(upTo) && Number(upTo) <= position) return { id: Number(upTo), latest: 0 };
   if (upTo.startsWith("n"))
@@ -40,7 +33,7 @@ function marksOf(upTo: string, position: number): SeenMarks {
 
 /** Reads and marks notifications; and in a worker, makes, sends and expires them. Each method validates its input. */
 export class Notifications {
-  private readonly counters = new WebhookCounters();
+  readonly counters = new WebhookCounters();
 
   constructor(
     private readonly context: Context,
@@ -80,18 +73,6 @@ export class Notifications {
     const [name, { ids }] = [parseAccount(account), parse(markReadSchema, request, "body")];
     if (ids.length > 0)
       await this.context.store.notifications.markRead(await this.keyOf(name), ids.map(Number));
-  }
-
-  async stats(): Promise<NotificationStats> {
-    const { store, clock } = this.context;
-    const { position } = await store.notifications.standing(NOBODY);
-    const [oldest] = await store.log.since(position, 1);
-    return {
-      ...this.counters,
-      lagChanges: oldest ? (await store.log.head()).position - position : 0,
-      lagMs: oldest ? Math.max(0, clock() - oldest.timeMs) : 0,
-      webhooksWaiting: await store.notifications.outbox.depth(),
-    };
   }
 
   private async keyOf(name: string): Promise<number> {
