@@ -1,4 +1,4 @@
-import { cell, MEASURES, type Measure, setting } from "./report.js";
+import { cell, conditions, MEASURES, type Measure } from "./report.js";
 import type { Simulation } from "./simulate.js";
 
 const COLUMNS = 3;
@@ -55,7 +55,7 @@ export function chart(simulation: Simulation): string {
 <style>${STYLE}</style>
 <rect width="100%" height="100%" style="fill: var(--paper)"/>
 <text x="${MARGIN}" y="40" class="title">Push, pull and hybrid compared</text>
-<text x="${MARGIN}" y="64" class="faint">${setting(simulation).join(" ")}</text>
+<text x="${MARGIN}" y="64" class="faint">${conditions(simulation).join(" ")}</text>
 ${panels.join("\n")}
 ${footer.map((line, at) => `<text x="${MARGIN}" y="${footerY + at * 20}">${line}</text>`).join("\n")}
 </svg>

@@ -23,7 +23,7 @@ export const MEASURES: Measure[] = [
   },
 ];
 
-export function figure(value: number): string {
+function figure(value: number): string {
   return value.toLocaleString("en-US", { maximumFractionDigits: value < 100 ? 1 : 0 });
 }
 
@@ -31,35 +31,23 @@ export function cell({ of, margin }: Measure, result: Result): string {
   return figure(of(result)) + (margin ? ` ± ${figure(margin(result))}` : "");
 }
 
-export function setting({ graph, traffic }: Simulation): string[] {
+/** What was run, in sentences. */
+export function conditions({ graph, traffic }: Simulation): string[] {
   return [
     `${figure(graph.accounts)} accounts and ${figure(graph.follows)} follows; the largest has ${figure(graph.mostFollowers)} followers.`,
     `${figure(graph.readers)} readers, ${traffic.readsPerPost} reads per post, ${traffic.rounds} rounds of ${figure(traffic.requests)} requests.`,
   ];
 }
 
-export function reportLines(simulation: Simulation): string[] {
-  const rows = [
+/** Two rows of headings, and one for each candidate. */
+export function comparison({ results }: Simulation): string[][] {
+  return [
     ["", "Pulled", ...MEASURES.map(({ title }) => title)],
     ["", "accounts", ...MEASURES.map(({ unit }) => unit)],
-    ...simulation.results.map((result) => [
+    ...results.map((result) => [
       result.name,
       figure(result.pulledAccounts),
       ...MEASURES.map((measure) => cell(measure, result)),
     ]),
-  ];
-  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  const table = rows.map((row) =>
-    row
-      .map((text, column) => (column === 0 ? text.padEnd(width(0)) : text.padStart(width(column))))
-      .join("  "),
-  );
-  return [
-    ...setting(simulation),
-    "",
-    ...table,
-    "",
-    simulation.recommendation.text,
-    "These inboxes were in memory. In Redis a write costs more, which favours a lower threshold.",
   ];
 }

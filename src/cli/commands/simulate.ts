@@ -2,10 +2,11 @@ import { writeFile } from "node:fs/promises";
 import { FanlineError } from "../../model/errors.js";
 import { chart } from "../../simulate/chart.js";
 import { parseOptions } from "../../simulate/options.js";
-import { reportLines } from "../../simulate/report.js";
-import { simulate } from "../../simulate/simulate.js";
+import { comparison, conditions } from "../../simulate/report.js";
+import { type Simulation, simulate } from "../../simulate/simulate.js";
 import type { Invocation } from "../setting-flags.js";
 import { interruptibly } from "../signals.js";
+import { table } from "../table.js";
 import { print, remark } from "../terminal.js";
 
 interface Flags {
@@ -13,6 +14,19 @@ interface Flags {
   json?: boolean;
   accounts?: number;
   follows?: number;
+}
+
+function reportLines(simulation: Simulation): string[] {
+  const rows = comparison(simulation);
+  const alignments = (rows[0] ?? []).map((_, column) => (column === 0 ? "left" : "right"));
+  return [
+    ...conditions(simulation),
+    "",
+    ...table(rows, alignments),
+    "",
+    simulation.recommendation.text,
+    "These inboxes were in memory. In Redis a write costs more, which favours a lower threshold.",
+  ];
 }
 
 export async function run({ settings, options: flags }: Invocation<Flags>, file?: string): Promise<void> {

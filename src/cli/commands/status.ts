@@ -2,6 +2,7 @@ import { FanlineError } from "../../model/errors.js";
 import type { Status } from "../../model/status.js";
 import { type ReachOptions, withInboxes } from "../reach.js";
 import type { Invocation } from "../setting-flags.js";
+import { table } from "../table.js";
 import { counted, print, printable } from "../terminal.js";
 
 type Cell = string | number;
@@ -9,12 +10,11 @@ type Cell = string | number;
 const show = (cell: Cell): string => cell.toLocaleString("en-US", { maximumFractionDigits: 1 });
 
 /** Columns of numbers go to the right. Nothing is printed of a table with no rows. */
-function table(heading: string[], rows: Cell[][]): string[] {
-  const lines = [heading, ...rows].map((row) => row.map((cell) => printable(show(cell))));
-  const widths = heading.map((_, at) => Math.max(...lines.map((line) => line[at]?.length ?? 0)));
-  const pad = (text: string, at: number): string =>
-    typeof rows[0]?.[at] === "number" ? text.padStart(widths[at] ?? 0) : text.padEnd(widths[at] ?? 0);
-  return rows.length === 0 ? [] : ["", ...lines.map((line) => line.map(pad).join("  ").trimEnd())];
+function section(heading: string[], rows: Cell[][]): string[] {
+  if (!rows[0]) return [];
+  const cells = [heading, ...rows].map((row) => row.map((cell) => printable(show(cell))));
+  const alignments = rows[0].map((cell) => (typeof cell === "number" ? "right" : "left"));
+  return ["", ...table(cells, alignments)];
 }
 
 function summary({ status, dependencies, backends, size, routing, totals, deadLetters }: Status): string[] {
@@ -40,11 +40,11 @@ function tables({ lanes, consumers, processes, heaviest }: Status): string[] {
     ...consumers,
   ];
   return [
-    ...table(
+    ...section(
       ["Queue", "Depth", "Lag (s)"],
       backlogs.map(({ name, depth, lagSeconds }) => [name, depth, lagSeconds]),
     ),
-    ...table(
+    ...section(
       ["Process", "Role", "Fans out", "Reads/min", "Streams", "Started"],
       processes.map((each) => [
         `${each.host}:${each.pid}`,
@@ -55,7 +55,7 @@ function tables({ lanes, consumers, processes, heaviest }: Status): string[] {
         each.startedAt,
       ]),
     ),
-    ...table(
+    ...section(
       ["Author", "Followers", "Posts/min", "Route", "Reason"],
       heaviest.map((each) => [each.account, each.followers, each.postsPerMinute, each.route, each.reason]),
     ),
