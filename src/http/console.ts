@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { FastifyInstance } from "fastify";
 import { FanlineError } from "../model/errors.js";
+import { type Assets, mountAssets } from "./assets.js";
 
 /** The same folder from src/http and from dist/http. */
 const BUILT = new URL("../../dist/console/", import.meta.url);
@@ -26,8 +27,6 @@ const HEADERS = {
   "cache-control": "no-cache",
 };
 
-const ASSETS = { "main.js": "text/javascript", "main.css": "text/css", "icon.svg": "image/svg+xml" };
-
 function built(name: string): Promise<string> {
   return readFile(new URL(name, BUILT), "utf8").catch((cause: unknown) => {
     throw new FanlineError("not_found", "The console has not been built: run npm run build", { cause });
@@ -35,17 +34,16 @@ function built(name: string): Promise<string> {
 }
 
 export function mountConsole(app: FastifyInstance): void {
-  const serve = (path: string, type: string, load: () => Promise<string>): void => {
-    let body: string | undefined;
-    app.get(path, async (_request, reply) => {
-      body ??= await load();
-      return reply.type(`${type}; charset=utf-8`).headers(HEADERS).send(body);
-    });
-  };
-  serve("/", "text/html", async () => {
-    const page = await built("index.html");
+  async function page(): Promise<string> {
+    const html = await built("index.html");
     const isDemo = app.hasRoute({ method: "POST", url: CELEBRITY_PATH });
-    return isDemo ? page.replace("<body>", "<body data-demo>") : page;
-  });
-  for (const [name, type] of Object.entries(ASSETS)) serve(`/console/${name}`, type, () => built(name));
+    return isDemo ? html.replace("<body>", "<body data-demo>") : html;
+  }
+  const assets: Assets = {
+    "/": ["text/html", page],
+    "/console/main.js": ["text/javascript", () => built("main.js")],
+    "/console/main.css": ["text/css", () => built("main.css")],
+    "/console/icon.svg": ["image/svg+xml", () => built("icon.svg")],
+  };
+  mountAssets(app, assets, HEADERS);
 }

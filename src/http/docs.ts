@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import type { FastifyInstance } from "fastify";
+import { type Assets, mountAssets } from "./assets.js";
 import { openApiDocument } from "./openapi.js";
 
 /** People paste the admin key into this page, so the browser is told to let it reach nothing but this server. */
@@ -27,11 +28,11 @@ const START = `SwaggerUIBundle({
 });`;
 
 /** Only the package's files are used. Its plugin would be loaded at every start, for a page that is seldom read. */
-function swaggerFile(name: string): Promise<Buffer> {
-  return readFile(createRequire(import.meta.url).resolve(`@fastify/swagger-ui/static/${name}`));
+function swaggerFile(name: string): Promise<string> {
+  return readFile(createRequire(import.meta.url).resolve(`@fastify/swagger-ui/static/${name}`), "utf8");
 }
 
-const FILES: Record<string, [type: string, load: () => string | Promise<Buffer>]> = {
+const ASSETS: Assets = {
   "/openapi.json": ["application/json", () => JSON.stringify(openApiDocument())],
   "/docs": ["text/html", () => PAGE],
   "/docs/start.js": ["text/javascript", () => START],
@@ -40,12 +41,6 @@ const FILES: Record<string, [type: string, load: () => string | Promise<Buffer>]
 };
 
 export function mountDocs(app: FastifyInstance): void {
-  for (const [path, [type, load]] of Object.entries(FILES)) {
-    let body: string | Buffer | undefined;
-    app.get(path, async (_request, reply) => {
-      body ??= await load();
-      return reply.type(`${type}; charset=utf-8`).header("content-security-policy", POLICY).send(body);
-    });
-  }
+  mountAssets(app, ASSETS, { "content-security-policy": POLICY });
   app.get("/docs/", (_request, reply) => reply.redirect("../docs"));
 }

@@ -34,7 +34,10 @@ function panel({ results, recommendation }: Simulation, measure: Measure): strin
   return `<text class="heading">${measure.title} <tspan class="faint">${measure.unit}</tspan></text>\n${rows.join("\n")}`;
 }
 
-/** A panel of bars for each measure. It holds figures and fixed words only, never a name from the graph. */
+/**
+ * A panel of bars for each measure. It holds figures and fixed words only, never a name from the graph.
+ * A chart library that runs without a browser would add 10 MB or more to every install.
+ */
 export function chart(simulation: Simulation): string {
   const panelHeight = 50 + simulation.results.length * ROW_HEIGHT;
   const footerY = HEADER_HEIGHT + Math.ceil(MEASURES.length / COLUMNS) * panelHeight;
