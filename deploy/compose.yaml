@@ -14,6 +14,8 @@ x-fanline: &fanline
     dockerfile: deploy/Dockerfile
   restart: unless-stopped
   read_only: true
+  # A large import spills to a temporary file.
+  volumes: [/tmp]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   stop_grace_period: 30s
