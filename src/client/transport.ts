@@ -23,7 +23,7 @@ export interface ClientOptions {
 export type Send = <Result>(method: string, path: string, body?: unknown) => Promise<Result>;
 
 function pageLocation(): { href: string; origin: string } | undefined {
-  return (globalThis as { location?: URL }).location;
+  return (globalThis as { location?: { href: string; origin: string } }).location;
 }
 
 function baseOf(url: string | URL): string {
