@@ -55,14 +55,6 @@ export function parseBody(bytes: Buffer, headers: IncomingHttpHeaders): unknown 
   }
 }
 
-/** A body as a write: its own fields, and those that the route supplies, which the body may not name. */
-export function withFields(body: unknown, supplied: Record<string, unknown>): object {
-  if (typeof body !== "object" || body === null || Array.isArray(body))
-    refuse("The body must be a JSON object");
-  const taken = Object.keys(supplied).find((field) => Object.hasOwn(body, field));
-  return taken ? refuse(`The request has no field "${taken}"`) : { ...body, ...supplied };
-}
-
 /** Many HTTP clients send `{}` or `null` for nothing. */
 export function requireNoBody(body: unknown): void {
   if (body !== null && JSON.stringify(body) !== "{}") refuse("This route takes no body");

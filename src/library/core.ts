@@ -1,10 +1,10 @@
 import type { Engine } from "../engine/engine.js";
 import type { Outcome } from "../engine/write/posts.js";
-import { FanlineError } from "../model/errors.js";
 import type { CoreApi } from "../model/feed-api.js";
 import type { Write } from "../model/inputs.js";
 import type { Post, WriteResult } from "../model/types.js";
 import type { EncodedJson } from "../model/utf8.js";
+import { withFields } from "../model/with-fields.js";
 import type { Settings } from "../settings/definitions.js";
 
 function toResult({ json, ...outcome }: Outcome): WriteResult {
@@ -15,26 +15,20 @@ async function parsed<Result>(answer: Promise<string | EncodedJson>): Promise<Re
   return JSON.parse(String(await answer));
 }
 
-/** Spreading would make fields of a string's letters, and drop a `true` without a word. */
-function fieldsOf<Fields extends object>(given: Fields, subject: string): Fields {
-  if (typeof given === "object" && given !== null) return given;
-  throw new FanlineError("invalid_input", `${subject} must be an object`);
-}
-
 /** Answers are parsed afresh, so they are the caller's to change: nothing is shared with the caches. */
 export function coreMethods(engine: Engine, settings: Settings): CoreApi {
-  const write = async (one: Write): Promise<WriteResult> => toResult(await engine.writes.one(one));
+  const write = async (one: object): Promise<WriteResult> => toResult(await engine.writes.one(one));
   const done = async (one: Write): Promise<void> => void (await write(one));
   return {
-    post: async (post) => (await write({ ...fieldsOf(post, "post"), op: "post" })).post as Post,
+    post: async (post) => (await write(withFields(post, { op: "post" }, "post"))).post as Post,
     getPost: async (post, options) => parsed(engine.reads.post(post, options)),
     editPost: async (post, edit) =>
-      (await write({ ...fieldsOf(edit, "edit"), op: "editPost", post })).post as Post,
+      (await write(withFields(edit, { op: "editPost", post }, "edit"))).post as Post,
     deletePost: (post) => done({ op: "deletePost", post }),
 
     follow: async (follower, followee, options) => ({
       pending:
-        (await write({ ...fieldsOf(options ?? {}, "options"), op: "follow", follower, followee })).pending ??
+        (await write(withFields(options ?? {}, { op: "follow", follower, followee }, "options"))).pending ??
         false,
     }),
     unfollow: (follower, followee) => done({ op: "unfollow", follower, followee }),
@@ -63,7 +57,7 @@ export function coreMethods(engine: Engine, settings: Settings): CoreApi {
 
     getAccount: async (account, options) => parsed(engine.reads.account(account, options)),
     async updateAccount(account, edit) {
-      await write({ ...fieldsOf(edit, "edit"), op: "updateAccount", account });
+      await write(withFields(edit, { op: "updateAccount", account }, "edit"));
       return parsed(engine.reads.account(account));
     },
     erase: (account) => done({ op: "erase", account }),

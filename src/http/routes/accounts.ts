@@ -1,5 +1,5 @@
 import { accountEditSchema, viewerOptionsSchema } from "../../model/inputs.js";
-import { withFields } from "../body.js";
+import { withFields } from "../../model/with-fields.js";
 import { noContent, type Route, route } from "../route.js";
 import { accountSchema } from "../schemas.js";
 

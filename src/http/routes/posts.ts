@@ -4,7 +4,7 @@ import {
   postOptionsSchema,
   postPageOptionsSchema,
 } from "../../model/inputs.js";
-import { withFields } from "../body.js";
+import { withFields } from "../../model/with-fields.js";
 import { noContent, type Route, route } from "../route.js";
 import { postPageSchema, postSchema, singlePostSchema } from "../schemas.js";
 import { byEitherName, type PostName } from "./post-names.js";
