@@ -20,6 +20,12 @@ export interface Commit extends LogMark {
   changes: Change[];
 }
 
+export interface LogStretch {
+  commits: Commit[];
+  /** Whether a change past the position asked for has been trimmed. A gap does not show it: not every position has one. */
+  lost: boolean;
+}
+
 export interface ChangeLog {
   head(): Promise<LogMark>;
   /** The latest value of the log's `threshold` changes, which outlives their trimming. */
@@ -27,7 +33,7 @@ export interface ChangeLog {
   /** The next commits, in order. Undefined if the mark is not in the log: trimmed, or of a history now lost. */
   after(mark: LogMark, limit: number): Promise<Commit[] | undefined>;
   /** The commits that hold changes past a position, as far as they are still kept. */
-  since(position: number, limit: number): Promise<Commit[]>;
+  since(position: number, limit: number): Promise<LogStretch>;
   /**
    * Removes some of the commits older than `beforeMs`, never the last. One dated after `latestMs` was made under a
    * wrong clock, and goes with the next that was not. Resolves to whether there may be more.

@@ -53,7 +53,7 @@ export function backlogContract(stores: Stores): void {
     const { position } = await store.log.head();
     await Promise.all([store, other, store].map(({ backlog }) => backlog.renew(old, "new cache")));
 
-    expect(await store.log.since(position, 10)).toMatchObject([{ changes: [{ kind: "epoch" }] }]);
+    expect((await store.log.since(position, 10)).commits).toMatchObject([{ changes: [{ kind: "epoch" }] }]);
     const { epoch, unsettled } = await store.backlog.snapshot(10);
     expect(epoch?.id).not.toBe(old);
     expect(epoch?.cacheIdentity).toBe("new cache");
@@ -104,7 +104,7 @@ export function backlogContract(stores: Stores): void {
     });
     expect(await store.backlog.waiting([2, 3, 4, 99])).toEqual([jobs[2]]);
     expect(await store.backlog.waiting([])).toEqual([]);
-    expect((await store.log.since(5, 10)).flatMap(({ changes }) => changes)).toEqual([
+    expect((await store.log.since(5, 10)).commits.flatMap(({ changes }) => changes)).toEqual([
       { kind: "settled", position: 6, positions: [2, 3], pulled: [[1, low, 3, low]] },
     ]);
   });

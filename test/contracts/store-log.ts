@@ -33,13 +33,30 @@ export function logContract(stores: Stores): void {
     const { store } = stores;
     for (const _ of range(3)) await commit(store, { bodies: [note("a"), note("b")] });
     const since = async (position: number, limit: number) =>
-      (await store.log.since(position, limit)).map(({ changes }) => changes.map((change) => change.position));
+      (await store.log.since(position, limit)).commits.map(({ changes }) =>
+        changes.map((change) => change.position),
+      );
     expect(await since(2, 10)).toEqual([
       [3, 4],
       [5, 6],
     ]);
     expect(await since(3, 1)).toEqual([[3, 4]]);
     expect(await since(6, 10)).toEqual([]);
+  });
+
+  it("says that changes were lost only to a reader that is behind one that was trimmed", async () => {
+    const { store, other } = stores;
+    const lost = () =>
+      Promise.all([-1, 0, 1, 2, 3, 4].map(async (at) => (await other.log.since(at, 1)).lost));
+    await commit(store, { bodies: [note("a"), note("b")], timeMs: 10 });
+    await commit(store, { timeMs: 20 });
+    await commit(store, { timeMs: 30 });
+    await store.log.trim(10);
+    expect(await lost()).toEqual([false, false, false, false, false, false]);
+    await store.log.trim(20);
+    expect(await lost()).toEqual([true, true, true, false, false, false]);
+    await store.log.trim(99);
+    expect(await lost()).toEqual([true, true, true, true, false, false]);
   });
 
   it("keeps the threshold when its change has been trimmed", async () => {
@@ -59,7 +76,7 @@ export function logContract(stores: Stores): void {
     const start = await store.log.head();
     for (const timeMs of [10, 20, 90, 30, 40]) await commit(store, { timeMs });
     const head = await store.log.head();
-    const kept = async () => (await store.log.since(0, 10)).map(({ position }) => position);
+    const kept = async () => (await store.log.since(0, 10)).commits.map(({ position }) => position);
 
     expect(await store.log.trim(50)).toBe(false);
     expect(await kept()).toEqual([3, 4, 5]);

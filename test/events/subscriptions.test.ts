@@ -190,7 +190,10 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     await lately.feeds.close();
 
     const { store, listen } = await open();
-    await waitUntil("a trim", async () => ((await store.log.since(-1, 1))[0]?.position ?? 0) > position);
+    await waitUntil(
+      "a trim",
+      async () => ((await store.log.since(-1, 1)).commits[0]?.position ?? 0) > position,
+    );
     const all = [await listen("away"), await listen("caught up"), await listen("new", { from: "oldest" })];
     for (const heard of all) await heard.until("kept");
     expect(all.map((heard) => heard.labels())).toEqual([["events.lost", "kept"], ["kept"], ["kept"]]);

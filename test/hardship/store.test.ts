@@ -28,7 +28,7 @@ function leftovers(open: () => Promise<Driver>) {
       times.map((timeMs, at) => [at + 1, "s", timeMs, "[]"]),
     );
     await store.log.trim(50, 100);
-    expect((await store.log.since(0, 10)).map(({ timeMs }) => timeMs)).toEqual([9_000, 90, 95]);
+    expect((await store.log.since(0, 10)).commits.map(({ timeMs }) => timeMs)).toEqual([9_000, 90, 95]);
 
     const { outbox } = store.notifications;
     await insert("webhooks", "position recipient group_id time_ms due_ms attempts", [

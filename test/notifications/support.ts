@@ -31,7 +31,7 @@ export function methodsOf(node: Node) {
       { op: "follow", follower: "tick", followee: "tock" },
       { op: "unfollow", follower: "tick", followee: "tock" },
     ]);
-    const link = (await store.log.since((await store.log.head()).position - 200, 200))
+    const link = (await store.log.since((await store.log.head()).position - 200, 200)).commits
       .flatMap(({ changes }) => changes)
       .findLast(({ kind }) => kind === "follow.deleted");
     await waitUntil(

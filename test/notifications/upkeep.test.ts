@@ -18,7 +18,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     const parts = await start(deployment, { worker: false });
     const { store } = parts;
     async function pass(holder: string) {
-      const commits = await store.log.since(0, 100);
+      const { commits } = await store.log.since(0, 100);
       const effects = commits.flatMap(({ changes, timeMs }) =>
         changes.flatMap((one) => effectsOf(one, timeMs)),
       );

@@ -8,7 +8,7 @@ type LogRow = [position: bigint, stamp: string, timeMs: bigint, changes: string]
 
 const TRIM_BATCH = 2_000;
 
-function toCommit([position, stamp, timeMs, changes]: LogRow): Commit {
+function toCommit([position, stamp, timeMs, changes]: [...LogRow, ...unknown[]]): Commit {
   return {
     position: Number(position),
     stamp,
@@ -67,7 +67,7 @@ export async function appendCommit(
 
 export function changeLog(driver: Driver): ChangeLog {
   const { dialect } = driver;
-  const log = dialect.table("log");
+  const [log, head] = ["log", "head"].map(dialect.table);
   // The row at the mark comes too, to prove that nothing after it is missing, but without its changes.
   const fromPosition = `
     select position, ${stampOf(dialect)}, time_ms, case when position = $1 then '[]' else changes end
@@ -79,7 +79,7 @@ export function changeLog(driver: Driver): ChangeLog {
     },
 
     async threshold() {
-      const [[threshold] = []] = await driver.query(`select threshold from ${dialect.table("head")}`);
+      const [[threshold] = []] = await driver.query(`select threshold from ${head}`);
       return threshold === null ? null : Number(threshold);
     },
 
@@ -89,23 +89,33 @@ export function changeLog(driver: Driver): ChangeLog {
     },
 
     async since(position, limit) {
-      const commits = (await driver.query<LogRow>(fromPosition, [position, limit + 1])).map(toCommit);
-      return commits.filter((commit) => commit.position > position).slice(0, limit);
+      // One statement, so that a trim cannot fall between the two answers. The last commit is never trimmed.
+      const rows = await driver.query<[...LogRow, trimmed: bigint]>(
+        `select position, ${stampOf(dialect)}, time_ms, changes, (select trimmed from ${head})
+         from ${log} where position > $1 order by position limit $2`,
+        [position, limit],
+      );
+      const trimmed = Number(rows[0]?.[4] ?? 0);
+      return { commits: rows.map(toCommit), lost: trimmed > Math.max(0, position) };
     },
 
     async trim(beforeMs, latestMs = Number.MAX_SAFE_INTEGER) {
-      const oldest = await driver.query<[bigint, bigint]>(
-        `select position, time_ms from ${log}
+      const oldest = await driver.query<[position: bigint, timeMs: bigint, hasChanges: bigint]>(
+        `select position, time_ms, case when changes = '[]' then 0 else 1 end from ${log}
          where time_ms <= $1 and position < (select max(position) from ${log}) order by position limit ${TRIM_BATCH}`,
         [latestMs],
       );
       // Only ever a prefix goes, whatever the clock did, or a reader could step over a hole.
       const firstKept = oldest.findIndex(([, timeMs]) => timeMs >= beforeMs);
-      const last = oldest[(firstKept < 0 ? oldest.length : firstKept) - 1];
+      const going = firstKept < 0 ? oldest : oldest.slice(0, firstKept);
+      const last = going.at(-1);
       if (!last) return false;
-      await driver.transaction((session) =>
-        session.query(`delete from ${log} where position <= $1`, [last[0]]),
-      );
+      const [trimmed = 0] = going.findLast(([, , hasChanges]) => hasChanges > 0) ?? [];
+      await driver.transaction(async (session) => {
+        await session.query(`delete from ${log} where position <= $1`, [last[0]]);
+        // Last, since it holds up writers until the commit.
+        await session.query(`update ${head} set trimmed = $1 where trimmed < $1`, [trimmed]);
+      });
       return last === oldest[TRIM_BATCH - 1];
     },
   };

@@ -6,11 +6,13 @@ import { purgeOperation } from "../write/purge.js";
 const ROWS_PER_BATCH = 500;
 
 /** An erased name is kept only until every reader of the log has passed the erasure, or the log itself has. */
-async function announcedUpTo({ store }: Context): Promise<number> {
-  const [oldest] = await store.log.since(-1, 1);
-  const trimmed = (oldest?.changes[0]?.position ?? oldest?.position ?? 0) - 1;
+async function forgetAnnounced({ store }: Context, purged: readonly ErasureRow[]): Promise<void> {
   const readers = [...(await store.leases.list("subscription:")), ...(await store.leases.list("relay"))];
-  return Math.max(trimmed, Math.min(...readers.map(({ position }) => position)));
+  const read = Math.min(...readers.map(({ position }) => position));
+  for (const { account, position } of purged) {
+    if (position > read && !(await store.log.since(position - 1, 1)).lost) return;
+    await store.erasures.forget(account);
+  }
 }
 
 async function purgeBatch({ store }: Context, committer: Committer, erasure: ErasureRow): Promise<void> {
@@ -31,8 +33,7 @@ export async function purgeNext(context: Context, committer: Committer): Promise
   const { erasures } = context.store;
   const known = await erasures.list();
   const purged = known.filter((erasure) => erasure.purged);
-  const announced = purged.length > 0 ? await announcedUpTo(context) : 0;
-  for (const { account, position } of purged) if (position <= announced) await erasures.forget(account);
+  if (purged.length > 0) await forgetAnnounced(context, purged);
   const next = known.find((erasure) => !erasure.purged);
   if (next) await purgeBatch(context, committer, next);
   return next !== undefined;

@@ -92,23 +92,18 @@ export class LogConsumer {
       return false;
     }
     const { position } = place;
-    // The last commit read comes again if it is still kept, which shows that none after it has gone.
-    const kept = await this.context.store.log.since(Math.max(OLDEST, position - 1), COMMITS_PER_PASS);
-    const commits = kept.filter((commit) => commit.position > position);
-    const [first, last] = [commits[0]?.changes[0], commits.at(-1)];
+    const { commits, lost } = await this.context.store.log.since(position, COMMITS_PER_PASS);
+    const last = commits.at(-1);
     if (last) {
-      // So does a first change that leaves no gap after it.
-      const unbroken =
-        commits.length < kept.length || (first !== undefined && first.position <= position + 1);
       const renewing = setInterval(() => this.renew(), RENEW_MS);
-      const handling: Promise<unknown> = this.handle(commits, position !== OLDEST && !unbroken, this.holder);
+      const handling: Promise<unknown> = this.handle(commits, lost && position !== OLDEST, this.holder);
       const handled = await handling.finally(() => clearInterval(renewing));
       if (handled === "deposed") this.place = undefined;
       else if (handled === "stored") place.stored = last.position;
       else if (handled !== "ignored") await this.store(place, last.position);
       place.position = last.position;
     }
-    const more = kept.length === COMMITS_PER_PASS;
+    const more = commits.length === COMMITS_PER_PASS;
     if (!more && this.place) this.drainedAt = mark;
     return more;
   }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { bytesOf, type Change } from "../../model/change.js";
+import { bytesOf, type Change, isJob, type Job } from "../../model/change.js";
 import type { ChangeLog, Commit, LogMark } from "../../ports/store.js";
 
 /** How far back a stream can resume, in log positions. */
@@ -7,33 +7,21 @@ export const REPLAYED_CHANGES = 100_000;
 
 const COMMITS_PER_QUERY = 512;
 
-const KINDS = [
-  "post.created",
-  "post.edited",
-  "post.deleted",
-  "follow.created",
-  "follow.deleted",
-  "mute.created",
-  "mute.deleted",
-  "block.created",
-  "block.deleted",
-  "account.erased",
-  "imported",
-] as const;
-
-/** A change that can matter to a stream. */
-export type LiveChange = Change<(typeof KINDS)[number]>;
+/** A change that can matter to a stream. A purge cannot: all that it removes was hidden already. */
+export type LiveChange = Exclude<Job, { kind: "purged" }> | PostChange;
 
 export type PostChange = Change<"post.created" | "post.edited" | "post.deleted">;
 
-export function isPostChange(change: LiveChange): change is PostChange {
+export function isPostChange(change: Change): change is PostChange {
   return change.kind.startsWith("post.");
 }
 
 function liveChanges(commits: readonly Commit[]): LiveChange[] {
   return commits
     .flatMap(({ changes }) => changes)
-    .filter((change): change is LiveChange => (KINDS as readonly string[]).includes(change.kind));
+    .filter(
+      (change): change is LiveChange => isPostChange(change) || (isJob(change) && change.kind !== "purged"),
+    );
 }
 
 function bytesIn(changes: readonly LiveChange[]): number {
@@ -104,7 +92,7 @@ export class History {
   }
 
   private async commitAtMark(): Promise<Commit | undefined> {
-    return (await this.log.since(this.position - 1, 1))[0];
+    return (await this.log.since(this.position - 1, 1)).commits[0];
   }
 
   /** A restart changes every stamp, but only a restore changes what was committed. */
@@ -120,12 +108,9 @@ export class History {
   private async deepen(floor: number): Promise<boolean> {
     const older: LiveChange[][] = [];
     for (let at = floor; at < this.floor; ) {
-      const commits = await this.log.since(at, COMMITS_PER_QUERY);
-      const [first, last] = [commits[0]?.changes[0], commits.at(-1)];
-      if (!last) return false;
-      // Not every position has a change, so a gap shows trimming only if the log no longer reaches back to here.
-      const gap = !first || first.position > at + 1;
-      if (gap && ((await this.log.since(-1, 1))[0]?.position ?? Infinity) > at) return false;
+      const { commits, lost } = await this.log.since(at, COMMITS_PER_QUERY);
+      const last = commits.at(-1);
+      if (lost || !last) return false;
       older.push(liveChanges(commits).filter(({ position }) => position > floor && position <= this.floor));
       at = last.position;
     }

@@ -31,7 +31,7 @@ export async function storedFigures(context: Context, view: View): Promise<Store
   const consumers: Status["consumers"] = [];
   for (const { name, position } of following.slice(0, MOST_CONSUMERS)) {
     const read = Math.max(0, position);
-    const [oldest] = read < view.position ? await store.log.since(read, 1) : [];
+    const [oldest] = read < view.position ? (await store.log.since(read, 1)).commits : [];
     consumers.push({ name, ...backlog(context, oldest ? view.position - read : 0, oldest?.timeMs) });
   }
   if (settings.webhookUrl || gauges.webhooks > 0)
