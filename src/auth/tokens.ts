@@ -13,7 +13,15 @@ const FEED_OVERHEAD_BYTES = 32;
 const NO_FEEDS: readonly string[] = [];
 
 const { account, scope, feeds } = tokenRequestSchema.shape;
-const claimsSchema = z.object({ sub: account, scope, feeds, exp: z.number() });
+const claimsSchema = z.object({
+  sub: account,
+  scope,
+  feeds,
+  exp: z.number(),
+  iat: z.number().optional(),
+  // Whole seconds cannot tell a token issued just before an erasure from one issued just after.
+  iat_ms: z.number().optional(),
+});
 
 interface Bearer extends Actor {
   expiresAtMs: number;
@@ -31,11 +39,11 @@ function lifetimeSeconds(expiresIn: number | string = DEFAULT_LIFETIME_SECONDS):
 }
 
 export function tokenSigner(secret: string): (request: unknown) => string {
-  const sign = createSigner({ key: secret, algorithm: "HS256", noTimestamp: true });
+  const sign = createSigner({ key: secret, algorithm: "HS256" });
   return (request) => {
     const { account, scope = "read", feeds, expiresIn } = parse(tokenRequestSchema, request, "The request");
     const exp = Math.ceil(Date.now() / 1000) + lifetimeSeconds(expiresIn);
-    return sign({ sub: account, scope, feeds, exp });
+    return sign({ sub: account, scope, feeds, exp, iat_ms: Date.now() });
   };
 }
 
@@ -58,8 +66,10 @@ export function tokenVerifier(secret: string, budgetBytes: number): (token: stri
         scope = "read",
         feeds = NO_FEEDS,
         exp,
+        iat,
+        iat_ms: issuedAtMs = iat && iat * 1000,
       } = parse(claimsSchema, verify(token), "The payload");
-      const bearer = { account: sub, scope, feeds, expiresAtMs: exp * 1000 };
+      const bearer = { account: sub, scope, feeds, issuedAtMs, expiresAtMs: exp * 1000 };
       // A copy, since the token is a slice that keeps its whole header alive.
       verified.set(structuredClone(token), bearer);
       return bearer;

@@ -4,6 +4,7 @@ import type { DeadLetter, Readiness } from "../model/status.js";
 import { Background } from "./background.js";
 import type { Context, EngineParts } from "./context.js";
 import { Counters, type Stats } from "./counters.js";
+import { OutlivedTokens } from "./erasure/outlived-tokens.js";
 import { type EventHandler, type Subscription, Subscriptions } from "./events/subscriptions.js";
 import { listDeadLetters, replayDeadLetters } from "./fanout/dead-letters.js";
 import { Streams } from "./live/streams.js";
@@ -24,6 +25,7 @@ import { Writes } from "./writes.js";
 
 /** Fanline over its ports: it puts the parts together, and takes them down. */
 export class Engine {
+  readonly tokens: OutlivedTokens;
   private readonly background: Background;
   private readonly committer: Committer;
   private readonly parts: {
@@ -43,6 +45,7 @@ export class Engine {
     this.background = new Background(context.logger);
     // A failed look is met again, and reported, by the loop that follows the log.
     this.committer = new Committer(context, () => void log.catchUp().catch(() => {}));
+    this.tokens = new OutlivedTokens(context.store.erasures, log);
     const readers = new Readers(context, log);
     this.parts = {
       reads: new Reads(context, readers),

@@ -63,15 +63,16 @@ export class Writes {
     return this.committer.commit(batchOperation(writes, actor && (await this.callerOf(actor, writes))));
   }
 
-  /** What a token may see is decided by the rules of reading, before the writers' lock is taken. */
+  /** Audiences never change, so they can be read before the writers' lock is taken. Who is in them is decided under it. */
   private async callerOf(actor: Actor, writes: ParsedWrite[]): Promise<Caller> {
     const refs = writes.flatMap(refsIn);
     const posts =
       refs.length === 0
         ? []
-        : await this.readers.read(actor.account, RULES_ONLY, (reading) =>
+        : await this.readers.read(undefined, RULES_ONLY, (reading) =>
             visiblePosts(this.context, reading, refs),
           );
-    return { ...actor, visible: new Set(posts.map(({ id }) => id)) };
+    const audiences = new Map(posts.map((post) => [post.id, [post, ...(post.thread?.audiences ?? [])]]));
+    return { audiences, ...actor };
   }
 }

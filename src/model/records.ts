@@ -17,6 +17,11 @@ export const recordSchema = z.discriminatedUnion("kind", [
   targetSchema.extend({ kind: z.literal("unmute") }),
   targetSchema.extend({ kind: z.literal("unblock") }),
   reactionRecord.extend({ kind: z.literal("unreaction") }),
+  z.strictObject({
+    kind: z.literal("erasure"),
+    hash: z.string().regex(/^[\w-]{22}$/, "must be one that an export gave"),
+    erasedAt: timeField,
+  }),
   newPostSchema.extend({
     kind: z.literal("post"),
     /** An id that Fanline gave out, to be kept. It holds the post's `createdAt`. */

@@ -85,6 +85,8 @@ export interface Actor {
   scope: "read" | "write";
   /** The accounts that it may name in a post's `feeds`. */
   feeds: readonly string[];
+  /** If the token says. */
+  issuedAtMs?: number;
 }
 
 /** What is known of a post when it is ranked for one reader. A bare repost has its original's counts. */

@@ -1,4 +1,5 @@
 import type { AccountKey, Change } from "../model/change.js";
+import type { ErasedName } from "../model/erased-name.js";
 import type { SortedIds } from "../model/id-window.js";
 import type { PostId } from "../model/post-id.js";
 import type { LinkKind } from "../model/relations.js";
@@ -107,6 +108,8 @@ export interface Remains {
 export interface Erasures {
   /** Oldest first. */
   list(): Promise<ErasureRow[]>;
+  /** When each of these names was last erased, if ever. */
+  timesOf(names: readonly string[]): Promise<(number | undefined)[]>;
   remains(account: AccountKey, limit: number): Promise<Remains>;
   dropMentions(account: AccountKey, posts: readonly PostId[]): Promise<void>;
   markPurged(account: AccountKey): Promise<void>;
@@ -120,6 +123,7 @@ export type DumpChunk = { names: ReadonlyMap<AccountKey, AccountRow> } & (
   | { links: LinkRow[] }
   | { posts: StoredPost[] }
   | { reactions: ReactionRow[] }
+  | { erasedNames: ErasedName[] }
 );
 
 /** The truth. While it cannot be reached, calls reject quickly with `unavailable`. */

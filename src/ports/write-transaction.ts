@@ -1,4 +1,5 @@
 import type { AccountKey, Change } from "../model/change.js";
+import type { ErasedName } from "../model/erased-name.js";
 import type { PostId } from "../model/post-id.js";
 import type { AccountRow, ErasureRow, LinkRow, ReactionRow, StoredPost, TallyRow } from "./rows.js";
 
@@ -16,6 +17,8 @@ export interface Delta {
   reactions: RowChange<ReactionRow>[];
   tallies: RowChange<TallyRow>[];
   erasures: ErasureRow[];
+  /** Each replaces any with its hash. */
+  erasedNames: ErasedName[];
   mentions: [account: AccountKey, post: PostId][];
   changes: Change[];
   head: Head;
@@ -35,8 +38,8 @@ export interface WriteTransaction {
   readonly head: Head;
   accountsByName(names: readonly string[]): Promise<AccountRow[]>;
   accountsByKey(keys: readonly AccountKey[]): Promise<AccountRow[]>;
-  /** Those of these names that have ever been erased. */
-  erasedNames(names: readonly string[]): Promise<string[]>;
+  /** Those of these names, and of these hashes of names, that have ever been erased. */
+  erasedNames(names: readonly string[], hashes: readonly string[]): Promise<ErasedName[]>;
   postsById(ids: readonly PostId[]): Promise<StoredPost[]>;
   postsByAlias(aliases: readonly [author: AccountKey, alias: string][]): Promise<StoredPost[]>;
   /** The links of every kind from the one to the other. */

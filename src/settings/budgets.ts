@@ -4,7 +4,7 @@ import type { Settings } from "./definitions.js";
 const WEIGHTS = {
   inboxes: 32,
   posts: 16,
-  sourceIndexes: 14,
+  sourceIndexes: 13,
   followerLists: 8,
   tallies: 4,
   recentReactions: 4,
@@ -14,6 +14,7 @@ const WEIGHTS = {
   names: 3,
   postingRates: 2,
   olderReactions: 1,
+  nameErasures: 1,
   liveReposts: 1,
 };
 

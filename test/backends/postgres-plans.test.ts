@@ -29,7 +29,7 @@ const SEED = [
   `mentions select case when ${HALF} then 1 else at end, at`,
   `tallies select at, '{}'`,
   `pulled select at, at, at, at, 1`,
-  `erased_names select 'hash' || at`,
+  `erased_names select 'hash' || at, at`,
 ];
 
 function callsAbout(key: number, store: Store): Record<string, () => Promise<unknown>> {
@@ -57,7 +57,8 @@ function callsAbout(key: number, store: Store): Record<string, () => Promise<unk
     byAccountTo: () => reactions.byAccountTo(some.map((at) => [key, BigInt(at)])),
     remains: () => erasures.remains(key, 20),
     dropMentions: () => erasures.dropMentions(key, some.map(BigInt)),
-    erasedNames: () => store.write((transaction) => transaction.erasedNames(["ann"])),
+    erasedNames: () => store.write((transaction) => transaction.erasedNames(["ann"], [])),
+    timesOf: () => erasures.timesOf(["ann"]),
     lockedLinks: () => store.write((transaction) => transaction.links(some.map((at) => [key, at]))),
     lockedReactions: () =>
       store.write((writing) => writing.reactions(some.map((at) => [key, BigInt(at), "like"]))),

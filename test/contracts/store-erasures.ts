@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { hashName } from "../../src/model/erased-name.js";
 import { LINK } from "../../src/model/relations.js";
 import {
   AWKWARD_TEXT,
@@ -10,6 +11,7 @@ import {
   idAt,
   link,
   post,
+  range,
   reaction,
   removed,
   type Stores,
@@ -22,8 +24,6 @@ export function erasureContract(stores: Stores): void {
     position,
     purged: false,
   });
-  const erasedAmong = (names: string[]) =>
-    stores.other.write((transaction) => transaction.erasedNames(names));
 
   it("frees a name for a new account in the commit that erases it, again and again", async () => {
     const named = (key: number) => account(key, { name: "ann" });
@@ -38,23 +38,41 @@ export function erasureContract(stores: Stores): void {
     expect(await stores.other.accounts.byKey([1])).toMatchObject([{ name: "gone1", erased: true }]);
   });
 
-  it("lists erasures until they are forgotten, and knows their names even then", async () => {
+  it("lists erasures until they are forgotten", async () => {
     const { erasures } = stores.other;
-    expect(await erasedAmong(["ann"])).toEqual([]);
     const [earlier, later] = [erasure(9, "ann", 3), erasure(2, "caf\u00e9", 2 ** 40)];
     await commit(stores.store, { erasures: [later, earlier] });
     await stores.store.erasures.markPurged(9);
     expect(await erasures.list()).toEqual([{ ...earlier, purged: true }, later]);
     await stores.store.erasures.forget(9);
     expect(await erasures.list()).toEqual([later]);
-    expect(await erasedAmong(AWKWARD_TEXT)).toEqual(["ann", "caf\u00e9"]);
+  });
+
+  it("knows when each name was last erased", async () => {
+    const { store, other } = stores;
+    const erased = (name: string, timeMs: number) => ({ hash: hashName(name), timeMs });
+    const among = (names: string[], hashes: string[]) =>
+      other.write((transaction) => transaction.erasedNames(names, hashes));
+    const many = [...AWKWARD_TEXT, ...range(100).map(String)];
+    expect(await among(many, [])).toEqual([]);
+    const [ann, cafe] = [erased("ann", 2 ** 42), erased("caf\u00e9", 2)];
+    await commit(store, { erasedNames: [erased("ann", 1), cafe] });
+    await commit(store, { erasedNames: [ann] });
+    expectSameRows(await among(many, []), [ann, cafe]);
+    expect(await among(["Ann"], [cafe.hash])).toEqual([cafe]);
+    expect(await other.erasures.timesOf(["Ann", "ann"])).toEqual([undefined, ann.timeMs]);
   });
 
   it("finds all that an account has left, undone and deleted things too, until it is gone", async () => {
     const { store, other } = stores;
     const links = [link(5, 6, 1), link(6, 5, 0), link(5, 7, 2, LINK.block), link(7, 5, 2, LINK.blockedBy)];
     const reactions = [reaction(5, 9, "like", 3), reaction(5, 9, "love", 0)];
-    const own = [post(1, 5), post(2, 5, { alias: "live" }), post(3, 5, { alias: "deleted", json: null })];
+    const own = [
+      post(1, 5),
+      post(2, 5, { alias: "live" }),
+      post(3, 5, { alias: "deleted", json: null }),
+      post(5, 5, { type: "photo", json: null }),
+    ];
     const carried = post(4, 6, { feeds: [5, 7] });
     await commit(store, {
       links: added([...links, link(6, 7, 4)]),
@@ -78,13 +96,13 @@ export function erasureContract(stores: Stores): void {
       Object.values(await other.erasures.remains(5, 1))
         .map(({ length }) => length)
         .sort(),
-    ).toEqual([1, 1, 2, 2]);
+    ).toEqual([1, 1, 2, 3]);
 
     await commit(store, {
       links: removed(links),
       reactions: removed(reactions),
       posts: [
-        ...own.map((row) => changed(row, { json: null, alias: null })),
+        ...own.map((row) => changed(row, { json: null, alias: null, type: null })),
         changed(carried, { feeds: [7] }),
       ],
     });

@@ -100,7 +100,7 @@ export function writeContract(stores: Stores): void {
         transaction.postsById([]),
         transaction.postsByAlias([]),
         transaction.links([]),
-        transaction.erasedNames([]),
+        transaction.erasedNames([], []),
         transaction.reactions([]),
         transaction.tallies([]),
         transaction.lastIds([]),
@@ -308,7 +308,7 @@ export function writeContract(stores: Stores): void {
       reactions: added([...reactions, ...range(padding).map((at) => reaction(2, at, "like", at))]),
       bodies: AWKWARD_TEXT.map(note),
     });
-    expect(await store.log.since(0, 1)).toMatchObject([{ changes }]);
+    expect((await store.log.since(0, 1)).commits).toMatchObject([{ changes }]);
     expectSameRows(await store.accounts.byName(AWKWARD_TEXT), accounts);
     for (const row of accounts) expect(await store.accounts.byName([row.name])).toEqual([row]);
     for (const { id, alias } of posts) expect(await store.posts.idByAlias(1, alias as string)).toBe(id);

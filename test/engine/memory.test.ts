@@ -109,6 +109,7 @@ describe("a cache that has been offered more than its budget", () => {
     "empty tallies": rows("tallies", () => replies),
     "recent reactions": rows("recentReactions", () => keys.slice(0, posts.length)),
     "older reactions": rows("olderReactions", () => posts.map((post, at) => reactionKey(at + 1, post))),
+    "names' erasures": rows("nameErasures", () => keys),
     async names() {
       const names = new AccountKeys(store.accounts, new Set(), BUDGET);
       for (const key of keys) await names.find(nameOf(key));
@@ -133,7 +134,7 @@ describe("a cache that has been offered more than its budget", () => {
       return router;
     },
     async "the history of live streams"() {
-      const [start] = await store.log.since(-1, 1);
+      const [start] = (await store.log.since(-1, 1)).commits;
       const history = new History(store.log, start, BUDGET);
       for (let upTo = 1_000; upTo <= 40_000; upTo += 1_000) await history.extend(upTo);
       return history;

@@ -87,7 +87,9 @@ export function erasureScenarios(deployment: Deployment): void {
       });
       const { id } = await node.post("bob", "stays", { feeds: [NAME, "tag"] });
       const reply = await node.post("bob", "a reply", { replyTo: own.id });
+      const deleted = await node.post(NAME, "deleted before the erasure", { type: WORDS });
       await node.write(
+        { op: "deletePost", post: deleted.id },
         { op: "post", author: NAME, text: WORDS, replyTo: id },
         { op: "post", author: NAME, repostOf: id },
         { op: "post", author: "bob", repostOf: own.id },
@@ -112,7 +114,6 @@ export function erasureScenarios(deployment: Deployment): void {
 
     if (deployment.queued) return;
 
-    // A known fault: nothing leads the purge to the posts that have the name in `notify`.
     it("is no longer named by the posts that notified it", async () => {
       const { world, node } = await startWorld(deployment);
       await node.post("bob", "hello", { notify: [NAME, "ada"] });

@@ -57,3 +57,29 @@ it("leaves the last export in place when a new one fails", async () => {
   await expect(exportAll(engine, file)).rejects.toMatchObject({ code: "closed" });
   expect([readdirSync(folder), readFileSync(file, "utf8")]).toEqual([["all.jsonl"], "earlier"]);
 });
+
+it("carries what keeps an erased name out of later imports, and not the name", async () => {
+  const [first, second, third] = [await freshEngine(), await freshEngine(), await freshEngine()];
+  const backfill = (engine) => importFile(engine, "follows", inPieces("leaver bob\nreused bob\n"));
+  const exported = async (engine) => {
+    const file = join(tempFolder("export"), "all.jsonl");
+    await exportAll(engine, file);
+    return readFileSync(file, "utf8");
+  };
+  await backfill(first);
+  const before = await exported(first);
+  await first.writes.batch([
+    { op: "erase", account: "leaver" },
+    { op: "erase", account: "reused" },
+    { op: "follow", follower: "reused", followee: "bob" },
+  ]);
+  const after = await exported(first);
+  expect(after).not.toContain("leaver");
+
+  await importFile(second, "all", inPieces(after));
+  expect(await importFile(second, "all", inPieces(after))).toMatchObject({ added: 0, skipped: 0 });
+  expect(await backfill(second)).toEqual({ added: 0, present: 1, skipped: 1 });
+  // Moved again, with an older export straight after it.
+  await importFile(third, "all", inPieces((await exported(second)) + before));
+  expect(await exported(third)).not.toContain("leaver");
+});

@@ -3,7 +3,7 @@ import type { AccountRow } from "../../ports/rows.js";
 import type { DumpChunk } from "../../ports/store.js";
 import type { Driver, Value } from "./driver.js";
 import { Selector } from "./select.js";
-import { ACCOUNTS, columnsOf, LINKS, POSTS, REACTIONS, type Table } from "./tables.js";
+import { ACCOUNTS, columnsOf, ERASED_NAMES, LINKS, POSTS, REACTIONS, type Table } from "./tables.js";
 
 const CHUNK_ROWS = 1_000;
 
@@ -51,6 +51,11 @@ export async function* dump(driver: Driver): AsyncIterable<DumpChunk> {
 
     for await (const reactions of pages(select, REACTIONS, { account: 0, post_id: 0, kind: "" })) {
       yield { reactions, names: await namesOf(reactions.map(({ account }) => account)) };
+    }
+
+    // Last, or an import would skip the accounts that have taken these names since.
+    for await (const erasedNames of pages(select, ERASED_NAMES, { hash: "" })) {
+      yield { erasedNames, names: new Map() };
     }
   } finally {
     await snapshot.close();

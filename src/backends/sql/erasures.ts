@@ -1,52 +1,40 @@
-import { createHmac } from "node:crypto";
+import { type ErasedName, hashName } from "../../model/erased-name.js";
 import type { PostId } from "../../model/post-id.js";
-import type { ErasureRow } from "../../ports/rows.js";
 import type { Erasures } from "../../ports/store.js";
+import type { Delta } from "../../ports/write-transaction.js";
 import type { Dialect, Driver, Session, Value } from "./driver.js";
 import { Selector } from "./select.js";
-import { LINKS, REACTIONS } from "./tables.js";
+import { columnsOf, ERASED_NAMES, LINKS, REACTIONS } from "./tables.js";
 
-async function hashNames(session: Session, dialect: Dialect, names: readonly string[]): Promise<string[]> {
-  const [[database] = []] = await session.query(`select database_id from ${dialect.table("head")}`);
-  return names.map((name) =>
-    createHmac("sha256", database as string)
-      .update(name)
-      .digest("base64url")
-      .slice(0, 22),
-  );
-}
+/** Hashing more names than this takes longer than asking whether any name was ever erased. */
+const FEW_NAMES = 50;
 
 export async function erasedNames(
   session: Session,
   dialect: Dialect,
   names: readonly string[],
-): Promise<string[]> {
-  const table = dialect.table("erased_names");
-  if (names.length === 0 || (await session.query(`select 1 from ${table} limit 1`)).length === 0) return [];
-  const hashes = await hashNames(session, dialect, names);
-  const sql = `select hash from ${table} where ${dialect.inList("hash", "$1", "text")}`;
-  const known = new Set((await session.query(sql, [dialect.list(hashes)])).flat());
-  return names.filter((_, at) => known.has(hashes[at] as string));
+  hashes: readonly string[],
+): Promise<ErasedName[]> {
+  const any = `select 1 from ${dialect.table(ERASED_NAMES.name)} limit 1`;
+  if (names.length > FEW_NAMES && (await session.query(any)).length === 0) return [];
+  return new Selector(session, dialect).whereIn(ERASED_NAMES, "hash", names.map(hashName).concat(hashes));
 }
 
 export async function saveErasures(
   session: Session,
   dialect: Dialect,
-  erasures: readonly ErasureRow[],
+  { erasures, erasedNames }: Delta,
 ): Promise<void> {
-  if (erasures.length === 0) return;
-  const rows = erasures.map(({ account, name, position }) => [account, name, position, 0]);
-  await session.insert("erasures", ["account", "name", "position", "purged"], rows);
-  for (const hash of await hashNames(
-    session,
-    dialect,
-    erasures.map(({ name }) => name),
-  )) {
-    await session.query(
-      `insert into ${dialect.table("erased_names")} (hash) values ($1) on conflict do nothing`,
-      [hash],
-    );
+  if (erasures.length > 0) {
+    const rows = erasures.map(({ account, name, position }) => [account, name, position, 0]);
+    await session.insert("erasures", ["account", "name", "position", "purged"], rows);
   }
+  if (erasedNames.length === 0) return;
+  await session.query(
+    `delete from ${dialect.table(ERASED_NAMES.name)} where ${dialect.inList("hash", "$1", "text")}`,
+    [dialect.list(erasedNames.map(({ hash }) => hash))],
+  );
+  await session.insert(ERASED_NAMES.name, columnsOf(ERASED_NAMES), erasedNames.map(ERASED_NAMES.toRow));
 }
 
 export function sqlErasures(driver: Driver): Erasures {
@@ -70,6 +58,13 @@ export function sqlErasures(driver: Driver): Erasures {
       }));
     },
 
+    async timesOf(names) {
+      const hashes = names.map(hashName);
+      const rows = await select.whereIn(ERASED_NAMES, "hash", hashes);
+      const times = new Map(rows.map(({ hash, timeMs }) => [hash, timeMs]));
+      return hashes.map((hash) => times.get(hash));
+    },
+
     async remains(account, limit) {
       const some = [account, limit];
       // The orders are those of the indexes, and keep the planner on them.
@@ -80,6 +75,10 @@ export function sqlErasures(driver: Driver): Erasures {
         )),
         ...(await driver.query<[PostId]>(
           `select id from ${posts} where author = $1 and alias is not null order by alias limit $2`,
+          some,
+        )),
+        ...(await driver.query<[PostId]>(
+          `select id from ${posts} where author = $1 and body is null and type is not null order by id limit $2`,
           some,
         )),
       ];

@@ -101,7 +101,7 @@ export async function saveDelta(
   await saveRows(session, dialect, REACTIONS, delta.reactions);
   await saveRows(session, dialect, TALLIES, delta.tallies);
   if (delta.mentions.length > 0) await session.insert("mentions", ["account", "post_id"], delta.mentions);
-  await saveErasures(session, dialect, delta.erasures);
+  await saveErasures(session, dialect, delta);
   const jobs = keepJobs ? changes.filter(isJob) : [];
   if (jobs.length > 0) {
     await session.insert(

@@ -1,4 +1,5 @@
 import type { AccountKey } from "../../model/change.js";
+import type { ErasedName } from "../../model/erased-name.js";
 import type { PostId } from "../../model/post-id.js";
 import type { LinkKind } from "../../model/relations.js";
 import type { Visibility } from "../../model/types.js";
@@ -114,6 +115,15 @@ export const TALLIES: Table<TallyRow> = {
   fixed: [],
   toRow: ({ post, ...counts }) => [post, JSON.stringify(counts)],
   fromRow: (row) => ({ post: row[0] as PostId, ...JSON.parse(row[1] as string) }),
+};
+
+export const ERASED_NAMES: Table<ErasedName> = {
+  name: "erased_names",
+  key: { hash: "text" },
+  changing: { time_ms: "bigint" },
+  fixed: [],
+  toRow: ({ hash, timeMs }) => [hash, timeMs],
+  fromRow: (row) => ({ hash: row[0] as string, timeMs: Number(row[1]) }),
 };
 
 const NO_FEEDS: readonly AccountKey[] = [];

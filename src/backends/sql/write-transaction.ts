@@ -71,7 +71,7 @@ export async function beginWrite(session: Session, dialect: Dialect): Promise<Wr
     head,
     accountsByName: (names) => select.whereIn(ACCOUNTS, "name", names),
     accountsByKey: (keys) => select.whereIn(ACCOUNTS, "id", keys),
-    erasedNames: (names) => erasedNames(session, dialect, names),
+    erasedNames: (names, hashes) => erasedNames(session, dialect, names, hashes),
     postsById: (ids) => select.whereIn(POSTS, "id", ids),
     postsByAlias: (aliases) => select.matching(POSTS, { author: "bigint", alias: "text" }, aliases),
     links: async (pairs) =>

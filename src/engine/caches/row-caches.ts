@@ -43,6 +43,8 @@ export interface RowCaches {
   recentReactions: RowCache<AccountKey, RecentReactions>;
   /** For posts below that floor, under `reactionKey`. */
   olderReactions: RowCache<string, ReactionRow[]>;
+  /** When the account's name was last erased, before it was this account's. Only an import changes that. */
+  nameErasures: RowCache<AccountKey, { timeMs: number | undefined }>;
 }
 
 /** Measured, as are the other sizes here: test/engine/memory.test.ts holds them to the heap. */
@@ -50,6 +52,7 @@ const ROW_BYTES = 230;
 const REACTION_BYTES = 300;
 const KIND_BYTES = 110;
 const ID_BYTES = 48;
+const NAME_ERASURE_BYTES = 80;
 const RECENT_REACTIONS = 200;
 
 export const reactionKey = (account: AccountKey, post: PostId | string): string => `${account}:${post}`;
@@ -131,6 +134,17 @@ export function createRowCaches({ store, settings, counters }: Context): RowCach
       budgetBytes: budgets.recentReactions,
       bytesOf: recentBytes,
       load: async (accounts) => new Map(await Promise.all(accounts.map(recentReactions))),
+    }),
+
+    nameErasures: new RowCache({
+      budgetBytes: budgets.nameErasures,
+      bytesOf: () => NAME_ERASURE_BYTES,
+      async load(keys) {
+        const rows = await store.accounts.byKey(keys);
+        const times = await store.erasures.timesOf(rows.map(({ name }) => name));
+        // One that was erased meanwhile has lost its name, and no token is good for it.
+        return new Map(rows.map(({ key, erased }, at) => [key, { timeMs: erased ? Infinity : times[at] }]));
+      },
     }),
 
     olderReactions: new RowCache({

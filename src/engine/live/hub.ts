@@ -4,6 +4,7 @@ import { backoffMs, pause } from "../../model/retry.js";
 import type { LogMark } from "../../ports/store.js";
 import { cacheBudgets } from "../../settings/budgets.js";
 import type { Context } from "../context.js";
+import { OutlivedTokens } from "../erasure/outlived-tokens.js";
 import type { LogFollower } from "../log/log-follower.js";
 import { NOBODY } from "../rules/viewer.js";
 import { type Readers, RULES_ONLY } from "../timeline/readers.js";
@@ -20,6 +21,7 @@ import { frameAt, type Stream } from "./stream.js";
 export class Hub {
   history: History;
   private readonly reposts: Reposts;
+  private readonly tokens: OutlivedTokens;
   private readonly attached: Dispatcher;
   /** Every attached stream has had all that comes up to here. */
   private played: number;
@@ -35,6 +37,7 @@ export class Hub {
   ) {
     this.history = this.historyFrom(log.view.mark);
     this.played = this.history.position;
+    this.tokens = new OutlivedTokens(context.store.erasures, log);
     this.reposts = new Reposts(context.store.posts, cacheBudgets(context.settings).liveReposts);
     this.attached = new Dispatcher(context, log, this.reposts, (stream) => void this.catchUp(stream, true));
   }
@@ -70,6 +73,7 @@ export class Hub {
     if (stream.key !== NOBODY && stream.key !== key && stream.history === this.history) {
       throw new FanlineError("gone", "The account was erased");
     }
+    if (stream.actor) await this.tokens.check(stream.actor);
     stream.key = key;
     stream.relations = reading.state?.sources ?? new Uint32Array(0);
     stream.rulesAt = reading.position;

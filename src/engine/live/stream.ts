@@ -1,6 +1,7 @@
 import type { AccountKey } from "../../model/change.js";
 import { encodeCursor } from "../../model/cursor.js";
 import type { FanlineError } from "../../model/errors.js";
+import type { Actor } from "../../model/types.js";
 import { NOBODY } from "../rules/viewer.js";
 import type { PostQuery } from "../timeline/post-query.js";
 import type { History } from "./history.js";
@@ -44,5 +45,7 @@ export class Stream {
     readonly sink: Sink,
     /** The one that its positions belong to. */
     public history: History,
+    /** The token that opened it, if one did. */
+    readonly actor: Actor | undefined,
   ) {}
 }

@@ -3,6 +3,7 @@ import { FanlineError } from "../../model/errors.js";
 import { HEARTBEAT_MS } from "../../model/live.js";
 import { liveOptionsSchema } from "../../model/live-options.js";
 import { parse, parseAccount } from "../../model/parse.js";
+import type { Actor } from "../../model/types.js";
 import type { Background } from "../background.js";
 import type { Context } from "../context.js";
 import type { LogFollower } from "../log/log-follower.js";
@@ -30,7 +31,7 @@ function startOf(cursor: string | null | undefined): number | undefined {
 
 /** The open live streams. While there are none, nothing is read or kept for them. */
 export class Streams {
-  private readonly streams = new Map<Stream, { byToken: boolean; started: boolean }>();
+  private readonly streams = new Map<Stream, { started: boolean }>();
   private readonly tokenStreams = new Map<string, number>();
   private running: { hub: Hub; heartbeat: NodeJS.Timeout } | undefined;
   private looping = false;
@@ -52,18 +53,18 @@ export class Streams {
   }
 
   /** Resolves, after the sink's first beat, to the function that closes the stream. If it rejects, nothing was sent. */
-  async open(account: unknown, options: unknown, sink: Sink, byToken = false): Promise<() => void> {
+  async open(account: unknown, options: unknown, sink: Sink, actor?: Actor): Promise<() => void> {
     const name = parseAccount(account);
     const { cursor, ...filters } = parse(liveOptionsSchema, options ?? {}, "options");
     const [start, query] = [startOf(cursor), parsePostQuery(filters)];
     // A mark from before a restart of the database would look like a restore.
     if (!this.running) await this.log.catchUp();
-    this.requireRoom(name, byToken);
+    this.requireRoom(name, actor !== undefined);
     const hub = this.start();
-    const stream = new Stream(name, query, sink, hub.history);
-    const entry = { byToken, started: false };
+    const stream = new Stream(name, query, sink, hub.history, actor);
+    const entry = { started: false };
     this.streams.set(stream, entry);
-    if (byToken) this.countToken(name, 1);
+    if (actor) this.countToken(name, 1);
     try {
       await hub.loadRules(stream);
       if (stream.closed) throw shutDown();
@@ -116,8 +117,8 @@ export class Streams {
   }
 
   private close(stream: Stream): void {
-    if (this.streams.get(stream)?.byToken) this.countToken(stream.account, -1);
     if (!this.streams.delete(stream)) return;
+    if (stream.actor) this.countToken(stream.account, -1);
     stream.closed = true;
     this.running?.hub.remove(stream);
     if (this.count > 0) return;

@@ -54,6 +54,13 @@ export function toRecords(chunk: DumpChunk): TransferRecord[] {
   const { names } = chunk;
   if ("links" in chunk) return chunk.links.flatMap((link) => linkRecord(names, link) ?? []);
   if ("posts" in chunk) return chunk.posts.map((post) => postRecord(names, post));
+  if ("erasedNames" in chunk) {
+    return chunk.erasedNames.map(({ hash, timeMs }) => ({
+      kind: "erasure",
+      hash,
+      erasedAt: new Date(timeMs).toISOString(),
+    }));
+  }
   if ("accounts" in chunk) {
     return chunk.accounts.map((row) => ({
       kind: "account",

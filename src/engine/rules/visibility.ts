@@ -20,15 +20,23 @@ function isErased({ view: { erased } }: Reading, account: AccountKey): boolean {
   return erased.size > 0 && erased.has(account);
 }
 
-function outsideOf(reading: Reading, viewer: Viewer, audience: Audience, facts: Facts): Hidden | undefined {
+export type Relations = Pick<Viewer, "key" | "follows" | "blocks">;
+
+/** By relations alone, so `private_author` holds only if the author is private. */
+export function whyOutside(viewer: Relations, audience: Audience): Hidden | undefined {
   const { author, visibility } = audience;
   if (author === viewer.key) return undefined;
   if (viewer.blocks(author)) return "blocked";
   if (visibility === "feeds")
     return audience.feeds.some((feed) => viewer.follows(feed)) ? undefined : "feeds_only";
   if (viewer.follows(author)) return undefined;
-  if (visibility === "followers") return "followers_only";
-  return facts.get(reading.view.rows.profiles, author)?.private === false ? undefined : "private_author";
+  return visibility === "followers" ? "followers_only" : "private_author";
+}
+
+function outsideOf(reading: Reading, viewer: Viewer, audience: Audience, facts: Facts): Hidden | undefined {
+  const reason = whyOutside(viewer, audience);
+  if (reason !== "private_author") return reason;
+  return facts.get(reading.view.rows.profiles, audience.author)?.private === false ? undefined : reason;
 }
 
 /** Why the viewer could not see this post even if it, and all that it repeats, were live. */

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { hashName } from "../../model/erased-name.js";
 import { FanlineError } from "../../model/errors.js";
 import type { ParsedWrite } from "../../model/inputs.js";
 import type { Draft } from "./draft.js";
@@ -24,5 +25,6 @@ export function eraseAccount(draft: Draft, name: string): boolean {
   draft.putAccount({ ...row, name: `erased:${randomUUID()}`, data: null, erased: true });
   const position = draft.log({ kind: "account.erased", account: row.key });
   draft.erasures.put({ account: row.key, name, position, purged: false });
+  draft.erasedNames.put({ hash: hashName(name), timeMs: draft.nowMs });
   return true;
 }

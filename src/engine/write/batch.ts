@@ -5,7 +5,7 @@ import { eraseAccount, updateAccount } from "./accounts.js";
 import type { Draft } from "./draft.js";
 import { Pair } from "./links.js";
 import type { Needs, Operation } from "./needs.js";
-import { type Caller, checkPermission } from "./permissions.js";
+import { type Caller, checkPermission, declareCaller } from "./permissions.js";
 import { createPost, declareNewPost, deletePost, editPost, type Outcome } from "./posts.js";
 import { setReaction } from "./reactions.js";
 import { findPost, isLive, isShown } from "./thread.js";
@@ -115,6 +115,7 @@ export function batchOperation(
     size: Math.max(1, writes.length),
     bytes: writes.reduce((sum, write) => sum + bytesOf(write), 0),
     declare(needs) {
+      if (caller) declareCaller(needs, caller);
       for (const write of writes) declare(needs, write, caller);
     },
     apply: (draft) =>

@@ -1,4 +1,5 @@
 import type { AccountKey, Change, ChangeBody } from "../../model/change.js";
+import { type ErasedName, hashName } from "../../model/erased-name.js";
 import { FanlineError } from "../../model/errors.js";
 import { firstIdAt, POSTS_PER_MILLISECOND, type PostId, timeOf } from "../../model/post-id.js";
 import { LAST_ACCOUNT_KEY, LINK, type LinkKind } from "../../model/relations.js";
@@ -9,7 +10,7 @@ import { DraftRows, GroupedRows, Journal } from "./journal.js";
 /** The stored rows that a group of writes may touch. */
 export interface Loaded {
   accounts: AccountRow[];
-  erasedNames: string[];
+  erasedNames: ErasedName[];
   posts: StoredPost[];
   links: LinkRow[];
   reactions: ReactionRow[];
@@ -30,10 +31,10 @@ export class Draft {
   readonly reactions: DraftRows<string, ReactionRow>;
   readonly tallies: DraftRows<PostId, TallyRow>;
   readonly erasures: DraftRows<string, ErasureRow>;
+  readonly erasedNames: DraftRows<string, ErasedName>;
   readonly mentions: DraftRows<string, [account: AccountKey, post: PostId]>;
   private readonly accounts: DraftRows<AccountKey, AccountRow>;
   private readonly posts: DraftRows<PostId, StoredPost>;
-  private readonly erasedNames: Set<string>;
   // These two only lead to a row's key. What they hold may since have been replaced.
   private readonly named: DraftRows<string, AccountRow>;
   private readonly aliased: GroupedRows<AccountKey, string | null, StoredPost>;
@@ -65,7 +66,7 @@ export class Draft {
     this.tallies = new DraftRows(journal, ({ post }) => post, loaded.tallies);
     this.erasures = new DraftRows<string, ErasureRow>(journal, ({ account }) => String(account), []);
     this.mentions = new DraftRows<string, [AccountKey, PostId]>(journal, String, []);
-    this.erasedNames = new Set(loaded.erasedNames);
+    this.erasedNames = new DraftRows(journal, ({ hash }) => hash, loaded.erasedNames);
     this.named = new DraftRows(journal, ({ name }) => name, loaded.accounts);
     this.aliased = new GroupedRows(
       journal,
@@ -103,7 +104,12 @@ export class Draft {
 
   /** Whether the name was erased, and has not been used since. */
   isErased(name: string): boolean {
-    return !this.findAccount(name) && (this.erasedNames.has(name) || this.named.get(name) !== undefined);
+    return !this.findAccount(name) && this.erasedAt(name) !== undefined;
+  }
+
+  /** When the name was last erased, whether or not it has been used since. */
+  erasedAt(name: string): number | undefined {
+    return this.erasedNames.empty ? undefined : this.erasedNames.get(hashName(name))?.timeMs;
   }
 
   /** An account exists from its first use. */
@@ -204,6 +210,7 @@ export class Draft {
       reactions: this.reactions.changed(),
       tallies: this.tallies.changed(),
       mentions: this.mentions.changed().flatMap(({ after }) => (after ? [after] : [])),
+      erasedNames: this.erasedNames.changed().flatMap(({ after }) => after ?? []),
       erasures: this.erasures.changed().flatMap(({ after }) => after ?? []),
     };
     if (this.changes.length === 0 && Object.values(rows).every(({ length }) => length === 0))

@@ -10,7 +10,7 @@ import type { Needs, Operation } from "./needs.js";
 import { setReaction } from "./reactions.js";
 import { findPost, isLive } from "./thread.js";
 
-type LinkRecord = Exclude<ParsedRecord, { kind: "account" | "post" | "reaction" | "unreaction" }>;
+type LinkRecord = Exclude<ParsedRecord, { kind: "account" | "post" | "reaction" | "unreaction" | "erasure" }>;
 
 const LINK_RECORDS: Record<LinkRecord["kind"], [relation: Relation, holds: boolean]> = {
   follow: ["follow", true],
@@ -28,6 +28,7 @@ function endsOf(record: LinkRecord): [actor: string, target: string] {
 
 function declare(needs: Needs, record: ParsedRecord): void {
   if (record.kind === "account") needs.account(record.id);
+  else if (record.kind === "erasure") needs.nameHashes.add(record.hash);
   else if (record.kind === "post") declareImportedPost(needs, record);
   else if ("reaction" in record) needs.reaction(record.account, record.post, record.reaction);
   else {
@@ -47,6 +48,13 @@ function importAccount(draft: Draft, record: ParsedRecord<"account">, privacyOf:
   if (known?.data === row.data && known.private === row.private) return "present";
   if (known && known.private !== row.private) privacyOf.push(row.key);
   draft.putAccount({ ...row, changed: draft.nextPosition() });
+  return "added";
+}
+
+/** It keeps later rows and old tokens from the name, and leaves alone an account that has the name now. */
+function importErasure(draft: Draft, { hash, erasedAt }: ParsedRecord<"erasure">): Verdict {
+  if ((draft.erasedNames.get(hash)?.timeMs ?? -1) >= erasedAt) return "present";
+  draft.erasedNames.put({ hash, timeMs: erasedAt });
   return "added";
 }
 
@@ -106,6 +114,7 @@ export function importOperation(records: readonly ParsedRecord[]): Operation<Imp
       };
       mapIndexed(records, (record) => {
         if (record.kind === "account") counts[importAccount(draft, record, privacyOf)]++;
+        else if (record.kind === "erasure") counts[importErasure(draft, record)]++;
         else if (record.kind === "post") counts[importPost(draft, record, heads)]++;
         else if ("reaction" in record) counts[importReaction(draft, record, note)]++;
         else counts[importLink(draft, record, note)]++;

@@ -38,6 +38,10 @@ export class DraftRows<Key, Row> {
     this.rows.set(this.keyOf(row), { before: row, after: row });
   }
 
+  get empty(): boolean {
+    return this.rows.size === 0;
+  }
+
   get(key: Key): Row | undefined {
     return this.rows.get(key)?.after;
   }

@@ -14,6 +14,8 @@ export class Needs {
   readonly timesMs = new Set<number>();
   /** Whether to find out which of the unused names were erased. */
   erasedNames = false;
+  /** Hashes of names whose last erasure is wanted, used or not. */
+  readonly nameHashes = new Set<string>();
   private readonly names = new Set<string>();
   private readonly keys = new Set<AccountKey>();
   private readonly ids = new Set<PostId>();
@@ -80,7 +82,7 @@ export class Needs {
     const unused = this.erasedNames ? [...this.names].filter((name) => !keysByName.has(name)) : [];
     return {
       accounts: named.concat(await transaction.accountsByKey([...keys])),
-      erasedNames: await transaction.erasedNames(unused),
+      erasedNames: await transaction.erasedNames(unused, [...this.nameHashes]),
       posts,
       links: await transaction.links(
         whole(this.pairs, ([actor, target]) => [keyOf(actor), keyOf(target)] as const),

@@ -1,16 +1,44 @@
+import type { AccountKey } from "../../model/change.js";
+import { hashName } from "../../model/erased-name.js";
 import { FanlineError } from "../../model/errors.js";
 import type { ParsedPostRef, ParsedWrite } from "../../model/inputs.js";
 import { LIMITS } from "../../model/limits.js";
 import type { PostId } from "../../model/post-id.js";
 import { isByExternalId, postNotFound } from "../../model/post-ref.js";
 import type { Actor } from "../../model/types.js";
+import { type Audience, carriersOf } from "../../ports/rows.js";
+import { refuseOutlived } from "../erasure/outlived-tokens.js";
+import { NOBODY } from "../rules/viewer.js";
+import { type Relations, whyOutside } from "../rules/visibility.js";
 import type { Draft } from "./draft.js";
 import { Pair } from "./links.js";
-import { findPost } from "./thread.js";
+import type { Needs } from "./needs.js";
+import { findPost, isShown } from "./thread.js";
 
-/** A token, and which of the posts that its writes name it may see. */
+/** A token, and for each post that its writes name, the audiences that it has to be in to see that. */
 export interface Caller extends Actor {
-  visible: ReadonlySet<PostId>;
+  audiences: ReadonlyMap<PostId, readonly Audience[]>;
+}
+
+export function declareCaller(needs: Needs, { account, audiences }: Caller): void {
+  needs.account(account);
+  needs.nameHashes.add(hashName(account));
+  const deciding = [...audiences.values()]
+    .flat()
+    .flatMap((audience) => (audience.visibility === "feeds" ? carriersOf(audience) : audience.author));
+  for (const other of new Set(deciding)) needs.pair(account, other);
+}
+
+/** As they stand after the writes before this one. */
+function relationsOf(draft: Draft, caller: Caller): Relations {
+  const key = draft.findAccount(caller.account)?.key ?? NOBODY;
+  const towards = (other: AccountKey): Pair | undefined =>
+    draft.accountAt(other).erased ? undefined : new Pair(draft, key, other);
+  return {
+    key,
+    follows: (other) => other === key || Boolean(towards(other)?.has("follow")),
+    blocks: (other) => Boolean(towards(other)?.blocked),
+  };
 }
 
 function forbid(detail: string): never {
@@ -24,7 +52,12 @@ function requireSelf(caller: Caller, account: string): void {
 /** A hidden post gets the very answer that a missing one does. */
 function requireVisible(draft: Draft, caller: Caller, ref: ParsedPostRef): void {
   const post = findPost(draft, ref);
-  if (!post || !caller.visible.has(post.id)) throw postNotFound(ref);
+  const relations = relationsOf(draft, caller);
+  const within = (audience: Audience): boolean => {
+    const reason = whyOutside(relations, audience);
+    return reason === "private_author" ? !draft.accountAt(audience.author).private : !reason;
+  };
+  if (!isShown(draft, post) || !caller.audiences.get(post.id)?.every(within)) throw postNotFound(ref);
 }
 
 function authorOf(draft: Draft, ref: ParsedPostRef): string | undefined {
@@ -63,6 +96,7 @@ export function refsIn(write: ParsedWrite): ParsedPostRef[] {
 }
 
 export function checkPermission(draft: Draft, caller: Caller, write: ParsedWrite): void {
+  refuseOutlived(caller, draft.erasedAt(caller.account), draft.findAccount(caller.account) !== undefined);
   switch (write.op) {
     case "post":
       checkPost(draft, caller, write);

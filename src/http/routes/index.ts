@@ -1,3 +1,4 @@
+import { refusingOutlived } from "../outlived.js";
 import type { Route } from "../route.js";
 import { underViewer } from "../viewer.js";
 import { accountRoutes } from "./accounts.js";
@@ -26,4 +27,4 @@ export const ROUTES_BY_TAG: Record<string, Route[]> = {
   Operations: operationRoutes,
 };
 
-export const ROUTES: Route[] = Object.values(ROUTES_BY_TAG).flat().map(underViewer);
+export const ROUTES: Route[] = Object.values(ROUTES_BY_TAG).flat().map(underViewer).map(refusingOutlived);

@@ -14,7 +14,7 @@ export const liveRoutes: Route[] = [
     streams: true,
     handle: async ({ params, query, actor }, { engine }) => ({
       stream: (sink, lastEventId) =>
-        engine.streams.open(params.id, { ...query, cursor: lastEventId || query?.cursor }, sink, !!actor),
+        engine.streams.open(params.id, { ...query, cursor: lastEventId || query?.cursor }, sink, actor),
     }),
   }),
 ];

@@ -30,9 +30,12 @@ function permit(state: State, actor: Actor, write: Write): void {
   };
   const see = (ref: Ref): void => {
     const entry = state.find(ref);
-    if (!entry || whyHidden(self, entry, state.instant - 1).length > 0) throw new Refusal("not_found");
+    if (!entry || whyHidden(self, entry).length > 0) throw new Refusal("not_found");
   };
-  allow(actor.scope === "write" && write.op !== "erase" && write.op !== "updateAccount");
+  allow(actor.scope === "write");
+  // The tokens here do not say when they were issued.
+  if (state.isErased(actor.account)) throw new Refusal("unauthorized");
+  allow(write.op !== "erase" && write.op !== "updateAccount");
   if (write.op === "post") {
     allow(write.author === actor.account && !write.createdAt && !write.externalId && !write.notify);
     for (const feed of write.feeds ?? []) allow(actor.feeds.includes(feed) && !self.blocks(state.peek(feed)));

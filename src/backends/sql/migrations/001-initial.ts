@@ -62,7 +62,7 @@ export const initial: Migration = ({ name, table }) => {
     // When each name was last erased, which keeps a repeated import or an old token from bringing it back.
     `create table ${table("erased_names")} (
       hash ${exact} primary key,
-      time_ms bigint not null default 0
+      time_ms bigint not null
     ) ${clustered}`,
 
     // Follows, mutes, blocks and requests. A row whose `since` is 0 remembers one that was undone.

@@ -1,0 +1,12 @@
+import { createHash } from "node:crypto";
+
+/** All that is kept of a name for good: enough to know it when it comes again, in this database or another. */
+export interface ErasedName {
+  hash: string;
+  /** When it was last erased. */
+  timeMs: number;
+}
+
+export function hashName(name: string): string {
+  return createHash("sha256").update(`fanline erased name:${name}`).digest("base64url").slice(0, 22);
+}
