@@ -6,20 +6,22 @@ import { startServer } from "../http/support.js";
 import { describeWith } from "../support/servers/available.js";
 import { blocksOf, saveModule } from "./guide.js";
 
+const PAGE = "docs/guides/browser.md";
+
 /** The guide's application, and a Fanline set up as it says. */
 async function startApplication() {
   const site = Fastify({ forceCloseConnections: true });
   const streams = { opened: 0 };
-  site.get("/", (_, reply) => reply.type("text/html").send(blocksOf("browser", "html")[0]));
+  site.get("/", (_, reply) => reply.type("text/html").send(blocksOf(PAGE, "html")[0]));
   site.get("/feed.js", async (_, reply) =>
-    reply.type("text/javascript").send(await bundle(saveModule(script, String))),
+    reply.type("text/javascript").send(await bundle(saveModule(script))),
   );
   // Until the stream is open, tokens are about to expire, as any is in the end.
   site.get("/feed-token", async () =>
     streams.opened === 0 ? server.sign({ account: "ann", expiresIn: 4 }) : feedToken("ann"),
   );
   const origin = await site.listen({ host: "127.0.0.1", port: 0 });
-  const [name, value] = blocksOf("browser", "sh")[0].trim().split("=");
+  const [name, value] = blocksOf(PAGE, "sh")[0].trim().split("=");
   const server = await startServer({}, { [name]: value.replace("https://app.example.com", origin) });
   server.app.server.on("request", ({ method, url }) => {
     if (method === "GET" && url.includes("/live")) streams.opened++;
@@ -28,11 +30,11 @@ async function startApplication() {
     vi.unstubAllEnvs();
     await Promise.all([site.close(), server.stop()]);
   });
-  const [backend, script] = blocksOf("browser", "js").map((code) =>
+  const [backend, script] = blocksOf(PAGE, "js").map((code) =>
     code.replace("https://feeds.example.com", server.url),
   );
   vi.stubEnv("FANLINE_ADMIN_KEY", server.adminKey);
-  const { feedToken } = await import(saveModule(backend, String));
+  const { feedToken } = await import(saveModule(backend));
   return { origin, streams, admin: createClient({ url: server.url, token: server.adminKey }) };
 }
 

@@ -1,32 +1,32 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { join } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { copyFileSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { compiledCommand } from "../support/compiled.js";
 import { tempFolder } from "../support/servers/process.js";
 
-const source = (path) => fileURLToPath(new URL(`../../src/${path}`, import.meta.url));
+export const PAGES = [
+  "README.md",
+  "CONTRIBUTING.md",
+  "CHANGELOG.md",
+  ...readdirSync("docs", { recursive: true })
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
 
-export const installed = (name: string) => createRequire(import.meta.url).resolve(name);
+export const read = (page: string) => readFileSync(page, "utf8");
 
-const PACKAGES = {
-  fanline: source("index.ts"),
-  "fanline/client": source("client/index.ts"),
-  "better-sqlite3": installed("better-sqlite3"),
-};
-
-export function blocksOf(guide: string, language: string): string[] {
-  const text = readFileSync(new URL(`../../docs/guides/${guide}.md`, import.meta.url), "utf8");
+export function blocksOf(page: string, language: string): string[] {
   return Array.from(
-    text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\`$`, "gms")),
+    read(page).matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\`$`, "gms")),
     ([, code]) => code,
   );
 }
 
-/** Saves code in a folder of its own, with the packages that it imports found in this repository. */
-export function saveModule(code: string, specifierOf = (path: string) => pathToFileURL(path).href): string {
-  const file = join(tempFolder("guide"), "guide.mjs");
-  const resolved = (whole, name) =>
-    name in PACKAGES ? `from ${JSON.stringify(specifierOf(PACKAGES[name]))}` : whole;
-  writeFileSync(file, code.replace(/from "(.*?)"/g, resolved));
-  return file;
+/** Saves code in a folder of its own, where `fanline` is this repository, compiled, and its packages are at hand. */
+export function saveModule(code: string): string {
+  const folder = tempFolder("guide");
+  copyFileSync("package.json", join(folder, "package.json"));
+  symlinkSync(resolve("node_modules"), join(folder, "node_modules"));
+  symlinkSync(dirname(dirname(compiledCommand())), join(folder, "dist"));
+  writeFileSync(join(folder, "guide.ts"), code);
+  return join(folder, "guide.ts");
 }
