@@ -14,7 +14,7 @@ export interface Loop {
   /** Cuts a rest short. */
   wakeup?: Wakeup;
   /** The least time from one step to the next, unless there is more at once, so that work gathers into batches. */
-  gatherMs?: number;
+  gatherMs?(): number;
   /** Resolves to true if there may be more to do at once. */
   step(): Promise<boolean | undefined>;
 }
@@ -48,7 +48,7 @@ export class Background {
     await Promise.all(this.closers.splice(0).map((close) => close()));
   }
 
-  private async repeat({ name, restMs, wakeup = NEVER, gatherMs = 0, step }: Loop): Promise<void> {
+  private async repeat({ name, restMs, wakeup = NEVER, gatherMs, step }: Loop): Promise<void> {
     for (let failures = 0; !this.signal.aborted; ) {
       try {
         const rings = wakeup.rings;
@@ -62,7 +62,7 @@ export class Background {
           continue;
         }
         if (rings === wakeup.rings) await wakeup.wait(restMs, this.signal);
-        const earlyMs = startMs + gatherMs - performance.now();
+        const earlyMs = startMs + (gatherMs?.() ?? 0) - performance.now();
         if (earlyMs > 0) await NEVER.wait(earlyMs, this.signal);
       } catch (error) {
         if (this.signal.aborted) return;

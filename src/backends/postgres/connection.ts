@@ -19,6 +19,10 @@ const OLDEST_VERSION = 15;
 const GREETING = `select pg_backend_pid(), pg_is_in_recovery()::integer,
   current_setting('server_encoding'), current_setting('server_version_num')::integer / 10000`;
 
+export function isBulky(parameters: readonly Value[]): boolean {
+  return parameters.some((value) => typeof value === "string" && value.length > BULK_CHARACTERS);
+}
+
 export interface Surroundings {
   address: string;
   watchdog: Watchdog;
@@ -75,8 +79,12 @@ export class Connection {
   }
 
   /** Without parameters there may be several statements, and the rows are those of the last. */
-  async query<Result extends Row>(sql: string, parameters: readonly Value[] = []): Promise<Result[]> {
-    const prepared = this.#prepare(sql, parameters);
+  async query<Result extends Row>(
+    sql: string,
+    parameters: readonly Value[] = [],
+    bulky = isBulky(parameters),
+  ): Promise<Result[]> {
+    const prepared = bulky || parameters.length === 0 ? undefined : this.#prepare(sql);
     if (prepared && performance.now() > this.#plannedAtMs + PLAN_LIFETIME_MS) {
       this.#plannedAtMs = performance.now();
       await this.query("discard plans");
@@ -106,11 +114,9 @@ export class Connection {
     this.#socket.destroy();
   }
 
-  #prepare(sql: string, parameters: readonly Value[]): { name: string; text: string } | undefined {
+  #prepare(sql: string): { name: string; text: string } | undefined {
     const prepared = this.#prepared;
-    if (!prepared || parameters.length === 0) return undefined;
-    if (parameters.some((value) => typeof value === "string" && value.length > BULK_CHARACTERS))
-      return undefined;
+    if (!prepared) return undefined;
     if (!prepared.has(sql) && prepared.size < PREPARED_STATEMENTS) {
       prepared.set(sql, { name: `fanline_${prepared.size}`, text: this.#tag + sql });
     }

@@ -1,9 +1,9 @@
 import { FanlineError, isOutage } from "../../model/errors.js";
-import type { Dialect, Lifetime, Row, Session, Value } from "../sql/driver.js";
+import type { Dialect, Lifetime, Row, Session, Step, Value } from "../sql/driver.js";
 import type { Connection } from "./connection.js";
 import { commitInDoubt } from "./errors.js";
-import { insertRows } from "./insert.js";
 import { ABANDONED_AFTER_MS, LONG_STATEMENT_TIMEOUT_MS, STATEMENT_TIMEOUT_MS } from "./settings.js";
+import { applySteps } from "./steps.js";
 
 export interface Mode {
   begin: string;
@@ -53,10 +53,14 @@ export class Transaction implements Session {
   }
 
   insert(table: string, columns: readonly string[], rows: readonly Row[]): Promise<void> {
+    return this.apply(rows.length > 0 ? [{ table, columns, rows }] : []);
+  }
+
+  apply(steps: readonly Step[]): Promise<void> {
     return this.#enqueue(async () => {
-      if (rows.length === 0) return;
+      if (steps.length === 0) return;
       await this.#ensureBegun();
-      await insertRows(this.connection, this.dialect.table(table), columns, rows);
+      await applySteps(this.connection, this.dialect, steps);
     });
   }
 

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { ChangeBody, Job } from "../../model/change.js";
 import type { Backlog, BacklogSnapshot } from "../../ports/coordination.js";
-import type { Driver, Session } from "./driver.js";
-import { appendCommit, lockHead, readMark } from "./log.js";
+import type { Driver, Session, Step } from "./driver.js";
+import { commitSteps, lockHead, readMark } from "./log.js";
 import { readPulled, settlePulled } from "./pulled.js";
 
 type Reader = Pick<Session, "query">;
@@ -12,37 +12,45 @@ const KEPT_LETTERS = 10_000;
 
 const toJob = ([body]: [string]): Job => JSON.parse(body) as Job;
 
+/** An epoch holds only in the incarnation that it began in. */
+function epochIn(incarnation: string, epoch: string | null, begunIn: string | null): string | undefined {
+  return epoch && begunIn === incarnation ? epoch : undefined;
+}
+
 export function sqlBacklog(driver: Driver): Backlog {
   const { dialect } = driver;
   const [head, jobs, pulled, letters] = ["head", "jobs", "pulled", "dead_letters"].map(dialect.table);
   const notParked = `not exists (select 1 from ${letters} as letter where letter.position = job.position)`;
 
-  async function readEpoch(
-    session: Reader,
-  ): Promise<Omit<BacklogSnapshot, "unsettled"> & { incarnation: string }> {
+  async function readEpoch(session: Reader): Promise<Omit<BacklogSnapshot, "unsettled">> {
     const { incarnation, ...mark } = await readMark(session, dialect);
     const [row] = await session.query<string[]>(
       `select database_id, epoch, epoch_cache, epoch_store from ${head}`,
     );
     const [database, id, cacheIdentity, begunIn] = row as [string, string, string, string];
-    const epoch = id && begunIn === incarnation ? { database, id, cacheIdentity } : undefined;
-    return { mark, database, epoch, incarnation };
+    const epoch = epochIn(incarnation, id, begunIn) ? { database, id, cacheIdentity } : undefined;
+    return { mark, database, epoch };
   }
 
-  /** Runs under the writers' lock, and logs the change that `work` returns. */
+  /** Runs under the writers' lock. It logs the change that `work` returns, in one go with any steps. */
   function logged(
     work: (
       session: Session,
       epoch: string | undefined,
       incarnation: string,
-    ) => Promise<ChangeBody | undefined>,
+    ) => Promise<[change: ChangeBody, ...steps: Step[]] | undefined>,
   ): Promise<void> {
     return driver.transaction(async (session) => {
+      const { incarnation } = await readMark(session, dialect);
       const locked = await lockHead(session, dialect);
-      const { epoch, incarnation } = await readEpoch(session);
-      const change = await work(session, epoch?.id, incarnation);
+      const done = await work(session, epochIn(incarnation, locked.epoch, locked.epochStore), incarnation);
+      if (!done) return;
+      const [change, ...steps] = done;
       const position = locked.position + 1;
-      if (change) await appendCommit(session, dialect, { ...locked, position }, [{ ...change, position }]);
+      const commit = commitSteps(dialect, { ...locked, position }, locked.lastPost, [
+        { ...change, position },
+      ]);
+      await session.apply([...steps, ...commit]);
     });
   }
 
@@ -76,7 +84,7 @@ export function sqlBacklog(driver: Driver): Backlog {
         ]);
         await session.query(`delete from ${jobs}`);
         await session.query(`delete from ${pulled}`);
-        return { kind: "epoch" };
+        return [{ kind: "epoch" }];
       }),
 
     async due(lane, { index, of }, dueMs, limit) {
@@ -101,11 +109,12 @@ export function sqlBacklog(driver: Driver): Backlog {
     settle: (epoch, settlement) =>
       logged(async (session, current) => {
         if (current !== epoch) return undefined;
-        await session.query(`delete from ${jobs} where ${dialect.inList("position", "$1", "bigint")}`, [
-          dialect.list(settlement.positions),
-        ]);
         await settlePulled(session, dialect, settlement);
-        return { kind: "settled", ...settlement };
+        const sql = `delete from ${jobs} where ${dialect.inList("position", "$1", "bigint")}`;
+        return [
+          { kind: "settled", ...settlement },
+          { sql, parameters: [dialect.list(settlement.positions)] },
+        ];
       }),
 
     async depth() {

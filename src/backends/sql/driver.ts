@@ -6,11 +6,28 @@ export type Value = string | number | bigint | null;
 /** Rows are arrays. An integer comes back as a bigint if its column is 64 bits wide, and else as either. */
 export type Row = Value[];
 
+export interface Statement {
+  sql: string;
+  parameters: readonly Value[];
+}
+
+/** `table` is not qualified. */
+export interface NewRows {
+  table: string;
+  columns: readonly string[];
+  rows: readonly Row[];
+}
+
+/** An insert, update or delete that gives nothing back. */
+export type Step = Statement | NewRows;
+
 /** Parameters are written `$1`, `$2`. An outage rejects with `unavailable`. */
 export interface Session {
   query<Result extends Row = Row>(sql: string, parameters?: readonly Value[]): Promise<Result[]>;
   /** Adds new rows, by the fastest way that the database has. `table` is not qualified. */
   insert(table: string, columns: readonly string[], rows: readonly Row[]): Promise<void>;
+  /** Takes the steps in any order, or all at once, so none may depend on another or touch a row that another does. */
+  apply(steps: readonly Step[]): Promise<void>;
 }
 
 /** The few things that the databases spell differently. Everything else is written once. */

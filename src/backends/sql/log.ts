@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Change } from "../../model/change.js";
+import type { PostId } from "../../model/post-id.js";
 import type { ChangeLog, Commit, LogMark } from "../../ports/store.js";
 import type { Head } from "../../ports/write-transaction.js";
-import type { Dialect, Driver, Session } from "./driver.js";
+import type { Dialect, Driver, Session, Step } from "./driver.js";
 
 type LogRow = [position: bigint, stamp: string, timeMs: bigint, changes: string];
 
@@ -34,35 +35,44 @@ export async function readMark(
   return { position: Number(position), stamp, incarnation };
 }
 
+export interface LockedHead extends Head {
+  /** The highest id that any post has, or -1. */
+  lastPost: PostId;
+  epoch: string | null;
+  /** The incarnation in which the epoch began. */
+  epochStore: string | null;
+}
+
 /** Takes the writers' lock, which is held until commit. */
-export async function lockHead(session: Session, dialect: Dialect): Promise<Head & { epoch: string | null }> {
-  const [[position, lastAccount, timeMs, threshold, epoch] = []] = await session.query(
-    `select position, last_account, time_ms, threshold, epoch from ${dialect.table("head")} ${dialect.forUpdate}`,
+export async function lockHead(session: Session, dialect: Dialect): Promise<LockedHead> {
+  const [[position, lastAccount, lastPost, timeMs, threshold, epoch, epochStore] = []] = await session.query(
+    `select position, last_account, last_post, time_ms, threshold, epoch, epoch_store
+     from ${dialect.table("head")} ${dialect.forUpdate}`,
   );
   return {
     position: Number(position),
     lastAccount: Number(lastAccount),
+    lastPost: lastPost as PostId,
     timeMs: Number(timeMs),
     threshold: threshold === null ? null : Number(threshold),
     epoch: epoch as string | null,
+    epochStore: epochStore as string | null,
   };
 }
 
-export async function appendCommit(
-  session: Session,
-  dialect: Dialect,
-  head: Head,
-  changes: Change[],
-): Promise<void> {
-  await session.insert(
-    "log",
-    ["position", "stamp", "time_ms", "changes"],
-    [[head.position, randomUUID().slice(-12), head.timeMs, JSON.stringify(changes)]],
-  );
-  await session.query(
-    `update ${dialect.table("head")} set position = $1, last_account = $2, time_ms = $3, threshold = $4`,
-    [head.position, head.lastAccount, head.timeMs, head.threshold],
-  );
+export function commitSteps(dialect: Dialect, head: Head, lastPost: PostId, changes: Change[]): Step[] {
+  return [
+    {
+      table: "log",
+      columns: ["position", "stamp", "time_ms", "changes"],
+      rows: [[head.position, randomUUID().slice(-12), head.timeMs, JSON.stringify(changes)]],
+    },
+    {
+      sql: `update ${dialect.table("head")}
+            set position = $1, last_account = $2, last_post = $3, time_ms = $4, threshold = $5`,
+      parameters: [head.position, head.lastAccount, lastPost, head.timeMs, head.threshold],
+    },
+  ];
 }
 
 export function changeLog(driver: Driver): ChangeLog {

@@ -1,9 +1,9 @@
 import { isJob, laneOf, ownerOf } from "../../model/change.js";
 import { carriersOf, type StoredPost } from "../../ports/rows.js";
 import type { Delta, RowChange } from "../../ports/write-transaction.js";
-import { type Dialect, encodeRows, type Row, rowsOf, type Session } from "./driver.js";
+import { type Dialect, encodeRows, type Row, rowsOf, type Session, type Step } from "./driver.js";
 import { saveErasures } from "./erasures.js";
-import { appendCommit } from "./log.js";
+import { commitSteps, type LockedHead } from "./log.js";
 import { ACCOUNTS, columnsOf, LINKS, POSTS, REACTIONS, TALLIES, type Table } from "./tables.js";
 
 type Writable<Stored> = Omit<Table<Stored>, "fromRow">;
@@ -22,12 +22,12 @@ const ACCOUNT_COUNTS: typeof ACCOUNTS = {
   changing: { followers: "bigint", following: "bigint", posts: "bigint" },
 };
 
-async function saveRows<Stored>(
-  session: Session,
+function stepsFor<Stored>(
   dialect: Dialect,
   table: Writable<Stored>,
   changes: readonly RowChange<Stored>[],
-): Promise<void> {
+): Step[] {
+  if (changes.length === 0) return [];
   const { key, changing, toRow } = table;
   const keyNames = Object.keys(key);
   const width = keyNames.length + Object.keys(changing).length;
@@ -38,21 +38,20 @@ async function saveRows<Stored>(
     else if (before) removed.push(toRow(before).slice(0, keyNames.length));
   }
   const name = dialect.table(table.name);
+  const steps: Step[] = [];
   if (removed.length > 0) {
     const sql = `delete from ${name} where (${keyNames.join(", ")}) in ${rowsOf(dialect, "$1", key)}`;
-    await session.query(sql, [encodeRows(removed)]);
+    steps.push({ sql, parameters: [encodeRows(removed)] });
   }
-  // Before the inserts, since an erasure frees a name that a new row may take.
   if (updated.length > 0) {
     const assignments = Object.keys(changing).map((column) => `${column} = given.${column}`);
     const matches = keyNames.map((column) => `stored.${column} = given.${column}`);
-    await session.query(
-      `update ${name} as stored set ${assignments.join(", ")}
-       from ${rowsOf(dialect, "$1", { ...key, ...changing })} as given where ${matches.join(" and ")}`,
-      [encodeRows(updated)],
-    );
+    const sql = `update ${name} as stored set ${assignments.join(", ")}
+      from ${rowsOf(dialect, "$1", { ...key, ...changing })} as given where ${matches.join(" and ")}`;
+    steps.push({ sql, parameters: [encodeRows(updated)] });
   }
-  if (added.length > 0) await session.insert(table.name, columnsOf(table), added);
+  if (added.length > 0) steps.push({ table: table.name, columns: columnsOf(table), rows: added });
+  return steps;
 }
 
 function onlyCounted({ before, after }: Delta["accounts"][number]): boolean {
@@ -80,35 +79,42 @@ function entryChanges(posts: Delta["posts"]): RowChange<Row>[] {
   return changes;
 }
 
-/** `keepJobs` is whether any process uses a shared cache, whatever this one does. */
 export async function saveDelta(
   session: Session,
   dialect: Dialect,
+  locked: LockedHead,
   delta: Delta,
-  keepJobs: boolean,
 ): Promise<void> {
-  const { head, changes, accounts } = delta;
-  await saveRows(session, dialect, ACCOUNT_COUNTS, accounts.filter(onlyCounted));
-  await saveRows(
-    session,
-    dialect,
-    ACCOUNTS,
-    accounts.filter((change) => !onlyCounted(change)),
-  );
-  await saveRows(session, dialect, LINKS, delta.links);
-  await saveRows(session, dialect, POSTS, delta.posts);
-  await saveRows(session, dialect, ENTRIES, entryChanges(delta.posts));
-  await saveRows(session, dialect, REACTIONS, delta.reactions);
-  await saveRows(session, dialect, TALLIES, delta.tallies);
-  if (delta.mentions.length > 0) await session.insert("mentions", ["account", "post_id"], delta.mentions);
+  const { head, changes, accounts, posts, mentions } = delta;
+  // Before the rest, since an erasure frees a name that a new row may take.
+  const edited = accounts.filter((change) => change.before && !onlyCounted(change));
+  await session.apply(stepsFor(dialect, ACCOUNTS, edited));
   await saveErasures(session, dialect, delta);
-  const jobs = keepJobs ? changes.filter(isJob) : [];
-  if (jobs.length > 0) {
-    await session.insert(
-      "jobs",
-      ["position", "lane", "owner", "time_ms", "body"],
-      jobs.map((job) => [job.position, laneOf(job), ownerOf(job), head.timeMs, JSON.stringify(job)]),
-    );
-  }
-  await appendCommit(session, dialect, head, changes);
+
+  // Jobs are kept if any process uses a shared cache, whatever this one does.
+  const jobs = locked.epoch === null ? [] : changes.filter(isJob);
+  const lastPost = posts.reduce(
+    (last, { after }) => (after && after.id > last ? after.id : last),
+    locked.lastPost,
+  );
+  await session.apply([
+    ...stepsFor(dialect, ACCOUNT_COUNTS, accounts.filter(onlyCounted)),
+    ...stepsFor(
+      dialect,
+      ACCOUNTS,
+      accounts.filter(({ before }) => !before),
+    ),
+    ...stepsFor(dialect, LINKS, delta.links),
+    ...stepsFor(dialect, POSTS, posts),
+    ...stepsFor(dialect, ENTRIES, entryChanges(posts)),
+    ...stepsFor(dialect, REACTIONS, delta.reactions),
+    ...stepsFor(dialect, TALLIES, delta.tallies),
+    { table: "mentions", columns: ["account", "post_id"], rows: mentions },
+    {
+      table: "jobs",
+      columns: ["position", "lane", "owner", "time_ms", "body"],
+      rows: jobs.map((job) => [job.position, laneOf(job), ownerOf(job), head.timeMs, JSON.stringify(job)]),
+    },
+    ...commitSteps(dialect, head, lastPost, changes),
+  ]);
 }

@@ -53,22 +53,35 @@ async function mayBeTaken(
   return timesMs.filter((timeMs) => timeMs >= firstMs && timeMs <= lastMs);
 }
 
-async function lastIds(session: Session, dialect: Dialect, timesMs: readonly number[]): Promise<PostId[]> {
-  const wanted = await mayBeTaken(session, dialect, timesMs);
-  if (wanted.length === 0) return [];
+async function lastIds(
+  session: Session,
+  dialect: Dialect,
+  lastPost: PostId,
+  timesMs: readonly number[],
+): Promise<PostId[]> {
+  // A post is seldom older than the newest one, and only then does it take a query.
+  const newestMs = lastPost < 0 ? -1 : timeOf(lastPost);
+  const newest = timesMs.includes(newestMs) ? [lastPost] : [];
+  const wanted = await mayBeTaken(
+    session,
+    dialect,
+    timesMs.filter((timeMs) => timeMs < newestMs),
+  );
+  if (wanted.length === 0) return newest;
   const rows = await session.query<[PostId | null]>(
     `select (select max(id) from ${dialect.table("posts")} where id >= wanted.low and id < wanted.high)
      from ${rowsOf(dialect, "$1", { low: "bigint", high: "bigint" })} as wanted`,
     [encodeRows(wanted.map((timeMs) => [firstIdAt(timeMs), firstIdAt(timeMs + 1)]))],
   );
-  return rows.flatMap(([id]) => id ?? []);
+  return rows.flatMap(([id]) => id ?? []).concat(newest);
 }
 
 export async function beginWrite(session: Session, dialect: Dialect): Promise<WriteTransaction> {
-  const { epoch, ...head } = await lockHead(session, dialect);
+  const locked = await lockHead(session, dialect);
+  const { position, lastAccount, timeMs, threshold } = locked;
   const select = new Selector(session, dialect);
   return {
-    head,
+    head: { position, lastAccount, timeMs, threshold },
     accountsByName: (names) => select.whereIn(ACCOUNTS, "name", names),
     accountsByKey: (keys) => select.whereIn(ACCOUNTS, "id", keys),
     erasedNames: (names, hashes) => erasedNames(session, dialect, names, hashes),
@@ -82,7 +95,7 @@ export async function beginWrite(session: Session, dialect: Dialect): Promise<Wr
       ),
     reactions: (keys) => select.matching(REACTIONS, REACTIONS.key, keys),
     tallies: (posts) => select.whereIn(TALLIES, "post_id", posts),
-    lastIds: (timesMs) => lastIds(session, dialect, timesMs),
-    save: (delta) => saveDelta(session, dialect, delta, epoch !== null),
+    lastIds: (timesMs) => lastIds(session, dialect, locked.lastPost, timesMs),
+    save: (delta) => saveDelta(session, dialect, locked, delta),
   };
 }

@@ -1,6 +1,6 @@
 import Database from "better-sqlite3";
 import { FanlineError } from "../../model/errors.js";
-import type { Row, Session, Value } from "../sql/driver.js";
+import type { Row, Session, Step, Value } from "../sql/driver.js";
 
 /** A few fixed sizes, so that each is prepared once. */
 const ROWS_PER_INSERT = [64, 8, 1];
@@ -67,6 +67,13 @@ export class Connection implements Session {
       }
     });
     this.inserted += rows.length;
+  }
+
+  async apply(steps: readonly Step[]): Promise<void> {
+    for (const step of steps) {
+      if ("sql" in step) this.run(step.sql, step.parameters);
+      else await this.insert(step.table, step.columns, step.rows);
+    }
   }
 
   private guarded<Result>(use: () => Result): Result {

@@ -10,17 +10,24 @@ import { queueHandler } from "./queue-handler.js";
 
 /** How long a light job is left to an outside queue. Past that, the queue is down or has lost it. */
 const QUEUE_GRACE_MS = 10_000;
-/** Each pass ends in a commit that competes with writes, so passes are not run for one job at a time. */
-const GATHER_MS = 20;
+/**
+ * Each pass ends in a commit that writes have to wait for. So the busier they are, the longer jobs gather: a
+ * millisecond more for each in the last light pass. Readers see a post meanwhile all the same.
+ */
+const GATHER_MS = { least: 20, most: 150 };
+/** Gathering is lag too, and may use only this much of the objective. */
+const GATHER_SHARE = 0.15;
 
 /** With a shared cache, the workers divide the store's jobs among them by author. */
 export function startSharedFanout(context: Context, log: LogFollower, background: Background): void {
-  const { store, queue, clock } = context;
+  const { store, queue, clock, settings } = context;
   const crew = new Crew(store.leases);
   const runner = new JobRunner(context, log, background.signal);
   background.run({ name: "heartbeat", restMs: HEARTBEAT_MS, step: () => crew.heartbeat() });
   background.onStop(() => crew.leave());
 
+  const mostGatherMs = Math.min(GATHER_MS.most, settings.lagObjective * GATHER_SHARE);
+  const lastPass = { light: 0, heavy: 0 };
   for (const lane of LANES) {
     const queued = queue && lane === "light";
     const limit = JOBS_PER_PASS[lane];
@@ -29,9 +36,11 @@ export function startSharedFanout(context: Context, log: LogFollower, background
       name: `${lane} fan-out`,
       restMs: HEARTBEAT_MS,
       wakeup: queued ? undefined : log.moved,
-      gatherMs: GATHER_MS,
-      step: async () =>
-        (await runner.run(() => store.backlog.due(lane, crew.share, dueMs(), limit))) === limit,
+      gatherMs: () => Math.min(GATHER_MS.least + lastPass.light, mostGatherMs),
+      async step() {
+        lastPass[lane] = await runner.run(() => store.backlog.due(lane, crew.share, dueMs(), limit));
+        return lastPass[lane] === limit;
+      },
     });
   }
 

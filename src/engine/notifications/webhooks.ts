@@ -46,7 +46,7 @@ export class WebhookSender {
   start(): void {
     const { background, wakeup } = this;
     const step = (): Promise<undefined> => this.exchange(AT_ONCE - this.sending.size);
-    background.run({ name: "sending webhooks", restMs: POLL_MS, gatherMs: GATHER_MS, wakeup, step });
+    background.run({ name: "sending webhooks", restMs: POLL_MS, gatherMs: () => GATHER_MS, wakeup, step });
     background.onStop(async () => {
       await Promise.all(this.sending);
       // If the store is away, the claims lapse by themselves.

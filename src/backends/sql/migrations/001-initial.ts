@@ -13,11 +13,13 @@ export const initial: Migration = ({ name, table }) => {
   const random = (): string => randomBytes(8).toString("hex");
   const [groups, members, webhooks] = ["notification_groups", "notification_members", "webhooks"].map(table);
   return [
-    // `trimmed` is the position of the last commit with changes that has gone from the log.
+    // `trimmed` is the position of the last commit with changes that has gone from the log, and `last_post`
+    // the highest id in `posts`.
     `create table ${table("head")} (
       position bigint not null,
       trimmed bigint not null default 0,
       last_account bigint not null,
+      last_post bigint not null default -1,
       time_ms bigint not null,
       threshold bigint,
       database_id text not null,
