@@ -46,17 +46,23 @@ export class Groups {
   /** Those that do not show come too, so that the caller knows how far it has got. */
   async load(query: GroupQuery): Promise<Group[]> {
     const rows = await this.context.store.notifications.groups(this.viewer.key, this.avoided, query);
-    const ids = new Set(rows.flatMap(({ post, members }) => [post, ...members.map(({ via }) => via)]));
+    const ids = new Set<PostId | null>();
+    for (const { post, members } of rows) {
+      ids.add(post);
+      for (const { via } of members) ids.add(via);
+    }
     ids.delete(null);
     const admitted = await admit(this.reading, [...ids] as PostId[], ANY_POST);
     const posts = new Map(admitted.map((post) => [post.id, post]));
     const shows = (id: PostId | null): boolean => id === null || posts.has(id);
-    return rows.map((row) => ({
-      ...row,
-      members: shows(row.post) ? row.members.filter(({ via }) => shows(via)) : [],
-      seen: isSeen(row, this.marks),
-      shown: posts.get(row.post as PostId),
-    }));
+    // In place: a spread would give each of a badge's thousand groups a shape of its own.
+    return rows.map((row) =>
+      Object.assign(row, {
+        members: shows(row.post) ? row.members.filter(({ via }) => shows(via)) : [],
+        seen: isSeen(row, this.marks),
+        shown: posts.get(row.post as PostId),
+      }),
+    );
   }
 
   /** Whether one member counts, be it among the latest or not. */
