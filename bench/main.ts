@@ -25,7 +25,7 @@ import { routing } from "./benchmarks/routing.js";
 import { sweep } from "./benchmarks/sweep.js";
 import { unitCosts } from "./benchmarks/unit-costs.js";
 import type { Bench } from "./harness/bench.js";
-import { BACKENDS, stopSharedPostgres } from "./harness/datasets.js";
+import { BACKENDS, keepDatasetsIn, stopSharedPostgres } from "./harness/datasets.js";
 import { RealGraph } from "./harness/real-graph.js";
 import { Report } from "./harness/report.js";
 import { SIZES } from "./sizes.js";
@@ -91,6 +91,7 @@ const program = new Command("npm run bench --")
   )
   .option("--seed <number>", "decides the community", parseSeed, 1)
   .option("--graph <file>", "take the follows from this edge list, and by default run the first four")
+  .option("--keep <folder>", "keep the imported communities here, for later runs of the same code")
   .option("--json <file>", "write every sample to this file, which bench/chart.ts can draw")
   .option("--profile <folder>", "write CPU profiles of the warm read path here")
   .addHelpText("after", "\nTune on the defaults only. Figures to publish come from --seed 2 --shape circles.")
@@ -101,12 +102,15 @@ const options = program.opts<{
   seed: number;
   backend?: string;
   graph?: string;
+  keep?: string;
   json?: string;
   profile?: string;
 }>();
 
 // The caller's own settings could point a benchmark at a real database.
 for (const name of Object.keys(process.env)) if (name.startsWith("FANLINE_")) delete process.env[name];
+
+if (options.keep) keepDatasetsIn(options.keep);
 
 const size = { ...SIZES[options.size] };
 const { accounts, followsEach, superstar } = size;

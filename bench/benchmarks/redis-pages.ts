@@ -47,6 +47,7 @@ async function compareWithSmallCache(bench: Bench, { fanline, textbook, options 
   assert.ok((await server.stats()).postLoads > postLoads, "Every post fitted in the cache");
   report.measured("pages/s", sides);
   report.ratio("posts 10x the cache / textbook", sides["small cache"], sides.textbook, { atLeast: 2 });
+  await profileIfWanted(bench, "small-cache", server);
 }
 
 /** Warm pages over HTTP from Postgres and Redis, against the textbook design. */

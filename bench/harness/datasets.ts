@@ -1,10 +1,13 @@
-// Each community is imported once a run. A benchmark gets a copy, and may do as it likes with it.
-import { cp, rm } from "node:fs/promises";
+// Each community is imported once. A benchmark gets a copy, and may do as it likes with it.
+import { hash } from "node:crypto";
+import { existsSync, mkdirSync } from "node:fs";
+import { cp, rename, rm } from "node:fs/promises";
+import { join, resolve } from "node:path";
 import type { TransferRecord } from "../../src/model/records.js";
 import type { SettingOptions } from "../../src/settings/definitions.js";
 import { Workload } from "../../src/workload/workload.js";
 import { type Postgres, startPostgres } from "../../test/support/servers/postgres.js";
-import { tempFolder } from "../../test/support/servers/process.js";
+import { handOver, tempFolder, unprivileged } from "../../test/support/servers/process.js";
 import type { Bench } from "./bench.js";
 import { historyOf } from "./community.js";
 import { importInto } from "./product.js";
@@ -46,26 +49,43 @@ export function activeDataset(bench: Bench): Dataset {
   return resized(bench, "active", activeAccounts, activeAccounts * ACTIVE_POSTS_EACH);
 }
 
-const originals = new Map<string, Promise<string>>();
+let shelf: string | undefined;
 let postgres: Promise<Postgres> | undefined;
 let copies = 0;
 
-function original(key: string, make: () => Promise<string>): Promise<string> {
-  if (!originals.has(key)) originals.set(key, make());
-  return originals.get(key) as Promise<string>;
+/** Has the imported communities outlive the run, and uses those that an earlier run left. */
+export function keepDatasetsIn(folder: string): void {
+  shelf = resolve(folder);
 }
 
-function fill(options: SettingOptions, { workload, oldPosts, more }: Dataset): Promise<void> {
-  return importInto(options, workload.follows(), historyOf(workload, oldPosts), more?.() ?? []);
+function shelved(name: string): string {
+  shelf ??= tempFolder("datasets", unprivileged);
+  mkdirSync(shelf, { recursive: true });
+  return join(shelf, name);
+}
+
+/** It differs if the data would, and suits both a folder and a database. */
+function storedName({ graphFile }: Bench, { name, workload, oldPosts }: Dataset): string {
+  return `${name}_${hash("sha1", JSON.stringify([graphFile, workload.options, oldPosts])).slice(0, 12)}`;
+}
+
+async function fill({ report }: Bench, options: SettingOptions, dataset: Dataset): Promise<void> {
+  const { name, workload, oldPosts, more } = dataset;
+  const startMs = performance.now();
+  await importInto(options, workload.follows(), historyOf(workload, oldPosts), more?.() ?? []);
+  report.note(`imported the community "${name}" in ${Math.round((performance.now() - startMs) / 1_000)} s`);
 }
 
 export function sharedPostgres(): Promise<Postgres> {
-  postgres ??= startPostgres(DURABLE_POSTGRES);
+  const folder = shelved("postgres");
+  mkdirSync(folder, { recursive: true });
+  handOver(folder, unprivileged);
+  postgres ??= startPostgres({ ...DURABLE_POSTGRES, folder });
   return postgres;
 }
 
 export async function stopSharedPostgres(): Promise<void> {
-  await (await postgres)?.kill();
+  await (await postgres)?.stop();
 }
 
 export function scratchFolder(bench: Bench): string {
@@ -74,29 +94,34 @@ export function scratchFolder(bench: Bench): string {
   return folder;
 }
 
+// An original gets its name only when it is whole, so a run that is cut short leaves nothing to be mistaken for one.
+
 /** Gives a data folder. */
 export async function embeddedCopy(bench: Bench, dataset = mainDataset(bench)): Promise<string> {
-  const source = await original(`embedded ${dataset.name}`, async () => {
-    const dataDir = tempFolder("bench");
-    await fill({ dataDir }, dataset);
-    return dataDir;
-  });
+  const original = shelved(storedName(bench, dataset));
+  if (!existsSync(original)) {
+    const dataDir = `${original}_unfinished`;
+    await rm(dataDir, { recursive: true, force: true });
+    await fill(bench, { dataDir }, dataset);
+    await rename(dataDir, original);
+  }
   const copy = scratchFolder(bench);
-  await cp(source, copy, { recursive: true });
+  await cp(original, copy, { recursive: true });
   return copy;
 }
 
 /** Gives a database's URL. With no dataset, the database is empty. */
 export async function postgresCopy(bench: Bench, dataset?: Dataset): Promise<string> {
   const server = await sharedPostgres();
-  if (dataset) {
-    await original(`postgres ${dataset.name}`, () =>
-      filledDatabase(server, dataset.name, (databaseUrl) => fill({ databaseUrl }, dataset)),
-    );
+  const original = dataset ? storedName(bench, dataset) : "template1";
+  const found = await server.query("select from pg_database where datname = $1", [original]);
+  if (dataset && found.length === 0) {
+    await filledDatabase(server, "unfinished", (databaseUrl) => fill(bench, { databaseUrl }, dataset));
+    await server.query(`alter database unfinished rename to ${original}`);
   }
   const name = `copy${++copies}`;
   bench.defer(() => server.query(`drop database if exists ${name} with (force)`));
-  return copyDatabase(server, dataset?.name ?? "template1", name);
+  return copyDatabase(server, original, name);
 }
 
 /** Posts are routed by the threshold alone, as in the baselines, however hard a benchmark pushes. */

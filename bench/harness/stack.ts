@@ -91,6 +91,7 @@ export async function startStack(bench: Bench, given: SettingOptions): Promise<S
 }
 
 export async function copyDatabase(postgres: Postgres, from: string, database: string): Promise<string> {
+  await postgres.query(`drop database if exists ${database}`);
   await postgres.query(`create database ${database} template ${from} strategy file_copy`);
   return postgres.urlWith({ database });
 }

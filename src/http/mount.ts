@@ -35,7 +35,12 @@ function sendEncoded(reply: FastifyReply, { bytes }: EncodedJson): void {
   const headers = reply.getHeaders() as OutgoingHttpHeaders;
   headers["content-type"] = JSON_TYPE;
   headers["content-length"] = bytes.length;
-  reply.hijack().raw.writeHead(200, headers).end(bytes, "latin1");
+  const response = reply.hijack().raw.writeHead(200, headers);
+  // Given the body, `end` would add an empty chunk, and so take Node's slower way to write several.
+  response.cork();
+  response.write(bytes, "latin1");
+  response.uncork();
+  response.end();
 }
 
 function sizeOf(answer: Answer): number {

@@ -47,9 +47,11 @@ export function accountReader(select: Selector): AccountReader {
 
     async sources(reader) {
       const [[position, related] = []] = await session.query(relations, [reader]);
+      const keys = new Uint32Array(JSON.parse(related ? `[${reader},${related}]` : `[${reader}]`)).sort();
       // Two accounts may block each other, which names one of them twice.
-      const keys = new Set(JSON.parse(related ? `[${reader},${related}]` : `[${reader}]`) as number[]);
-      return { position: Number(position), sources: Uint32Array.from(keys).sort() };
+      const repeats = (keys.at(-1) as number) >= BLOCKED;
+      const sources = repeats ? keys.filter((key, at) => key !== keys[at - 1]) : keys;
+      return { position: Number(position), sources };
     },
   };
 }

@@ -1,6 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import type { AccountKey } from "../../model/change.js";
-import { BOTTOM, firstIdAt, type PostId, timeOf } from "../../model/post-id.js";
+import { countBelow, type SortedIds } from "../../model/id-window.js";
+import { firstIdAt, type PostId, timeOf } from "../../model/post-id.js";
+import { rankOf } from "../../model/relations.js";
 import type { PostReader } from "../../ports/store.js";
 
 /** Four bytes each. Accounts past these are simply always asked for. */
@@ -10,16 +12,17 @@ const ACCOUNTS_PER_QUERY = 1_000;
 const USES_BEFORE_LOADING = 3;
 const UNKNOWN = 2 ** 32 - 1;
 
+const secondOf = (id: PostId): number => Math.min(UNKNOWN, Math.floor(timeOf(id) / 1_000) + 1);
+
 /**
- * When each account last posted, or later: kept current from the log, and loaded in the background once there are
- * readers who follow very many. Their rebuilds then ask the store only about the few that can reach the page.
+ * When each account last posted, or later: kept current from the log, and loaded in the background once the process
+ * has readers. The store is then asked only about the few of a reader's sources that can reach the page.
  */
 export class SourceHeads {
   /** In seconds, plus one; 0 if it has no posts. */
   private heads = new Uint32Array(1_024);
   private knownUpTo: AccountKey = 0;
   private uses = 0;
-  private loading = false;
 
   constructor(private readonly store: PostReader) {}
 
@@ -30,24 +33,48 @@ export class SourceHeads {
       grown.set(this.heads);
       this.heads = grown;
     }
-    this.heads[source] = Math.max(this.heads[source] as number, Math.floor(timeOf(id) / 1_000) + 1);
+    this.heads[source] = Math.max(this.heads[source] as number, secondOf(id));
   }
 
-  /** Those that hold the `count` newest posts. The others have none from the floor up, as of the view's position. */
-  narrow(sources: Uint32Array, count: number): { sources: Uint32Array; floor: PostId } {
-    if (++this.uses >= USES_BEFORE_LOADING) void this.load();
-    const heads = sources.map((source) => (source > this.knownUpTo ? UNKNOWN : (this.heads[source] ?? 0)));
-    const known = heads.filter((head) => head !== UNKNOWN).sort();
-    const oldest = Math.max(1, known[known.length - count] ?? 1);
-    return {
-      sources: sources.filter((_, at) => (heads[at] as number) >= oldest),
-      floor: known.findLast((head) => head < oldest) ? firstIdAt((oldest - 1) * 1_000) : BOTTOM,
-    };
+  /** As `PostReader.newest`, and complete as of the view's position at the time of the call. */
+  async newest(sources: Uint32Array, below: PostId, count: number): Promise<SortedIds> {
+    if (sources.length <= count) return this.store.newest(sources, below, count);
+    if (++this.uses === USES_BEFORE_LOADING) void this.load();
+    const { reaching, floor } = this.narrow(sources, below, count);
+    const found = await this.store.newest(reaching, below, count);
+    if (found.floor >= floor) return found;
+    const ids = found.ids.subarray(countBelow(found, floor), found.size);
+    return { ids, size: ids.length, floor };
+  }
+
+  /**
+   * Any source whose head is not below the bound may reach the page. Of the rest, the `count` with the newest heads
+   * fill it, unless their posts were deleted. The others have nothing from the floor up.
+   */
+  private narrow(
+    sources: Uint32Array,
+    below: PostId,
+    count: number,
+  ): { reaching: Uint32Array; floor: PostId } {
+    const bound = secondOf(below);
+    const newest = new Uint32Array(count);
+    for (let at = 0; at < sources.length; at++) {
+      const head = this.headOf(sources[at] as AccountKey);
+      if (head >= bound || head <= (newest[0] as number)) continue;
+      const rank = rankOf(newest, head);
+      newest.copyWithin(0, 1, rank)[rank - 1] = head;
+    }
+    const oldest = Math.max(1, newest[0] as number);
+    const reaching: AccountKey[] = [];
+    for (const source of sources) if (this.headOf(source) >= oldest) reaching.push(source);
+    return { reaching: new Uint32Array(reaching), floor: firstIdAt((oldest - 1) * 1_000) };
+  }
+
+  private headOf(source: AccountKey): number {
+    return source > this.knownUpTo ? UNKNOWN : (this.heads[source] ?? 0);
   }
 
   private async load(): Promise<void> {
-    if (this.loading) return;
-    this.loading = true;
     try {
       while (this.knownUpTo < MOST_ACCOUNTS - 1) {
         const rows = await this.store.heads(this.knownUpTo, ACCOUNTS_PER_QUERY);
@@ -58,8 +85,8 @@ export class SourceHeads {
         await setImmediate();
       }
     } catch {
-      // Rebuilds are right without it, and the next one tries again.
-      this.loading = false;
+      // Pages are right without it, and later ones try again.
+      this.uses = 0;
     }
   }
 }

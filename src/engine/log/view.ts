@@ -5,6 +5,7 @@ import type { Commit, LogMark } from "../../ports/store.js";
 import { cacheBudgets } from "../../settings/budgets.js";
 import { AccountKeys } from "../caches/account-keys.js";
 import { FollowerLists } from "../caches/follower-lists.js";
+import { ReadAhead } from "../caches/read-ahead.js";
 import { createRowCaches, type RowCaches, reactionKey } from "../caches/row-caches.js";
 import { SourceHeads } from "../caches/source-heads.js";
 import { SourceIndexes } from "../caches/source-indexes.js";
@@ -53,6 +54,7 @@ export class View {
   readonly accountKeys: AccountKeys;
   readonly indexes: SourceIndexes;
   readonly heads: SourceHeads;
+  readonly readAhead = new ReadAhead();
   readonly followers: FollowerLists;
   /** Each source's latest arrival. It knows only of those after `loadedAt`. */
   readonly arrivals = new SourceMarks();
@@ -187,6 +189,7 @@ export class View {
       this.indexes.invalidate(source);
       this.heads.raise(source, BigInt(head));
     }
+    this.readAhead.sawImport(position);
     posts.detachLoads();
     for (const cache of Object.values(counts)) cache.clear();
     if (readers.length > 0) this.followers.clear();

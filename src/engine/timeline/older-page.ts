@@ -5,7 +5,6 @@ import type { Page } from "../../model/types.js";
 import type { Context } from "../context.js";
 import { admit, type Membership, type Shown } from "../rules/admit.js";
 import type { Reading } from "../rules/reading.js";
-import { Candidates } from "./candidates.js";
 import type { PostList } from "./post-list.js";
 
 const LARGEST_STRETCH = 1_000;
@@ -32,7 +31,7 @@ export async function olderPage(
     if (!stretch || stretch.floor >= below) {
       useCaches = false;
       counters.storeFallbacks++;
-      stretch = new Candidates(below, count, await list.stored(below, count));
+      stretch = await list.stored(below, count);
     }
     counters.postLookups += stretch.ids.length;
     const admitting = admit(reading, stretch.ids, belongs);

@@ -1,6 +1,6 @@
 import type { AccountKey } from "../../model/change.js";
-import type { SortedIds } from "../../model/id-window.js";
 import type { PostId } from "../../model/post-id.js";
+import type { ReaderState } from "../../ports/inbox-cache.js";
 import type { PostRow } from "../../ports/rows.js";
 import type { Arrival } from "../../ports/store.js";
 import type { Context } from "../context.js";
@@ -16,7 +16,7 @@ export interface PostList {
   has(post: PostRow, facts: Facts): boolean;
   /** What the caches can vouch for below an id. Where that is nothing, the store is asked. */
   cached(below: PostId, count: number): Candidates | undefined | Promise<Candidates | undefined>;
-  stored(below: PostId, count: number): Promise<SortedIds>;
+  stored(below: PostId, count: number): Promise<Candidates>;
   /** The earliest arrivals after a position, up to the reading's own. */
   arrivals(after: number, count: number): Arrival[] | Promise<Arrival[]>;
 }
@@ -24,21 +24,22 @@ export interface PostList {
 /** A list of what some accounts carry. */
 abstract class SourcedList {
   constructor(
-    private readonly context: Context,
+    protected readonly context: Context,
     protected readonly reading: Reading,
     protected readonly sources: Uint32Array,
   ) {}
 
-  stored(below: PostId, count: number): Promise<SortedIds> {
-    return this.context.store.posts.newest(this.sources, below, count);
-  }
-
   arrivals(after: number, count: number): Arrival[] | Promise<Arrival[]> {
-    const { view, position } = this.reading;
-    const active =
-      after < view.loadedAt ? this.sources : this.sources.filter((key) => view.arrivals.at(key) > after);
+    const { position } = this.reading;
+    const active = this.activeSince(after);
     // Most polls end here, with no query: none of the sources has posted since.
     return active.length === 0 ? [] : this.context.store.posts.arrivals(active, after, position, count);
+  }
+
+  /** At least those of the sources that have had an arrival after a position. */
+  protected activeSince(position: number): Uint32Array {
+    const { arrivals, loadedAt } = this.reading.view;
+    return position < loadedAt ? this.sources : this.sources.filter((key) => arrivals.at(key) > position);
   }
 }
 
@@ -60,6 +61,22 @@ export class Timeline extends SourcedList implements PostList {
     const { view, state, fresh } = this.reading;
     if (!state || fresh) return state && new Candidates(below, count, state.inbox);
     return mergeTimeline(view, this.viewer.key, state, this.sources, below, count);
+  }
+
+  async stored(below: PostId, count: number): Promise<Candidates> {
+    const { view, position, state } = this.reading;
+    const { builtAt } = state as ReaderState;
+    const kept = view.readAhead.find(this.viewer.key, builtAt, below, count);
+    if (typeof kept === "number") {
+      const ids = await view.heads.newest(this.sources, below, kept);
+      view.readAhead.keep(this.viewer.key, { builtAt, position, below, ids });
+      return new Candidates(below, count, ids);
+    }
+    const candidates = new Candidates(below, count, kept.ids);
+    // A post that has arrived since may be dated far back.
+    const active = this.activeSince(kept.position);
+    if (active.length > 0) candidates.merge(await this.context.store.posts.newest(active, below, count));
+    return candidates;
   }
 }
 
@@ -83,13 +100,18 @@ export class CarriedPosts extends SourcedList implements PostList {
     const index = indexes.get(this.source);
     return index && new Candidates(below, count, index);
   }
+
+  async stored(below: PostId, count: number): Promise<Candidates> {
+    return new Candidates(below, count, await this.context.store.posts.newest(this.sources, below, count));
+  }
 }
 
 export function repliesTo({ store }: Context, { position }: Reading, parent: PostId): PostList {
   return {
     has: () => true,
     cached: () => undefined,
-    stored: (below, count) => store.posts.newestReplies(parent, below, count),
+    stored: async (below, count) =>
+      new Candidates(below, count, await store.posts.newestReplies(parent, below, count)),
     arrivals: (after, count) => store.posts.replyArrivals(parent, after, position, count),
   };
 }

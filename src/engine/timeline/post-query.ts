@@ -40,7 +40,7 @@ const FIRST_PAGE: TimelineQuery = {
 };
 
 /** Ids fetched beyond a first page, to make up for those that the rules leave out. */
-const SPARE_IDS = 12;
+export const SPARE_IDS = 12;
 
 function toQuery(given: z.output<typeof timelineOptionsSchema>, bookmark?: Bookmark): TimelineQuery {
   const { viewer, limit = FIRST_PAGE.limit, cursor, before, types, replies = true } = given;

@@ -101,7 +101,6 @@ export class Readers {
     if (warm) return warm;
 
     const state = await this.rebuilder.rebuild(view, reader, want.pageItems);
-    await this.reach(view, state.builtAt);
     if (view.erased.has(reader)) {
       // The worker may have dropped the state just before this rebuild opened it again.
       await view.inboxes?.drop([reader], Number.MAX_SAFE_INTEGER).catch(miss);

@@ -1,19 +1,28 @@
 import pLimit from "p-limit";
 import type { AccountKey } from "../../model/change.js";
 import { FanlineError } from "../../model/errors.js";
-import { countBelow, type SortedIds } from "../../model/id-window.js";
+import { LIMITS } from "../../model/limits.js";
 import { TOP } from "../../model/post-id.js";
 import type { ReaderState } from "../../ports/inbox-cache.js";
 import type { Context } from "../context.js";
 import type { LogFollower } from "../log/log-follower.js";
 import type { View } from "../log/view.js";
+import { StaleReading } from "../rules/reading.js";
 import { Viewer } from "../rules/viewer.js";
+import { SPARE_IDS } from "./post-query.js";
 
 /** So that a cold start cannot swamp the store. */
 const CONCURRENT_REBUILDS = 8;
 const WAITING_REBUILDS = 50_000;
 /** Enough for a few pages. The inbox grows to its cap by pushes, and deeper pages come from the store. */
 const FILLED_IDS = 128;
+const MANY_SOURCES = 2 * FILLED_IDS;
+
+/** With many sources, each id costs a probe of one more, and pushes soon fill the inbox anyway. */
+function idsToFill(sources: number, pageItems: number): number {
+  if (sources <= MANY_SOURCES) return Math.max(FILLED_IDS, 2 * pageItems);
+  return Math.max(pageItems, LIMITS.defaultPageItems) + SPARE_IDS;
+}
 
 export class Rebuilder {
   private readonly limit = pLimit(CONCURRENT_REBUILDS);
@@ -49,27 +58,12 @@ export class Rebuilder {
     // Opened before the store is asked, so that a post is either in the answer or pushed into this inbox.
     const lease = await view.inboxes?.open(reader).catch(() => undefined);
     const { position, sources } = await store.accounts.sources(reader);
-    const count = lease ? Math.min(settings.inboxSize, Math.max(FILLED_IDS, 2 * pageItems)) : pageItems + 1;
     const carriers = new Viewer(reader, sources, new Set()).sources();
-    const state = { builtAt: position, sources, inbox: await this.newest(view, carriers, position, count) };
+    const count = lease ? Math.min(settings.inboxSize, idsToFill(carriers.length, pageItems)) : pageItems + 1;
+    // The heads have to be as recent as the relations.
+    if (!(await this.log.reach(view, position))) throw new StaleReading();
+    const state = { builtAt: position, sources, inbox: await view.heads.newest(carriers, TOP, count) };
     await lease?.fill(state).catch(() => undefined);
     return state;
-  }
-
-  /** Holds, from its floor up, every post that had reached these sources by the position. */
-  private async newest(
-    view: View,
-    carriers: Uint32Array,
-    position: number,
-    count: number,
-  ): Promise<SortedIds> {
-    const { posts } = this.context.store;
-    if (carriers.length <= 2 * count || !(await this.log.reach(view, position)))
-      return posts.newest(carriers, TOP, count);
-    const { sources, floor } = view.heads.narrow(carriers, count);
-    const found = await posts.newest(sources, TOP, count);
-    if (found.floor >= floor) return found;
-    const ids = found.ids.subarray(countBelow(found, floor), found.size);
-    return { ids, size: ids.length, floor };
   }
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import pg from "pg";
@@ -41,6 +41,8 @@ export interface PostgresOptions {
   tls?: Certificates;
   /** Starts as a standby of this server, from a copy of its data. */
   standbyOf?: Postgres;
+  /** Keeps its data here, and starts from what an earlier server left. */
+  folder?: string;
 }
 
 /** A throwaway server. Its superuser is `fanline`, and its database `postgres`. */
@@ -94,16 +96,22 @@ export function freshSchema(): string {
   return `test_${randomBytes(6).toString("hex")}`;
 }
 
-export async function startPostgres({ settings, tls, standbyOf }: PostgresOptions = {}): Promise<Postgres> {
+export async function startPostgres(options: PostgresOptions = {}): Promise<Postgres> {
+  const { settings, tls, standbyOf, folder } = options;
   const programs = await postgresServer.obtain();
-  const cwd = tempFolder("postgres", unprivileged);
-  const data = join(cwd, "data");
-  const password = standbyOf?.password ?? randomBytes(12).toString("hex");
-  writeFileSync(join(cwd, "password"), password);
+  const cwd = folder ?? tempFolder("postgres", unprivileged);
+  const [data, passwordFile] = [join(cwd, "data"), join(cwd, "password")];
+  const fresh = !existsSync(data);
+  if (fresh) writeFileSync(passwordFile, standbyOf?.password ?? randomBytes(12).toString("hex"));
+  const password = readFileSync(passwordFile, "utf8");
   const [program, ...args] = standbyOf
     ? ["pg_basebackup", "--write-recovery-conf", "--checkpoint=fast", `--dbname=${standbyOf.url}`]
     : ["initdb", "-U", "fanline", "--pwfile=password", "--auth=scram-sha-256", "-E", "UTF8", "--no-locale"];
-  await run(join(programs, program as string), [...args, "--no-sync", "-D", data], { ...unprivileged, cwd });
+  if (fresh)
+    await run(join(programs, program as string), [...args, "--no-sync", "-D", data], {
+      ...unprivileged,
+      cwd,
+    });
   const server = new Postgres(programs, data, await freePort(), password, {
     // Tests kill processes and never the machine, so what the kernel holds is safe.
     fsync: "off",
