@@ -18,7 +18,7 @@ import { ScaledOut } from "../harness/scaled-out.js";
 const LOAD_SHARE = 0.5;
 const CACHE_SHARE = 0.1;
 /** What the cache charges for a post, besides its JSON. */
-const ENTRY_BYTES = 250;
+const ENTRY_BYTES = 230;
 
 /** A second server on the same inboxes, whose post cache holds a tenth of the posts on the readers' pages. */
 async function compareWithSmallCache(bench: Bench, { fanline, textbook, options }: ScaledOut): Promise<void> {

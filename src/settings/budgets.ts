@@ -4,7 +4,7 @@ import type { Settings } from "./definitions.js";
 const WEIGHTS = {
   inboxes: 32,
   posts: 16,
-  sourceIndexes: 13,
+  sourceIndexes: 11,
   followerLists: 8,
   tallies: 4,
   recentReactions: 4,
@@ -13,6 +13,7 @@ const WEIGHTS = {
   profiles: 3,
   names: 3,
   postingRates: 2,
+  readAhead: 2,
   olderReactions: 1,
   nameErasures: 1,
   liveReposts: 1,

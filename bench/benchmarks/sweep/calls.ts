@@ -46,6 +46,7 @@ export const SHARED_CALLS = {
   blocks: (api) => api.blocks(HUGE),
   getAccount: (api) => api.getAccount(HUGE),
   isFollowing: (api, turn) => api.isFollowing(HUGE, user(turn)),
+  getFollow: (api, turn) => api.getFollow(HUGE, user(turn)),
   post: (api, turn) => api.post({ author: HUGE, externalId: `own${turn}`, text: "Hello" }),
   "post, reply": (api, turn) => api.post({ author: user(turn), replyTo: THREAD, text: "Hello" }),
   "post, repost": (api, turn) => api.post({ author: user(turn), repostOf: THREAD }),

@@ -13,7 +13,6 @@ export interface Stretch {
   ids: SortedIds;
 }
 
-const BUDGET_BYTES = 16 * 1024 * 1024;
 const OVERHEAD_BYTES = 500;
 const GROWTH = 4;
 const MOST_IDS = 1_000;
@@ -23,11 +22,12 @@ const MOST_IDS = 1_000;
  * a reader who keeps scrolling the store is asked for more each time, and the rest is kept for the next pages.
  */
 export class ReadAhead {
-  private readonly stretches = new Generations<AccountKey, Stretch>(
-    BUDGET_BYTES,
-    ({ ids }) => OVERHEAD_BYTES + ids.ids.byteLength,
-  );
+  private readonly stretches: Generations<AccountKey, Stretch>;
   private importedAt = 0;
+
+  constructor(budgetBytes: number) {
+    this.stretches = new Generations(budgetBytes, ({ ids }) => OVERHEAD_BYTES + ids.ids.byteLength);
+  }
 
   /** The kept stretch if it holds `count` ids below the bound, and else how many to ask the store for. */
   find(reader: AccountKey, builtAt: number, below: PostId, count: number): Stretch | number {

@@ -2,7 +2,8 @@ import { Generations } from "./generations.js";
 
 type Load<Key, Row> = Promise<Map<Key, Row>>;
 
-const KEYS_PER_LOAD = 2_000;
+/** Few enough that the database works on one batch while this process takes in another. */
+const KEYS_PER_LOAD = 256;
 
 export interface RowSource<Key, Row> {
   budgetBytes: number;
@@ -15,7 +16,7 @@ export interface RowSource<Key, Row> {
 export class RowCache<Key extends bigint | number | string, Row extends object> {
   private readonly rows: Generations<Key, Row>;
   private readonly loading = new Map<Key, Load<Key, Row>>();
-  private gathering: { keys: Set<Key>; load: Load<Key, Row> } | undefined;
+  private gathering: { keys: Key[]; load: Load<Key, Row> } | undefined;
 
   constructor(private readonly source: RowSource<Key, Row>) {
     this.rows = new Generations(source.budgetBytes, source.bytesOf);
@@ -25,22 +26,15 @@ export class RowCache<Key extends bigint | number | string, Row extends object> 
     return this.rows.get(key);
   }
 
-  /** Loads these, which are not cached, into `found`. One that does not exist is there as undefined. */
-  async fetch(keys: Iterable<Key>, found: Map<Key, Row | undefined>): Promise<void> {
-    const loads: [Key, Load<Key, Row>][] = [];
-    for (const key of keys) loads.push([key, this.loading.get(key) ?? this.request(key)]);
-    let awaited: Load<Key, Row> | undefined;
-    let rows: Map<Key, Row> | undefined;
-    for (const [key, load] of loads) {
-      if (load !== awaited) rows = await load;
-      awaited = load;
-      found.set(key, rows?.get(key));
-    }
+  /** In the order of the keys; one that does not exist is undefined. It is a promise only if some are not cached. */
+  getAll(keys: readonly Key[]): (Row | undefined)[] | Promise<(Row | undefined)[]> {
+    const rows = keys.map((key) => this.rows.get(key));
+    return rows.includes(undefined) ? this.complete(keys, rows) : rows;
   }
 
   /** Loads rows ahead of their first reader, if this process has readers at all. */
   warm(keys: readonly Key[]): void {
-    if (!this.rows.empty) for (const key of keys) this.request(key);
+    if (!this.rows.empty) for (const key of keys) if (!this.loading.has(key)) this.request(key);
   }
 
   /** A load in flight may have read the old value, so it is detached: neither cached nor joined. */
@@ -59,10 +53,26 @@ export class RowCache<Key extends bigint | number | string, Row extends object> 
     this.detachLoads();
   }
 
+  private async complete(keys: readonly Key[], rows: (Row | undefined)[]): Promise<(Row | undefined)[]> {
+    const loads = keys.map((key, at) =>
+      rows[at] ? undefined : (this.loading.get(key) ?? this.request(key)),
+    );
+    let awaited: Load<Key, Row> | undefined;
+    let loaded: Map<Key, Row> | undefined;
+    for (let at = 0; at < keys.length; at++) {
+      const load = loads[at];
+      if (!load) continue;
+      if (load !== awaited) loaded = await load;
+      awaited = load;
+      rows[at] = loaded?.get(keys[at] as Key);
+    }
+    return rows;
+  }
+
   /** Reads that were woken together miss together, so their keys go to the store in one query. */
   private request(key: Key): Load<Key, Row> {
-    if (!this.gathering || this.gathering.keys.size === KEYS_PER_LOAD) {
-      const keys = new Set<Key>();
+    if (!this.gathering || this.gathering.keys.length === KEYS_PER_LOAD) {
+      const keys: Key[] = [];
       const load: Load<Key, Row> = new Promise<void>((begin) => process.nextTick(begin)).then(() =>
         this.load(keys, load),
       );
@@ -71,16 +81,16 @@ export class RowCache<Key extends bigint | number | string, Row extends object> 
       this.gathering = { keys, load };
     }
     const { keys, load } = this.gathering;
-    keys.add(key);
+    keys.push(key);
     this.loading.set(key, load);
     return load;
   }
 
-  private async load(keys: Set<Key>, load: Load<Key, Row>): Load<Key, Row> {
+  private async load(keys: readonly Key[], load: Load<Key, Row>): Load<Key, Row> {
     if (this.gathering?.load === load) this.gathering = undefined;
     let rows: Map<Key, Row> | undefined;
     try {
-      rows = await this.source.load([...keys]);
+      rows = await this.source.load(keys);
       return rows;
     } finally {
       for (const key of keys) {

@@ -54,7 +54,7 @@ export class View {
   readonly accountKeys: AccountKeys;
   readonly indexes: SourceIndexes;
   readonly heads: SourceHeads;
-  readonly readAhead = new ReadAhead();
+  readonly readAhead: ReadAhead;
   readonly followers: FollowerLists;
   /** Each source's latest arrival. It knows only of those after `loadedAt`. */
   readonly arrivals = new SourceMarks();
@@ -83,6 +83,7 @@ export class View {
     this.accountKeys = new AccountKeys(store.accounts, erased, budgets.names);
     this.indexes = new SourceIndexes(store.posts, settings.inboxSize, budgets.sourceIndexes);
     this.heads = new SourceHeads(store.posts);
+    this.readAhead = new ReadAhead(budgets.readAhead);
     this.followers = new FollowerLists(store.accounts, counters, budgets.followerLists);
   }
 

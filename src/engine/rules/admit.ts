@@ -21,11 +21,22 @@ export function admit(
   ids: readonly PostId[],
   belongs: Membership,
 ): Shown[] | Promise<Shown[]> {
+  const rows = reading.view.rows.posts.getAll(ids);
+  return rows instanceof Promise
+    ? rows.then((loaded) => judge(reading, loaded, belongs))
+    : judge(reading, rows, belongs);
+}
+
+function judge(
+  reading: Reading,
+  rows: readonly (PostRow | undefined)[],
+  belongs: Membership,
+): Shown[] | Promise<Shown[]> {
   const { posts } = reading.view.rows;
   return reading.gather((facts) => {
     const shown: Shown[] = [];
-    for (const id of ids) {
-      const post = facts.get(posts, id);
+    for (const post of rows) {
+      if (post) facts.saw(post.changed);
       if (!post || post.arrival > reading.position) continue;
       if (!belongs(post, facts) || whyHidden(reading, post, facts)) continue;
       const originalId = post.thread?.originals[0];

@@ -26,11 +26,16 @@ export class Facts {
     const fetched = this.fetched?.get(anyCache);
     const known = fetched?.has(key);
     const row = (known ? fetched?.get(key) : cache.get(key)) as (Row & { changed?: number }) | undefined;
-    if (row?.changed !== undefined && row.changed > this.latest) this.latest = row.changed;
+    if (row?.changed !== undefined) this.saw(row.changed);
     if (row || known) return row;
     this.missing ??= new Map();
     this.missing.set(anyCache, (this.missing.get(anyCache) ?? new Set<Key>()).add(key));
     return undefined;
+  }
+
+  /** For a row that the stage was handed, and did not look up. */
+  saw(changed: number): void {
+    if (changed > this.latest) this.latest = changed;
   }
 
   /** As `gather`. Each row is fetched at most once, which bounds the rounds. */
@@ -39,15 +44,16 @@ export class Facts {
     const { missing } = this;
     if (!missing) return result;
     this.missing = undefined;
-    return Promise.all(Array.from(missing, ([cache, keys]) => this.fetch(cache, keys))).then(() =>
+    return Promise.all(Array.from(missing, ([cache, keys]) => this.fetch(cache, [...keys]))).then(() =>
       this.run(stage),
     );
   }
 
-  private fetch(cache: AnyCache, keys: Set<Key>): Promise<void> {
+  private async fetch(cache: AnyCache, keys: Key[]): Promise<void> {
     this.fetched ??= new Map();
     const fetched = this.fetched.get(cache) ?? new Map<Key, object | undefined>();
     this.fetched.set(cache, fetched);
-    return cache.fetch(keys, fetched);
+    const rows = await cache.getAll(keys);
+    for (const [at, key] of keys.entries()) fetched.set(key, rows[at]);
   }
 }
