@@ -8,6 +8,7 @@ import { openStore } from "../../src/backends/open.js";
 import { AccountKeys } from "../../src/engine/caches/account-keys.js";
 import { FollowerLists } from "../../src/engine/caches/follower-lists.js";
 import { Generations } from "../../src/engine/caches/generations.js";
+import { ReadAhead } from "../../src/engine/caches/read-ahead.js";
 import { createRowCaches, reactionKey } from "../../src/engine/caches/row-caches.js";
 import { Counters } from "../../src/engine/counters.js";
 import { History } from "../../src/engine/live/history.js";
@@ -97,7 +98,7 @@ describe("a cache that has been offered more than its budget", () => {
     });
   const rows = (cache: string, wanted: () => unknown[]) => async () => {
     const filled = createRowCaches({ store, settings: giving(cache), counters: new Counters() })[cache];
-    await filled.fetch(structuredClone(wanted()), new Map());
+    await filled.getAll(structuredClone(wanted()));
     return filled;
   };
 
@@ -127,6 +128,14 @@ describe("a cache that has been offered more than its budget", () => {
       for (const key of keys)
         await (await inboxes.open(key)).fill({ builtAt: 1, sources: new Uint32Array(40), inbox });
       return inboxes;
+    },
+    "stretches that were read ahead"() {
+      const readAhead = new ReadAhead(BUDGET);
+      for (const key of keys) {
+        const ids = { ids: BigInt64Array.from(posts.slice(0, 21)), size: 21, floor: BigInt(key) };
+        readAhead.keep(key, { builtAt: 1, position: 1, below: BigInt(key), ids });
+      }
+      return readAhead;
     },
     "posting rates"() {
       const router = new Router({ settings: giving("postingRates") }, new Counters());
