@@ -1,6 +1,6 @@
 import type { CoreApi } from "../model/feed-api.js";
-import type { AccountId, PageOptions, PostRef } from "../model/inputs.js";
-import type { WriteResult } from "../model/types.js";
+import type { AccountId, PageOptions, PostRef, ViewerOptions } from "../model/inputs.js";
+import type { FollowState, WriteResult } from "../model/types.js";
 import { path, postPath, postQuery, query } from "./encode.js";
 import type { Send } from "./transport.js";
 
@@ -22,8 +22,11 @@ export function coreMethods(send: Send): CoreApi {
     (method: "PUT" | "DELETE", name: string) =>
     async (account: AccountId, other: AccountId): Promise<void> =>
       send(method, accountPath(account, name, other));
-  const getFollow: CoreApi["getFollow"] = async (follower, followee, options) =>
-    send("GET", accountPath(follower, "following", followee) + query(options));
+  const lookUp =
+    <State>(name: string) =>
+    async (account: AccountId, other: AccountId, options?: ViewerOptions): Promise<State> =>
+      send("GET", accountPath(account, name, other) + query(options));
+  const getFollow = lookUp<FollowState>("following");
   return {
     post: async (post) => send("POST", "v1/posts", post),
     getPost: async (post, options) => send("GET", postPath(post) + query(options)),
@@ -42,8 +45,10 @@ export function coreMethods(send: Send): CoreApi {
     removeFollower: change("DELETE", "followers"),
     mute: change("PUT", "mutes"),
     unmute: change("DELETE", "mutes"),
+    isMuting: async (...given) => (await lookUp<{ muting: boolean }>("mutes")(...given)).muting,
     block: change("PUT", "blocks"),
     unblock: change("DELETE", "blocks"),
+    isBlocking: async (...given) => (await lookUp<{ blocking: boolean }>("blocks")(...given)).blocking,
     react: async (post, kind, account) => send("PUT", reactionPath(post, kind, account)),
     unreact: async (post, kind, account) => send("DELETE", reactionPath(post, kind, account)),
     batch: async (writes) => (await send<{ results: WriteResult[] }>("POST", "v1/batch", { writes })).results,

@@ -9,7 +9,7 @@ import { parse, parseAccount } from "../model/parse.js";
 import type { Explanation, FollowState } from "../model/types.js";
 import type { EncodedJson } from "../model/utf8.js";
 import type { Context } from "./context.js";
-import { followState, readAccount } from "./lookups/account.js";
+import { followState, readAccount, type ShunList, shuns } from "./lookups/account.js";
 import { type AccountList, accountEntries, openAccount, requireOwner } from "./lookups/account-lists.js";
 import { entryPage } from "./lookups/entry-page.js";
 import { explain } from "./lookups/explain.js";
@@ -111,6 +111,12 @@ export class Reads {
     return this.readers.read(party ? undefined : viewer, RULES_ONLY, (reading) =>
       followState(this.context, reading, names, party),
     );
+  }
+
+  async shuns(list: ShunList, account: unknown, target: unknown, options: unknown = {}): Promise<boolean> {
+    const names: [string, string] = [parseAccount(account), parseAccount(target, "target")];
+    requireOwner(names[0], parse(viewerOptionsSchema, options, "options").viewer, list);
+    return this.readers.read(undefined, RULES_ONLY, () => shuns(this.context, list, names));
   }
 
   /** For the application alone: it tells of posts that the account may not see. */

@@ -46,8 +46,10 @@ export interface CoreApi {
   removeFollower(account: AccountId, follower: AccountId): Promise<void>;
   mute(account: AccountId, target: AccountId): Promise<void>;
   unmute(account: AccountId, target: AccountId): Promise<void>;
+  isMuting(account: AccountId, target: AccountId, options?: ViewerOptions): Promise<boolean>;
   block(account: AccountId, target: AccountId): Promise<void>;
   unblock(account: AccountId, target: AccountId): Promise<void>;
+  isBlocking(account: AccountId, target: AccountId, options?: ViewerOptions): Promise<boolean>;
 
   react(post: PostRef, kind: string, account: AccountId): Promise<void>;
   unreact(post: PostRef, kind: string, account: AccountId): Promise<void>;

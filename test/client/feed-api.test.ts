@@ -57,6 +57,19 @@ describe.each([
     expect(await api.getFollow("asker", "guarded")).toEqual({ following: true, pending: false });
   });
 
+  it.each([
+    ["mute", "unmute", "isMuting", "isBlocking"],
+    ["block", "unblock", "isBlocking", "isMuting"],
+  ])("tells of a %s, and only its maker", async (make, end, ask, askOther) => {
+    expect(await api[ask]("cold", "loud")).toBe(false);
+    await api[make]("cold", "loud");
+    expect(await api[ask]("cold", "loud", { viewer: "cold" })).toBe(true);
+    expect([await api[ask]("loud", "cold"), await api[askOther]("cold", "loud")]).toEqual([false, false]);
+    await expectCode(api[ask]("cold", "loud", { viewer: "loud" }), "forbidden");
+    await api[end]("cold", "loud");
+    expect(await api[ask]("cold", "loud")).toBe(false);
+  });
+
   it("refuses a bare value in place of an object, rather than drop it", async () => {
     await api.updateAccount("wary", { private: true });
     await expectCode(api.follow("hasty", "wary", true), "invalid_input");

@@ -23,6 +23,8 @@ const CASES = {
   "GET /v1/accounts/{id}/blocks": [OWNER],
   "PUT /v1/accounts/{id}/followers/{follower}": [write(204)],
   "DELETE /v1/accounts/{id}/followers/{follower}": [write(204)],
+  "GET /v1/accounts/{id}/mutes/{target}": [OWNER],
+  "GET /v1/accounts/{id}/blocks/{target}": [OWNER],
   "PUT /v1/accounts/{id}/mutes/{target}": [write(204)],
   "DELETE /v1/accounts/{id}/mutes/{target}": [write(204)],
   "PUT /v1/accounts/{id}/blocks/{target}": [write(204)],

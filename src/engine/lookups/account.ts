@@ -8,6 +8,8 @@ import type { Reading } from "../rules/reading.js";
 import { NOBODY } from "../rules/viewer.js";
 import { accessTo } from "../rules/visibility.js";
 
+export type ShunList = "mutes" | "blocks";
+
 /** Undefined if the viewer may not know of it. */
 export function accountJson(reading: Reading, row: AccountRow): string | undefined {
   const access = accessTo(reading, row.key, row.private);
@@ -61,4 +63,11 @@ export async function followState(
   }
   const links = await context.store.accounts.linksBetween(rows[0].key, rows[1].key);
   return { following: links.includes(LINK.follow), pending: party && links.includes(LINK.request) };
+}
+
+/** Whether the first account has muted, or blocked, the second. */
+export async function shuns(context: Context, list: ShunList, names: [string, string]): Promise<boolean> {
+  const [account, target] = (await rowsOf(context, names)) as [AccountRow, AccountRow];
+  const links = await context.store.accounts.linksBetween(account.key, target.key);
+  return links.includes(list === "mutes" ? LINK.mute : LINK.block);
 }

@@ -1,3 +1,5 @@
+import { z } from "zod";
+import type { ShunList } from "../../engine/lookups/account.js";
 import type { AccountList } from "../../engine/lookups/account-lists.js";
 import {
   followOptionsSchema,
@@ -42,6 +44,20 @@ function listRoute(list: AccountList, access: Access, summary: string): Route {
   });
 }
 
+function shunRoute(list: ShunList, name: string, field: string): Route {
+  return route({
+    method: "GET",
+    path: list === "mutes" ? MUTE : BLOCK,
+    name,
+    summary: `Whether one account is ${field} another`,
+    access: "owner",
+    query: viewerOptionsSchema,
+    responses: { 200: ["Whether it is", z.object({ [field]: z.boolean() })] },
+    handle: async ({ params, query }, { engine }) =>
+      JSON.stringify({ [field]: await engine.reads.shuns(list, params.id, params.target, query) }),
+  });
+}
+
 export const followRoutes: Route[] = [
   route({
     method: "PUT",
@@ -82,8 +98,10 @@ export const followRoutes: Route[] = [
 export const muteAndBlockRoutes: Route[] = [
   changeRoute("PUT", MUTE, "mute", "Leave an account out of one's timeline"),
   changeRoute("DELETE", MUTE, "unmute", "End a mute"),
+  shunRoute("mutes", "isMuting", "muting"),
   listRoute("mutes", "owner", "The accounts that an account has muted"),
   changeRoute("PUT", BLOCK, "block", "End follows both ways, and hide each account from the other"),
   changeRoute("DELETE", BLOCK, "unblock", "End a block; the follows do not come back"),
+  shunRoute("blocks", "isBlocking", "blocking"),
   listRoute("blocks", "owner", "The accounts that an account has blocked"),
 ];
