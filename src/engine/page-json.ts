@@ -1,4 +1,11 @@
+import { LIMITS } from "../model/limits.js";
 import type { Page } from "../model/types.js";
+import type { EncodedJson } from "../model/utf8.js";
+
+/** Posts are weighed as a page is filled, but what `include` adds is known only at the end. Gives a `limit` to try next. */
+export function shorterLimit({ items }: Page<unknown>, { bytes }: EncodedJson): number | undefined {
+  return bytes.length > LIMITS.pageBytes && items.length > 1 ? items.length >> 1 : undefined;
+}
 
 /** Cursors need no escaping and posts are kept serialized, so a page is a join of strings. */
 export function pageJson<Item>(

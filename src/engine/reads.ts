@@ -15,6 +15,7 @@ import { entryPage } from "./lookups/entry-page.js";
 import { explain } from "./lookups/explain.js";
 import { reactionEntries } from "./lookups/reaction-list.js";
 import { visiblePost } from "./lookups/single-post.js";
+import { shorterLimit } from "./page-json.js";
 import { arrangedPage } from "./ranking/arranged-page.js";
 import { Ranker } from "./ranking/ranker.js";
 import { extrasOf, presentPost, presentPosts } from "./rules/present.js";
@@ -129,6 +130,10 @@ export class Reads {
   }
 
   private async page(reading: Reading, list: PostList | undefined, query: PostQuery): Promise<EncodedJson> {
-    return presentPosts(reading, await postPage(this.context, reading, list, query), query.extras);
+    const page = await postPage(this.context, reading, list, query);
+    const presenting = presentPosts(reading, page, query.extras);
+    const answer = presenting instanceof Promise ? await presenting : presenting;
+    const limit = shorterLimit(page, answer);
+    return limit ? this.page(reading, list, { ...query, limit }) : answer;
   }
 }

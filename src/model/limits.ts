@@ -19,6 +19,8 @@ export const LIMITS = {
   typesPerFilter: 50,
   /** Posts that one read looks at before it returns a short page. */
   scannedPosts: 10_000,
+  /** A page that would be larger is short. */
+  pageBytes: 8 * 1024 * 1024,
   /** How far ahead a `createdAt` may be, and be taken as now. */
   clockSkewMs: 60_000,
   /** An HTTP request body, or one row of an import. */

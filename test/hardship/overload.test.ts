@@ -101,7 +101,7 @@ it("answers pipelined requests one at a time, and refuses those past the bound",
 it("refuses large pages while too many lie unread, and not small ones", async () => {
   for (let made = 0; made < 4; made++) await server.engine.writes.batch(largeBatch("wordy"));
   const page = "/v1/accounts/wordy/posts?limit=200";
-  const count = Math.ceil(CAPACITY.answerBytes / (200 * LIMITS.textBytes));
+  const count = Math.ceil(CAPACITY.answerBytes / (await server.send(`GET ${page}`)).text.length);
   const sockets = Array.from({ length: count }, () => openSocket(server.url).socket.pause());
   for (const socket of sockets) socket.write(get(page));
   await waitUntil("the answers to begin", () => sockets.every((socket) => socket.bytesRead > 0));

@@ -30,10 +30,11 @@ export async function entryPage(
 
   const items: string[] = [];
   let ended = false;
-  for (let scanned = 0, full = false; !ended && !full && scanned < LIMITS.scannedPosts; ) {
+  for (let scanned = 0, bytes = 0, full = false; !ended && !full && scanned < LIMITS.scannedPosts; ) {
     const entries = await load({ ...range });
     for (const { since, json } of entries) {
-      full = json !== undefined && items.length === limit;
+      bytes += Buffer.byteLength(json ?? "");
+      full = json !== undefined && (items.length === limit || bytes > LIMITS.pageBytes);
       if (full) break;
       if (json !== undefined) items.push(json);
       if (forwards) range.after = since;

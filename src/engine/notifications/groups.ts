@@ -10,7 +10,7 @@ import {
 } from "../../ports/notification-store.js";
 import type { Context } from "../context.js";
 import { withField } from "../page-json.js";
-import { ANY_POST, admit, type Shown } from "../rules/admit.js";
+import { ANY_POST, admit, POSTS_PER_BATCH, type Shown } from "../rules/admit.js";
 import { Facts } from "../rules/facts.js";
 import { NO_EXTRAS, postJson } from "../rules/present.js";
 import type { Reading } from "../rules/reading.js";
@@ -43,8 +43,8 @@ export class Groups {
     return new Groups(context, reading, viewer, Math.min(position, reading.position), seen);
   }
 
-  /** Those that do not show come too, so that the caller knows how far it has got. */
-  async load(query: GroupQuery): Promise<Group[]> {
+  /** Those that do not show come too, so that the caller knows how far it has got. Counting needs no posts kept. */
+  async load(query: GroupQuery, keepPosts = true): Promise<Group[]> {
     const rows = await this.context.store.notifications.groups(this.viewer.key, this.avoided, query);
     const ids = new Set<PostId | null>();
     for (const { post, members } of rows) {
@@ -52,8 +52,12 @@ export class Groups {
       for (const { via } of members) ids.add(via);
     }
     ids.delete(null);
-    const admitted = await admit(this.reading, [...ids] as PostId[], ANY_POST);
-    const posts = new Map(admitted.map((post) => [post.id, post]));
+    const wanted = [...ids] as PostId[];
+    const posts = new Map<PostId, Shown | undefined>();
+    for (let at = 0; at < wanted.length; at += POSTS_PER_BATCH) {
+      for (const post of await admit(this.reading, wanted.slice(at, at + POSTS_PER_BATCH), ANY_POST))
+        posts.set(post.id, keepPosts ? post : undefined);
+    }
     const shows = (id: PostId | null): boolean => id === null || posts.has(id);
     // In place: a spread would give each of a badge's thousand groups a shape of its own.
     return rows.map((row) =>

@@ -44,7 +44,7 @@ async function unread(
   const query: GroupQuery = { ...range, order: "latest", limit: BADGE_CAP, unreadOnly: true };
   const found: Group[] = [];
   for (let scanned = 0; found.length < BADGE_CAP && scanned < LIMITS.scannedPosts; ) {
-    const loaded = await groups.load(query);
+    const loaded = await groups.load(query, false);
     found.push(...loaded.filter((group) => group.members.length > 0 && passes(group)));
     if (loaded.length < query.limit) break;
     scanned += loaded.length;

@@ -3,7 +3,9 @@
 import { type Bookmark, encodeBookmark, encodeCursor } from "../../model/cursor.js";
 import { BOTTOM, type PostId } from "../../model/post-id.js";
 import { TIMELINE_LIMITS } from "../../model/timeline.js";
+import type { Page } from "../../model/types.js";
 import type { EncodedJson } from "../../model/utf8.js";
+import { shorterLimit } from "../page-json.js";
 import { admit, type Shown } from "../rules/admit.js";
 import { Fold, type Item } from "../stories/fold.js";
 import { newerStories } from "../stories/newer-stories.js";
@@ -65,13 +67,13 @@ async function takeOlder(read: TimelineRead, from: Bookmark, room: Room): Promis
   return { items: posts.map((post) => [post]), rest: { below, ids: from.ids.filter((id) => id < below) } };
 }
 
-export async function arrangedPage(
+async function arrange(
   read: TimelineRead,
   ranker: Ranker,
   account: string,
-): Promise<EncodedJson> {
+): Promise<[Page<Item>, Fallback?]> {
   const { reading, query } = read;
-  if (query.newer) return presentItems(reading, await newerStories(read), query.extras);
+  if (query.newer) return [await newerStories(read)];
 
   const start = await (query.rank ? startRanking(read, ranker, account) : resume(read));
   const { ranked, older, fallback } = start;
@@ -82,5 +84,17 @@ export async function arrangedPage(
   const ids = waiting.concat(rest.ids);
   const next = rest.below === BOTTOM && ids.length === 0 ? null : encodeBookmark({ below: rest.below, ids });
   const page = { items: items.concat(olderItems), next, newer: encodeCursor("newer", reading.position) };
-  return presentItems(reading, page, query.extras, fallback && `"fallback":"${fallback}"`);
+  return [page, fallback];
+}
+
+export async function arrangedPage(
+  read: TimelineRead,
+  ranker: Ranker,
+  account: string,
+): Promise<EncodedJson> {
+  const { reading, query } = read;
+  const [page, fallback] = await arrange(read, ranker, account);
+  const answer = await presentItems(reading, page, query.extras, fallback && `"fallback":"${fallback}"`);
+  const limit = shorterLimit(page, answer);
+  return limit ? arrangedPage({ ...read, query: { ...query, limit } }, ranker, account) : answer;
 }

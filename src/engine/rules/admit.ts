@@ -15,12 +15,40 @@ export type Membership = (post: PostRow, facts: Facts) => boolean;
 
 export const ANY_POST: Membership = () => true;
 
-/** Hydrates ids in one batch, and keeps, in order, those that belong and that the viewer may see. */
+/** Posts that are loaded together, before their sizes are known. A whole page is one batch. */
+export const POSTS_PER_BATCH = 256;
+
+export function bytesShown({ json, original }: Shown): number {
+  return original ? json.length + original.json.length : json.length;
+}
+
+async function admitInBatches(
+  reading: Reading,
+  ids: readonly PostId[],
+  belongs: Membership,
+  mostBytes: number,
+): Promise<Shown[]> {
+  const shown: Shown[] = [];
+  for (let at = 0, bytes = 0; at < ids.length && bytes <= mostBytes; at += POSTS_PER_BATCH) {
+    for (const post of await admit(reading, ids.slice(at, at + POSTS_PER_BATCH), belongs)) {
+      shown.push(post);
+      bytes += bytesShown(post);
+    }
+  }
+  return shown;
+}
+
+/**
+ * Hydrates ids, and keeps, in order, those that belong and that the viewer may see. Once those come to more than
+ * `mostBytes`, it may leave the rest unread.
+ */
 export function admit(
   reading: Reading,
   ids: readonly PostId[],
   belongs: Membership,
+  mostBytes = Infinity,
 ): Shown[] | Promise<Shown[]> {
+  if (ids.length > POSTS_PER_BATCH) return admitInBatches(reading, ids, belongs, mostBytes);
   const rows = reading.view.rows.posts.getAll(ids);
   return rows instanceof Promise
     ? rows.then((loaded) => judge(reading, loaded, belongs))

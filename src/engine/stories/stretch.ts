@@ -23,7 +23,7 @@ export interface Stretch {
   below: PostId;
 }
 
-/** The next `count` posts in time order. There are fewer only at the end, or if the scan budget ran out. */
+/** The next `count` posts in time order. There are fewer only at the end, or if the budget of posts or of bytes ran out. */
 export async function readStretch(
   { context, reading, list, query }: TimelineRead,
   below: PostId,

@@ -2,7 +2,7 @@ import { encodeCursor } from "../../model/cursor.js";
 import { LIMITS } from "../../model/limits.js";
 import type { PostId } from "../../model/post-id.js";
 import type { Page } from "../../model/types.js";
-import { admit, type Membership, type Shown } from "../rules/admit.js";
+import { admit, bytesShown, type Membership, type Shown } from "../rules/admit.js";
 import type { Reading } from "../rules/reading.js";
 import type { PostList } from "./post-list.js";
 
@@ -26,12 +26,13 @@ export async function newerPage(
   });
 
   let after = start;
-  for (let scanned = 0; scanned < LIMITS.scannedPosts; ) {
+  for (let scanned = 0, bytes = 0; scanned < LIMITS.scannedPosts; ) {
     const count = Math.min(LARGEST_STRETCH, limit + 1 + scanned);
     const arrivals = await list.arrivals(after, count);
     const ids = [...new Set(arrivals.map(([id]) => id))];
-    for (const post of await admit(reading, ids, belongs)) {
-      if (items.length === limit) return finish(post.arrival - 1, true);
+    for (const post of await admit(reading, ids, belongs, LIMITS.pageBytes)) {
+      bytes += bytesShown(post);
+      if (items.length === limit || bytes > LIMITS.pageBytes) return finish(post.arrival - 1, true);
       items.push(post);
     }
     if (arrivals.length < count) return finish(position, false);

@@ -3,7 +3,7 @@ import { LIMITS } from "../../model/limits.js";
 import { BOTTOM, type PostId } from "../../model/post-id.js";
 import type { Page } from "../../model/types.js";
 import type { Context } from "../context.js";
-import { admit, type Membership, type Shown } from "../rules/admit.js";
+import { admit, bytesShown, type Membership, type Shown } from "../rules/admit.js";
 import type { Reading } from "../rules/reading.js";
 import type { PostList } from "./post-list.js";
 
@@ -22,7 +22,7 @@ export async function olderPage(
   const newer = encodeCursor("newer", reading.position);
   let below = start;
   let useCaches = true;
-  for (let scanned = 0; below > BOTTOM; ) {
+  for (let scanned = 0, bytes = 0; below > BOTTOM; ) {
     if (scanned >= LIMITS.scannedPosts) return { items, next: encodeCursor("olderPosts", below), newer };
     // One more than the page holds tells whether it is the last. The more that was passed over, the wider the net.
     const count = Math.min(LARGEST_STRETCH, limit + 1 - items.length + 2 * (scanned - items.length));
@@ -34,10 +34,11 @@ export async function olderPage(
       stretch = await list.stored(below, count);
     }
     counters.postLookups += stretch.ids.length;
-    const admitting = admit(reading, stretch.ids, belongs);
+    const admitting = admit(reading, stretch.ids, belongs, LIMITS.pageBytes);
     for (const post of admitting instanceof Promise ? await admitting : admitting) {
-      if (items.length === limit) {
-        return { items, next: encodeCursor("olderPosts", (items[limit - 1] as Shown).id), newer };
+      bytes += bytesShown(post);
+      if (items.length === limit || bytes > LIMITS.pageBytes) {
+        return { items, next: encodeCursor("olderPosts", (items.at(-1) as Shown).id), newer };
       }
       items.push(post);
     }
