@@ -8,11 +8,13 @@ import { startLocalFanout } from "./fanout/local-fanout.js";
 import { startSharedFanout } from "./fanout/shared-fanout.js";
 import { startEpochKeeper } from "./log/epoch-keeper.js";
 import type { LogFollower } from "./log/log-follower.js";
+import { laneBacklogs } from "./operations/backlogs.js";
 import type { Committer } from "./write/committer.js";
 
 /** How soon an idle process starts on other processes' writes. Reads never wait for this: each looks for itself. */
 const POLL_MS = 100;
 const PURGE_POLL_MS = 500;
+const EASE_EVERY_MS = 1_000;
 const TIDY_EVERY_MS = 60_000;
 const NAMED_POSTS = 20;
 /** How many times what a process holds in its tail may wait in the store. */
@@ -24,6 +26,13 @@ async function boundBacklog({ store, tailLimits, logger }: Context): Promise<fal
   if (jobs <= BACKLOG_FACTOR * tailLimits.jobs && pulled <= tailLimits.pulledSources) return false;
   await store.backlog.renew((await store.backlog.snapshot(0)).epoch?.id, undefined);
   logger.warn({ jobs, pulled }, "the backlog passed its bound, so the cache starts cold");
+  return false;
+}
+
+/** Lets a lowered threshold rise while no posts come. Only routing lowers it: what waits may be another worker's. */
+async function easeThreshold(context: Context, { view }: LogFollower): Promise<false> {
+  const lagsMs = Object.values(laneBacklogs(context, view)).map(({ lagSeconds }) => lagSeconds * 1_000);
+  context.router.sawLag(view.threshold, Math.min(Math.max(...lagsMs), context.settings.lagObjective));
   return false;
 }
 
@@ -55,6 +64,11 @@ export function startUpkeep(
     name: "checking the clock",
     restMs: TIDY_EVERY_MS,
     step: () => reportFuturePosts(context),
+  });
+  background.run({
+    name: "easing the threshold",
+    restMs: EASE_EVERY_MS,
+    step: () => easeThreshold(context, log),
   });
   if (cache.shared) startEpochKeeper(context, log, background);
   else startLocalFanout(context, log, background);

@@ -1,4 +1,4 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { Governor } from "../../src/engine/routing/governor.js";
 import { decide, type Policy, type SourceLoad } from "../../src/engine/routing/policy.js";
 import { describeOn, REDIS, SQLITE } from "../support/deployments.js";
@@ -132,6 +132,35 @@ describeOn([SQLITE, REDIS], (deployment) => {
     await node.settled();
     expect((await node.engine.stats()).routed).toEqual({ "push:ordinary": 1, "pull:backlog": 1 });
     expect(await node.readAll("fan 0")).toEqual(["late", "stuck"]);
+  });
+
+  it("raises a lowered threshold when fan-out is idle, and not for being looked at", async () => {
+    const { world, node } = await startWorld(deployment, { threshold: 4 });
+    const { router } = node.engine.operations.context;
+    await node.follow("ada", "bob");
+    await node.warm("ada");
+    const first = node.tap.hold("inboxes.push", "before");
+    await node.post("bob", "stuck");
+    await first.reached;
+    await node.post("bob", "late");
+    world.nowMs += 5_000;
+    const stuck = node.tap.hold("inboxes.push", "before");
+    first.release();
+    await stuck.reached;
+
+    const realNow = performance.now.bind(performance);
+    let skippedMs = 0;
+    const clock = vi.spyOn(performance, "now").mockImplementation(() => realNow() + skippedMs);
+    onTestFinished(() => clock.mockRestore());
+    skippedMs += 6_000;
+    await node.engine.operations.status();
+    await node.demote();
+    expect(router.policy(undefined).effectiveThreshold).toBe(1);
+
+    stuck.release();
+    await node.settled();
+    skippedMs += 6_000;
+    await waitUntil("the threshold to rise", () => router.policy(undefined).effectiveThreshold === 4);
   });
 
   it("takes pins and the threshold from another process, and keeps them over a restart", async () => {

@@ -80,7 +80,8 @@ export async function deliver(
   const courier = new Courier(context, inboxes, signal);
   // Routed a group at a time, so that a pass which falls behind leaves the rest pulled.
   for (const group of groupsOf(burstsOf(jobs))) {
-    const policy = router.policy(view.threshold, oldestMs === undefined ? 0 : clock() - oldestMs);
+    router.sawLag(view.threshold, oldestMs === undefined ? 0 : clock() - oldestMs);
+    const policy = router.policy(view.threshold);
     const pushed = group.filter((burst) => {
       const decision = router.decide(policy, burst, view.tail.pulled.isOpen(burst.key));
       decided.push([decision, burst.ids.length]);

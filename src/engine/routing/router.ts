@@ -57,14 +57,16 @@ export class Router {
     this.accounts = Math.max(this.accounts, source.key);
   }
 
-  /**
-   * The policy as of now. `override` is the threshold that an operator has stored, if any, and `lagMs` how long the
-   * jobs that are about to be routed have waited.
-   */
-  policy(override: number | undefined, lagMs = 0): Policy {
+  /** Tells the governor how long jobs have waited. `override` is the threshold that an operator has stored, if any. */
+  sawLag(override: number | undefined, lagMs: number): void {
+    const { strategy, threshold } = this.parts.settings;
+    if (strategy === "hybrid") this.governor.observe(lagMs, override ?? threshold, performance.now());
+  }
+
+  /** The policy as of now. Asking does not move it. */
+  policy(override: number | undefined): Policy {
     const { strategy, prolificRate, routeByCost, threshold: setting } = this.parts.settings;
     const threshold = override ?? setting;
-    if (strategy === "hybrid") this.governor.observe(lagMs, threshold, performance.now());
     const effectiveThreshold = this.governor.apply(threshold);
     return {
       strategy,
