@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { LIMITS } from "../../src/model/limits.js";
 import type { Page } from "../support/audit.js";
 import { SQLITE } from "../support/deployments.js";
 import { type Node, startWorld } from "../support/world.js";
@@ -40,4 +41,19 @@ it("keeps 100,000 posts on one timestamp in the order of their arrival", async (
   expect(new Set(pages.flatMap(({ items }) => items.map((item) => item.createdAt)))).toEqual(
     new Set([createdAt]),
   );
+});
+
+it("refuses a reply below more authors than a chain takes, and says so", async () => {
+  const { node } = await startWorld(SQLITE, { worker: false });
+  const { writes } = node.engine;
+  const link = (at: number) => ({ author: `author ${at}`, externalId: "link" });
+  const reply = (at: number, to = at - 1) => ({ op: "post", ...link(at), replyTo: link(to) });
+  const most = LIMITS.threadAudiences;
+  await writes.one({ op: "post", ...link(0) });
+  await writes.batch(Array.from({ length: most }, (_, at) => reply(at + 1)));
+  await expect(writes.one(reply(most + 1))).rejects.toMatchObject({
+    code: "conflict",
+    message: expect.stringMatching(/at most 1000 authors.*reply to an earlier post/),
+  });
+  expect(await writes.one(reply(most + 1, most - 1))).toMatchObject({ changed: true });
 });

@@ -50,7 +50,7 @@ export function threadUnder(draft: Draft, parent: StoredPost, { replyTo, text, d
   if (audiences.length > LIMITS.threadAudiences) {
     throw new FanlineError(
       "conflict",
-      `A chain of replies passes through at most ${LIMITS.threadAudiences} authors`,
+      `A chain of replies passes through at most ${LIMITS.threadAudiences} authors, each counted once for every audience that it posted to; reply to an earlier post`,
     );
   }
   const id = String(parent.id);

@@ -22,11 +22,16 @@ const groupSchema = z.object({
   read: z.boolean(),
 }) satisfies z.ZodType<NotificationGroup>;
 
+const badgeField = z
+  .int()
+  .max(BADGE_CAP)
+  .describe(`Groups in the whole list; ${BADGE_CAP} means that many or more.`);
+
 const pageSchema = z.object({
   items: z.array(groupSchema),
   ...PAGE_FIELDS,
-  unseen: z.int().max(BADGE_CAP),
-  unread: z.int().max(BADGE_CAP),
+  unseen: badgeField,
+  unread: badgeField,
 });
 
 export const notificationRoutes: Route[] = [
