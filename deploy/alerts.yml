@@ -32,6 +32,13 @@ groups:
         annotations:
           summary: More than 1% of requests fail on the server's side.
 
+      - alert: FanlineShedding
+        expr: sum by (job, instance, reason) (rate(fanline_http_shed_total[5m])) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} is refusing requests for lack of room ({{ $labels.reason }})."
+
       - alert: FanlineTimelinesSlow
         expr: |
           histogram_quantile(0.99, sum by (job, le) (

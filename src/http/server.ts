@@ -32,7 +32,12 @@ export async function createServer({
   const limiter = new WriteLimiter(settings.tokenWritesPerMinute, () => Math.floor(performance.now()));
   const app = createApp(logger, settings.corsOrigins);
   const routes = ROUTES.map((route) => timed(route, engine.operations.requests));
-  mountRoutes(app, routes, { engine, credentials }, { identify, limiter, shedder: new Shedder(logger) });
+  mountRoutes(
+    app,
+    routes,
+    { engine, credentials },
+    { identify, limiter, shedder: new Shedder(logger, engine.operations.requests.shed) },
+  );
   mountProbes(app, engine);
   mountMetrics(app, engine, identify);
   engine.operations.announce("server", engine.streams);

@@ -2,6 +2,7 @@ import type { ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import { type Readable, Transform } from "node:stream";
 import type { FastifyInstance, FastifyRequest } from "fastify";
+import type { Requests } from "../engine/operations/requests.js";
 import { FanlineError } from "../model/errors.js";
 import { LIMITS } from "../model/limits.js";
 import type { Logger } from "../ports/logger.js";
@@ -18,6 +19,13 @@ export const CAPACITY = {
   /** Large answers that their callers have yet to read. */
   answerBytes: 128 * MB,
 } as const;
+
+const REASONS = {
+  requests: "Too many requests are in progress",
+  pipelined: "Too many requests are pipelined on this connection",
+  bodies: "Too many writes are in progress",
+  answers: "Too many large answers are waiting to be read",
+};
 
 const LARGE_BYTES = 64 * 1024;
 const STALLED_READER_MS = 30_000;
@@ -41,7 +49,10 @@ export class Shedder {
   private readonly pipelined = new WeakMap<Socket, number>();
   private warnAtMs = 0;
 
-  constructor(private readonly logger: Logger) {}
+  constructor(
+    private readonly logger: Logger,
+    private readonly shed: Requests["shed"],
+  ) {}
 
   /** It acts once the caller is known and before the body is read, so a stranger takes no room. */
   guard(app: FastifyInstance): void {
@@ -53,7 +64,7 @@ export class Shedder {
   }
 
   requireRoom(): void {
-    if (this.running >= CAPACITY.requests) throw this.refusal("Too many requests are in progress");
+    if (this.running >= CAPACITY.requests) throw this.refusal("requests");
   }
 
   /** Gives the error to send in place of an answer that there is no room for. */
@@ -61,7 +72,7 @@ export class Shedder {
     if (bytes <= LARGE_BYTES || response.closed) return undefined;
     // The answer to a write is always sent, as the write has been made.
     if (response.req.method === "GET" && this.answerBytes >= CAPACITY.answerBytes)
-      return this.refusal("Too many large answers are waiting to be read");
+      return this.refusal("answers");
     this.answerBytes += bytes;
     response.setTimeout(STALLED_READER_MS).once("close", () => {
       this.answerBytes -= bytes;
@@ -74,7 +85,7 @@ export class Shedder {
     const { socket } = request.raw;
     const waiting = this.pipelined.get(socket) ?? 0;
     if (waiting >= CAPACITY.pipelined) {
-      proceed(this.refusal("Too many requests are pipelined on this connection"));
+      proceed(this.refusal("pipelined"));
       return;
     }
     this.pipelined.set(socket, waiting + 1);
@@ -96,7 +107,7 @@ export class Shedder {
     let held = 0;
     const hold = (bytes: number): FanlineError | undefined => {
       const room = held + bytes > LARGE_BYTES ? CAPACITY.bodyBytes / 2 : CAPACITY.bodyBytes;
-      if (this.bodyBytes + bytes > room) return this.refusal("Too many writes are in progress");
+      if (this.bodyBytes + bytes > room) return this.refusal("bodies");
       this.bodyBytes += bytes;
       held += bytes;
       return undefined;
@@ -109,7 +120,9 @@ export class Shedder {
     else proceed(hold(declared));
   }
 
-  private refusal(reason: string): FanlineError {
+  private refusal(kind: keyof Requests["shed"]): FanlineError {
+    const reason = REASONS[kind];
+    this.shed[kind]++;
     if (performance.now() >= this.warnAtMs) {
       this.warnAtMs = performance.now() + WARN_EVERY_MS;
       this.logger.warn({ reason }, "overloaded, so some requests are refused");

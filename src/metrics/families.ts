@@ -1,6 +1,6 @@
 import type { WebhookCounters } from "../engine/notifications/webhooks.js";
 import type { Vitals } from "../engine/operations/operations.js";
-import type { RouteTimings } from "../engine/operations/requests.js";
+import type { Requests, RouteTimings } from "../engine/operations/requests.js";
 import { LATENCY_BOUNDS_MS } from "../model/status.js";
 
 export interface Sample {
@@ -142,7 +142,8 @@ function durationSamples({ method, path: route, buckets, sumMs }: RouteTimings):
   return requests === 0 ? [] : [...cumulative, part("sum", sumMs / 1_000), part("count", requests)];
 }
 
-export function requestFamilies(routes: readonly RouteTimings[]): Family[] {
+export function requestFamilies(requests: Requests): Family[] {
+  const routes = [...requests.routes.values()];
   const failures = routes.flatMap(({ method, path: route, failures }) =>
     Array.from(failures, ([status, value]) => ({ labels: { method, route, status }, value })),
   );
@@ -153,5 +154,10 @@ export function requestFamilies(routes: readonly RouteTimings[]): Family[] {
       routes.flatMap(durationSamples),
     ),
     counter("http_request_errors_total", "Admitted requests that failed, by status.", failures),
+    counter(
+      "http_shed_total",
+      "Requests refused with 503 for lack of room.",
+      labelled("reason", requests.shed, Number),
+    ),
   ];
 }

@@ -17,7 +17,7 @@ export async function scrape(engine: Engine): Promise<{ type: string; text: stri
     ...engineFamilies(vitals),
     ...storedFamilies(vitals),
     webhookFamily(notifications.counters),
-    ...requestFamilies([...operations.requests.routes.values()]),
+    ...requestFamilies(operations.requests),
   ];
   // This is prom-client's way to take values that were counted elsewhere.
   const counted = AggregatorRegistry.aggregate([

@@ -134,6 +134,9 @@ it("bounds the reads that wait for a slow database, and stays live", async () =>
   expect(statuses.filter((status) => status === 200)).toHaveLength(CAPACITY.requests);
   expect((await server.send("GET /v1/accounts/a/timeline")).status).toBe(200);
   expect(server.logLines.join()).toContain("overloaded");
+  expect((await server.send("GET /metrics")).text).toContain(
+    'fanline_http_shed_total{reason="requests"} 10\n',
+  );
 });
 
 it("bounds a library caller's waiting writes by their size", async () => {

@@ -63,6 +63,19 @@ tests:
 
   - interval: 1m
     input_series:
+      - series: 'fanline_http_shed_total{job="fanline",instance="a",reason="bodies"}'
+        values: 0x4 9x19 10+5x30
+    alert_rule_test:
+      - { alertname: FanlineShedding, eval_time: 20m }
+      - alertname: FanlineShedding
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: { job: fanline, instance: a, reason: bodies, severity: warning }
+            exp_annotations:
+              summary: a is refusing requests for lack of room (bodies).
+
+  - interval: 1m
+    input_series:
       - series: 'fanline_http_request_duration_seconds_bucket{job="fanline",instance="a",route="/v1/accounts/{id}/timeline",le="0.25"}'
         values: 0+100x19 1990+90x40
       - series: 'fanline_http_request_duration_seconds_bucket{job="fanline",instance="a",route="/v1/accounts/{id}/timeline",le="0.5"}'

@@ -41,6 +41,8 @@ export function byKind(latencyOf: (kind: RequestKind) => Latency): Activity["lat
 /** The requests that this process has served, by route template. */
 export class Requests {
   readonly routes = new Map<string, RouteTimings>();
+  /** Refused for lack of room, by what there were too many of. */
+  readonly shed = { requests: 0, pipelined: 0, bodies: 0, answers: 0 };
 
   of(method: string, path: string, kind: RequestKind | undefined): RouteTimings {
     const timings = this.routes.get(`${method} ${path}`) ?? new RouteTimings(method, path, kind);
