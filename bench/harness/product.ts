@@ -2,7 +2,7 @@ import type { TransferRecord } from "../../src/model/records.js";
 import { SILENT } from "../../src/ports/logger.js";
 import type { SettingOptions } from "../../src/settings/definitions.js";
 
-const RECORDS_PER_CHUNK = 20_000;
+const RECORDS_PER_CHUNK = 100_000;
 
 /** A file that `npm run bench` has compiled. What is measured is never the source. */
 export function built(path: string): URL {
