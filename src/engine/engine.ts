@@ -99,6 +99,10 @@ export class Engine {
     return this.ifOpen(this.parts.subscriptions).subscribe(name, handle, options);
   }
 
+  async unsubscribe(name: unknown): Promise<void> {
+    return this.ifOpen(this.parts.subscriptions).unsubscribe(name);
+  }
+
   async deadLetters(options?: unknown): Promise<DeadLetter[]> {
     return listDeadLetters(this.ifOpen(this.context).store.backlog, options);
   }

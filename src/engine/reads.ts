@@ -42,6 +42,7 @@ export class Reads {
   async timeline(account: unknown, options?: unknown): Promise<EncodedJson> {
     const { context, ranker } = this;
     const [name, query] = [parseAccount(account), parseTimelineQuery(options)];
+    requireOwner(name, query.viewer, "timeline");
     return this.readers.read(name, wantOf(query, context.settings.rankWindow), (reading) => {
       const list = reading.state && new Timeline(context, reading);
       return list && (query.rank || query.stories || query.bookmark)

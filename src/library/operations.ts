@@ -20,6 +20,8 @@ export interface Operations extends OperatorApi {
    * handler fails, the same events come again. Processes that use one name take turns.
    */
   subscribe(name: string, handler: EventHandler, options?: SubscribeOptions): Promise<Subscription>;
+  /** Closes this process's subscriptions of that name, and forgets its place, so that nothing waits for it any more. */
+  unsubscribe(name: string): Promise<void>;
   /** This process's counters. */
   stats(): Promise<Stats>;
   /** Asks each dependency whether it is up. */
@@ -49,6 +51,7 @@ export function operationMethods(engine: Engine): Operations {
     import: async (...given) => (await import("../transfer/import.js")).importFile(engine, ...given),
     export: async (destination) => (await import("../transfer/export.js")).exportAll(engine, destination),
     subscribe: (...given) => engine.subscribe(...given),
+    unsubscribe: (name) => engine.unsubscribe(name),
     stats: () => engine.stats(),
     readiness: () => engine.readiness(),
     close: () => engine.close(),

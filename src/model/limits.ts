@@ -26,3 +26,6 @@ export const LIMITS = {
   /** An HTTP request body, or one row of an import. */
   requestBytes: 4 * 1024 * 1024,
 } as const;
+
+/** The most items that a page looks at in one step of its scan. */
+export const LARGEST_STRETCH = 1_000;

@@ -26,6 +26,18 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     return { ...parts, post, listen };
   }
 
+  it("forgets a name that is unsubscribed, and no other", async () => {
+    const { feeds, post, listen } = await open();
+    const [retired, kept] = [await listen("retired"), await listen("kept")];
+    await feeds.unsubscribe("retired");
+    await post("missed");
+    await kept.until("missed");
+    const again = await listen("retired");
+    await post("later");
+    await again.until("later");
+    expect([retired, again].map(({ events }) => events.length)).toEqual([0, 1]);
+  });
+
   it("gives each kind of change as a documented event, and none for a repeat", async () => {
     const { feeds, post, listen } = await open();
     const heard = await listen("all");

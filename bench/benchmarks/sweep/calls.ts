@@ -99,6 +99,7 @@ export function libraryCalls(
       feeds.import("follows", Readable.from([Buffer.from(`follower,followee\nnew${turn},${HUGE}\n`)])),
     export: (feeds) => feeds.export(join(folder, "export.jsonl")),
     subscribe: async (feeds, turn) => (await feeds.subscribe(`subscriber${turn}`, async () => {})).close(),
+    unsubscribe: (feeds, turn) => feeds.unsubscribe(`subscriber${turn}`),
     stats: (feeds) => feeds.stats(),
     readiness: (feeds) => feeds.readiness(),
   };

@@ -16,6 +16,8 @@ export interface Subscription {
   close(): Promise<void>;
 }
 
+const leaseOf = (name: unknown): string => `subscription:${parseAccount(name, "name")}`;
+
 export function inEvents(context: Context, handle: EventHandler): CommitHandler {
   return async (commits, lost) => {
     const events = (lost ? commits.slice(0, 1).map(lostBefore) : []).concat(await toEvents(context, commits));
@@ -27,7 +29,8 @@ export function inEvents(context: Context, handle: EventHandler): CommitHandler 
 
 /** The application's named, durable subscriptions to events. */
 export class Subscriptions {
-  private readonly open = new Set<Subscription>();
+  /** Each with the name of its lease. */
+  private readonly open = new Map<Subscription, string>();
   private closed = false;
 
   constructor(
@@ -37,7 +40,7 @@ export class Subscriptions {
 
   /** Once this resolves, every later event will reach a subscriber of this name. */
   async subscribe(name: unknown, handle: EventHandler, options: unknown): Promise<Subscription> {
-    const lease = `subscription:${parseAccount(name, "name")}`;
+    const lease = leaseOf(name);
     const { from } = parse(subscribeOptionsSchema, options ?? {}, "options");
     if (typeof handle !== "function") throw new FanlineError("invalid_input", "handler must be a function");
     const start = from === "oldest" ? OLDEST : (await this.log.catchUp()).position;
@@ -52,7 +55,7 @@ export class Subscriptions {
         this.open.delete(subscription);
       },
     };
-    this.open.add(subscription);
+    this.open.set(subscription, lease);
     try {
       await consumer.hold();
     } catch (error) {
@@ -62,8 +65,14 @@ export class Subscriptions {
     return subscription;
   }
 
+  async unsubscribe(name: unknown): Promise<void> {
+    const lease = leaseOf(name);
+    await Promise.all([...this.open].filter(([, each]) => each === lease).map(([{ close }]) => close()));
+    await this.context.store.leases.remove(lease);
+  }
+
   async closeAll(): Promise<void> {
     this.closed = true;
-    await Promise.all(Array.from(this.open, ({ close }) => close()));
+    await Promise.all(Array.from(this.open.keys(), ({ close }) => close()));
   }
 }

@@ -1,10 +1,8 @@
 import { decodeCursor, encodeCursor, newerPosition } from "../../model/cursor.js";
-import { LIMITS } from "../../model/limits.js";
+import { LARGEST_STRETCH, LIMITS } from "../../model/limits.js";
 import type { Range } from "../../ports/store.js";
 import { pageJson } from "../page-json.js";
 import type { Reading } from "../rules/reading.js";
-
-const LARGEST_STRETCH = 1_000;
 
 /** One row of a list that is in the order things happened. With no JSON, the viewer may not see it. */
 export interface Entry {

@@ -1,4 +1,4 @@
-import { LIMITS } from "../../model/limits.js";
+import { LARGEST_STRETCH, LIMITS } from "../../model/limits.js";
 import { BADGE_CAP } from "../../model/notifications.js";
 import type { GroupQuery } from "../../ports/notification-store.js";
 import type { Range } from "../../ports/store.js";
@@ -8,8 +8,6 @@ import { type Entry, entryPage } from "../lookups/entry-page.js";
 import { withField } from "../page-json.js";
 import { Reading } from "../rules/reading.js";
 import { type Group, Groups } from "./groups.js";
-
-const LARGEST_STRETCH = 1_000;
 
 /** A read whose cursors stop where notifications have got to, while its rules are those of now. */
 class TrailingReading extends Reading {

@@ -1,12 +1,10 @@
 import { encodeCursor } from "../../model/cursor.js";
-import { LIMITS } from "../../model/limits.js";
+import { LARGEST_STRETCH, LIMITS } from "../../model/limits.js";
 import type { PostId } from "../../model/post-id.js";
 import type { Page } from "../../model/types.js";
 import { admit, bytesShown, type Membership, type Shown } from "../rules/admit.js";
 import type { Reading } from "../rules/reading.js";
 import type { PostList } from "./post-list.js";
-
-const LARGEST_STRETCH = 1_000;
 
 /** The `limit` earliest arrivals after a position, in feed order. */
 export async function newerPage(

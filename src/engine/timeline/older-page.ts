@@ -1,13 +1,11 @@
 import { encodeCursor } from "../../model/cursor.js";
-import { LIMITS } from "../../model/limits.js";
+import { LARGEST_STRETCH, LIMITS } from "../../model/limits.js";
 import { BOTTOM, type PostId } from "../../model/post-id.js";
 import type { Page } from "../../model/types.js";
 import type { Context } from "../context.js";
 import { admit, bytesShown, type Membership, type Shown } from "../rules/admit.js";
 import type { Reading } from "../rules/reading.js";
 import type { PostList } from "./post-list.js";
-
-const LARGEST_STRETCH = 1_000;
 
 /** Walks down from an id a stretch at a time: from the caches while they can vouch for it, then from the store. */
 export async function olderPage(
