@@ -1,10 +1,11 @@
 import { chmodSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it } from "vitest";
 import { openFanline } from "../../src/index.js";
 import { serve } from "../cli/fanline-process.js";
 import { tempFolder, unprivileged } from "../support/servers/process.js";
 import { run } from "../support/servers/programs.js";
+import { smallDisk } from "./small-disk.js";
 
 const MB = 2 ** 20;
 const post = (at: number) => ({ author: "bob", externalId: `p${at}`, text: "x".repeat(20_000) });
@@ -35,11 +36,7 @@ async function expectToRideOut(dataDir: string, squeeze: (pid: number) => Promis
 }
 
 it("refuses writes on a full disk, serves reads, and goes on once there is room", async ({ skip }) => {
-  const folder = tempFolder("disk");
-  await run("mount", ["-t", "tmpfs", "-o", "size=8m", "tmpfs", folder]).catch(() =>
-    skip("cannot mount a tmpfs"),
-  );
-  onTestFinished(async () => void (await run("umount", ["--lazy", folder])));
+  const folder = await smallDisk(8, skip);
   await expectToRideOut(folder, async () => {
     writeFileSync(join(folder, "ballast"), Buffer.alloc(6 * MB));
     return () => rmSync(join(folder, "ballast"));
