@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { createSigner } from "fast-jwt";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { startServer } from "./support.js";
 
 const adminKey = "k".repeat(32);
@@ -63,6 +63,17 @@ it("refuses a token with no iat for as long as the erased name is unused", async
   expect(await verdict(token)).toBe("refused");
   await send("PUT /v1/accounts/ann/following/bob");
   expect(await verdict(token)).toBe("accepted");
+});
+
+it("asks the database nothing about a warm reader's token, even a new one", async () => {
+  const { send, issue, engine } = await start();
+  const read = async (as) => (await send("GET /v1/accounts/ann/timeline", { as })).status;
+  await read(issue());
+  const { accounts, erasures } = engine.operations.context.store;
+  const spies = [vi.spyOn(erasures, "timesOf"), vi.spyOn(accounts, "byName")];
+  await send("DELETE /v1/accounts/stranger");
+  expect(await read(signedElsewhere())).toBe(200);
+  for (const spy of spies) expect(spy).not.toHaveBeenCalled();
 });
 
 it("refuses a token's write that is committed together with the erasure", async () => {
