@@ -23,15 +23,18 @@ const MB = 2 ** 20;
 /** How far the peak of the run's last quarter may lie above that of the quarter before. */
 const ALLOWED_GROWTH = { heap: 0.03, own: 0.06 };
 const TABLES = ["log", "jobs", "notification_members", "webhooks", "posts"];
+const RETENTION_MS = 60_000;
+/** Workers trim once a minute, and may be busy. */
+const TRIM_DELAY_MS = 90_000;
+const TRIMMED = ["log", "notification_members"];
 /** Small and short, so that each bound is reached early. */
 const BOUNDS = {
   FANLINE_THRESHOLD: "100",
   FANLINE_INBOX_SIZE: "100",
   FANLINE_INBOX_TTL: "1m",
-  FANLINE_INBOX_MEMORY: "1MB",
-  FANLINE_POST_CACHE_MEMORY: "2MB",
-  FANLINE_LOG_RETENTION: "1m",
-  FANLINE_NOTIFICATION_RETENTION: "1m",
+  FANLINE_CACHE_MEMORY: "2MB",
+  FANLINE_LOG_RETENTION: `${RETENTION_MS}ms`,
+  FANLINE_NOTIFICATION_RETENTION: `${RETENTION_MS}ms`,
 };
 
 const DEPLOYMENTS = {
@@ -39,11 +42,12 @@ const DEPLOYMENTS = {
     const dataDir = tempFolder("soak");
     return {
       env: { FANLINE_DATA_DIR: dataDir },
-      async count(table: string) {
+      hasWorker: true,
+      async select(figure: string, table: string) {
         const database = new Database(join(dataDir, DATABASE_FILE), { readonly: true });
-        const rows = database.prepare(`select count(*) from ${table}`).pluck().get();
+        const value = database.prepare(`select ${figure} from ${table}`).pluck().get();
         database.close();
-        return Number(rows);
+        return Number(value);
       },
     };
   },
@@ -51,8 +55,9 @@ const DEPLOYMENTS = {
     const [postgres, redis] = await Promise.all([startPostgres(), startRedis()]);
     return {
       env: { FANLINE_DATABASE_URL: postgres.url, FANLINE_REDIS_URL: redis.url, FANLINE_WORKER: "false" },
-      count: async (table: string) =>
-        Number((await postgres.query(`select count(*) from fanline.${table}`))[0]?.count),
+      hasWorker: false,
+      select: async (figure: string, table: string) =>
+        Number((await postgres.query(`select ${figure} as value from fanline.${table}`))[0]?.value),
     };
   },
 };
@@ -61,8 +66,11 @@ const { values } = parseArgs({
   options: {
     minutes: { type: "string", default: "20" },
     deployment: { type: "string", default: "embedded" },
-    // Made before the run, so that it starts with the backlog in memory at its bound.
-    posts: { type: "string", default: String(TAIL_LIMITS.jobs) },
+    // A folder for heap snapshots of the server, from the middle of the run and from its end.
+    snapshots: { type: "string" },
+    // Made before the run, so that it starts with the backlog in memory at its bound, and turning over: the map
+    // that holds it doubles once, when it has been full for a while.
+    posts: { type: "string", default: String(1.5 * TAIL_LIMITS.jobs) },
   },
 });
 const minutes = Number(values.minutes);
@@ -83,6 +91,7 @@ const server = await startProcess({
   command: process.execPath,
   args: [
     "--expose-gc",
+    ...(values.snapshots ? ["--heapsnapshot-signal=SIGHUP", `--diagnostic-dir=${values.snapshots}`] : []),
     "--import",
     "tsx",
     "--import",
@@ -127,6 +136,7 @@ for (let at = 1; at <= SAMPLES; at++) {
   await sleep(Math.max(0, startMs + (runMs * at) / SAMPLES - performance.now()));
   const sample = await probe();
   samples.push(sample);
+  if (values.snapshots && at % (SAMPLES / 2) === 0) process.kill(server.pid as number, "SIGHUP");
   const figures = [
     (performance.now() - startMs) / 60_000,
     sample.rss / MB,
@@ -135,7 +145,7 @@ for (let at = 1; at <= SAMPLES; at++) {
   ];
   print([
     ...figures.map((figure) => figure.toFixed(1)),
-    ...(await Promise.all(TABLES.map(deployment.count))),
+    ...(await Promise.all(TABLES.map((table) => deployment.select("count(*)", table)))),
   ]);
 }
 await Promise.all(clients);
@@ -155,4 +165,12 @@ const verdicts = (["heap", "own"] as const).map((measure) => {
   );
   return level;
 });
+for (const table of deployment.hasWorker ? TRIMMED : []) {
+  const ageMs = Date.now() - (await deployment.select("min(time_ms)", table));
+  const trimmed = ageMs <= RETENTION_MS + TRIM_DELAY_MS;
+  console.log(
+    `The oldest row of ${table} is ${Math.round(ageMs / 1000)} s old. ${trimmed ? "Trimmed" : "NOT TRIMMED"}.`,
+  );
+  verdicts.push(trimmed);
+}
 process.exit(verdicts.every(Boolean) ? 0 : 1);
