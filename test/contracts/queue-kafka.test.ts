@@ -8,7 +8,7 @@ import {
   ResourceTypes,
   stringDeserializers,
 } from "@platformatic/kafka";
-import { afterAll, beforeAll, expect, it } from "vitest";
+import { afterAll, beforeAll, expect, it, vi } from "vitest";
 import { openKafkaQueue } from "../../src/backends/kafka/queue.js";
 import { repairLibrary } from "../../src/backends/kafka/repairs.js";
 import type { KafkaSettings } from "../../src/backends/kafka/settings.js";
@@ -81,6 +81,17 @@ describeWith([kafkaServer, openssl], "the Kafka queue", () => {
       topicChangeCases(open);
       securityCases(open);
     },
+  });
+
+  // After the contract, whose other clients would be overheard.
+  it("takes none of the broker's fetch sessions", async ({ onTestFinished }) => {
+    const fetches = vi.spyOn(Consumer.prototype, "fetch");
+    const queue = openKafkaQueue({ ...fresh(), logger: SILENT });
+    onTestFinished(() => queue.close());
+    await queue.publish([message("one")]);
+    await collect(queue).until("one");
+    const answers = fetches.mock.settledResults.filter(({ type }) => type === "fulfilled");
+    expect(new Set(answers.map(({ value }) => value.sessionId))).toEqual(new Set([0]));
   });
 });
 

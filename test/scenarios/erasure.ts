@@ -27,16 +27,12 @@ async function rowsByTable({ site }: World): Promise<[table: string, rows: unkno
   }
   const postgres = await servers.postgres();
   const schema = site.databaseSchema;
-  const found: [string, unknown[]][] = [];
-  for (const { tablename } of await postgres.query("select tablename from pg_tables where schemaname = $1", [
-    schema,
-  ])) {
-    found.push([
-      String(tablename),
-      await postgres.query(`select whole::text from ${schema}.${tablename} as whole`),
-    ]);
-  }
-  return found;
+  const tables = await postgres.query("select tablename from pg_tables where schemaname = $1", [schema]);
+  const selects = tables.map(
+    ({ tablename: table }) =>
+      `select '${table}' as name, array(select whole::text from ${schema}.${table} as whole) as rows`,
+  );
+  return (await postgres.query(selects.join(" union all "))).map(({ name, rows }) => [name, rows]);
 }
 
 async function tablesHolding(world: World, text: string): Promise<string[]> {

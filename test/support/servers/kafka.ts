@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Admin } from "@platformatic/kafka";
+import type { Admin } from "@platformatic/kafka";
 import { mavenServer } from "./maven.js";
 import { acceptsConnections, freePort, type ManagedProcess, startProcess, tempFolder } from "./process.js";
 import { run } from "./programs.js";
@@ -71,6 +71,8 @@ export async function startKafka({ tls }: { tls?: Certificates } = {}): Promise<
   await run("java", [...java, ...format], { cwd });
 
   const admin: Kafka["admin"] = async (work) => {
+    // Loading the library takes half a second, which most files that import this one have no need of.
+    const { Admin } = await import("@platformatic/kafka");
     const client = new Admin({ clientId: "tests", bootstrapBrokers: [broker], timeout: 30_000 });
     client.connections.on("connecting", ({ connection }) => connection.on("error", () => {}));
     try {

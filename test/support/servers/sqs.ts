@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { SQS } from "@aws-sdk/client-sqs";
+import type { SQS } from "@aws-sdk/client-sqs";
 import { mavenServer } from "./maven.js";
 import { freePort, type ManagedProcess, startProcess, tempFolder } from "./process.js";
 
@@ -43,6 +43,7 @@ export async function startSqs(): Promise<Sqs> {
     cwd,
     ready: (output) => /ElasticMQ server .* started/.test(output),
   });
+  const { SQS } = await import("@aws-sdk/client-sqs");
   const client = new SQS({ endpoint: `http://127.0.0.1:${port}`, region: "us-east-1" });
   const createQueue = async (): Promise<string> => {
     const QueueName = `${randomUUID()}.fifo`;
