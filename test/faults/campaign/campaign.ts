@@ -43,6 +43,27 @@ export interface Figures {
   failures: Error[];
 }
 
+/** A long run may leave a long backlog, so the wait begins anew each time that the backlog has halved. */
+async function drained(client: FanlineProcess["client"], store: Store): Promise<void> {
+  for (let left = Infinity; left > 0; ) {
+    await waitUntil("every queue to drain", async () => {
+      const { status, lanes, consumers, deadLetters } = await client.status();
+      const queues = [...Object.entries(lanes), ...consumers.map((each) => [each.name, each] as const)];
+      const waiting = queues.filter(([, { depth }]) => depth > 0);
+      const erasures = await store.erasures.list();
+      const backlog = waiting.reduce((sum, [, { depth }]) => sum + depth, erasures.length);
+      if (backlog === 0 || backlog > left / 2) {
+        deepStrictEqual(
+          { status, deadLetters, waiting, erasures },
+          { status: "ok", deadLetters: 0, waiting: [], erasures: [] },
+        );
+      }
+      left = backlog;
+      return true;
+    });
+  }
+}
+
 /** One deployment's campaign. The seed fixes what clients do and which faults come, though not how they interleave. */
 class Campaign {
   readonly failures: Error[] = [];
@@ -72,22 +93,7 @@ class Campaign {
   async audit(store: Store): Promise<void> {
     const { servers, workers } = this.rig;
     const { client } = servers[0] as FanlineProcess;
-    await this.noting("recovery", async () => {
-      await waitUntil("every queue to drain", async () => {
-        const { status, lanes, consumers, deadLetters } = await client.status();
-        const waiting = [...Object.entries(lanes), ...consumers.map((each) => [each.name, each] as const)];
-        deepStrictEqual(
-          {
-            status,
-            deadLetters,
-            waiting: waiting.filter(([, { depth }]) => depth > 0),
-            erasures: await store.erasures.list(),
-          },
-          { status: "ok", deadLetters: 0, waiting: [], erasures: [] },
-        );
-        return true;
-      });
-    });
+    await this.noting("recovery", () => drained(client, store));
     await pLimit(4).map(this.finished, (community) =>
       this.noting(`the final audit of ${community.accounts[0]}`, async () => {
         if (this.hasFailed) return;

@@ -17,36 +17,44 @@ const { on, seed, ...wanted } = new Command("npm run test:faults --")
   .parse()
   .opts<Plan & { on: string[] }>();
 
+type Run = Figures & { deployment: string; seconds: number };
+
 const sum = (counts: number[]) => counts.reduce((total, count) => total + count, 0);
 const pagesIn = ({ done }: Figures) =>
   sum(Object.entries(done).map(([kind, count]) => (kind.startsWith("page") ? count : 0)));
 
-function summary(label: string, runs: Figures[], sinceMs: number): string {
-  const total = (of: (figures: Figures) => number) => sum(runs.map(of)).toLocaleString("en");
-  return [
-    `${label}: ${total((run) => run.operations)} operations in ${total((run) => run.requests)} requests`,
-    `${total((run) => run.repeatedRequests)} tries repeated`,
-    `${total(pagesIn)} pages audited`,
-    `${total((run) => sum(Object.values(run.faults)))} faults`,
-    `${total((run) => run.failures.length)} failures`,
-    `${Math.round((performance.now() - sinceMs) / 1_000)} s`,
-  ].join(", ");
-}
+const TOTALS: Record<string, (run: Run) => number> = {
+  operations: (run) => run.operations,
+  requests: (run) => run.requests,
+  "tries repeated": (run) => run.repeatedRequests,
+  "pages audited": pagesIn,
+  faults: (run) => sum(Object.values(run.faults)),
+  failures: (run) => run.failures.length,
+  seconds: (run) => run.seconds,
+};
 
-function printByKind(title: string, tallies: Record<string, number>[]): void {
-  console.log(`\n${title}`);
-  for (const kind of [...new Set(tallies.flatMap(Object.keys))].sort()) {
-    console.log(
-      sum(tallies.map((tally) => tally[kind] ?? 0))
-        .toLocaleString("en")
-        .padStart(11),
-      kind,
+/** A column for each deployment, and one for all. */
+function printTable(title: string, runs: Run[], rows: Record<string, (run: Run) => number>): void {
+  const line = (label: string, cells: string[]) =>
+    console.log(label.padEnd(26) + cells.map((cell) => cell.padStart(11)).join(""));
+  console.log();
+  line(title, [...runs.map(({ deployment }) => deployment), "all"]);
+  for (const [label, of] of Object.entries(rows)) {
+    const counts = runs.map(of);
+    line(
+      `  ${label}`,
+      [...counts, sum(counts)].map((count) => count.toLocaleString("en")),
     );
   }
 }
 
+function printByKind(title: string, runs: Run[], tally: "done" | "faults"): void {
+  const kinds = [...new Set(runs.flatMap((run) => Object.keys(run[tally])))].sort();
+  printTable(title, runs, Object.fromEntries(kinds.map((kind) => [kind, (run) => run[tally][kind] ?? 0])));
+}
+
 console.log(`Seed ${seed}`);
-const runs: Figures[] = [];
+const runs: Run[] = [];
 for (const [at, deployment] of on.entries()) {
   const share = (total: number) => Math.floor((total + at) / on.length);
   const startMs = performance.now();
@@ -54,17 +62,14 @@ for (const [at, deployment] of on.entries()) {
   const figures = await runCampaign(deployment, plan, (progress) =>
     console.error(`  ${deployment}: ${progress}`),
   );
-  runs.push(figures);
+  const seconds = Math.round((performance.now() - startMs) / 1_000);
+  runs.push({ ...figures, deployment, seconds });
   for (const failure of figures.failures) console.error(failure.message, failure.cause);
-  console.log(summary(deployment, [figures], startMs));
+  console.log(
+    `${deployment}: ${figures.operations} operations, ${figures.failures.length} failures, ${seconds} s`,
+  );
 }
-printByKind(
-  "Checked, with the final audit",
-  runs.map(({ done }) => done),
-);
-printByKind(
-  "Faults",
-  runs.map(({ faults }) => faults),
-);
-console.log(`\n${summary(`Seed ${seed}`, runs, 0)}`);
+printByKind("Checked, with final audit", runs, "done");
+printByKind("Faults", runs, "faults");
+printTable(`Seed ${seed}`, runs, TOTALS);
 process.exitCode = runs.some(({ failures }) => failures.length > 0) ? 1 : 0;

@@ -39,6 +39,7 @@ export class Gateway {
   /** A write, an imported row or a read. */
   operations = 0;
   requests = 0;
+  private readonly clients = new Map<string, FeedApi>();
 
   constructor(private readonly servers: readonly FanlineProcess[]) {}
 
@@ -53,10 +54,7 @@ export class Gateway {
     call: (client: FeedApi, inDoubt: boolean) => Promise<Result>,
     token = ADMIN_KEY,
   ): Promise<Result> {
-    return this.persist((tries) => {
-      const url = this.urlOf(first + tries);
-      return call(createClient({ url, token, fetch: leanFetch, timeoutMs: TIMEOUT_MS }), tries > 0);
-    });
+    return this.persist((tries) => call(this.clientOf(this.urlOf(first + tries), token), tries > 0));
   }
 
   async persist<Result>(attempt: (tries: number) => Promise<Result>): Promise<Result> {
@@ -82,6 +80,14 @@ export class Gateway {
       token,
       fetch: (to, init) => fetch(to.replace(url, this.urlOf(server++)), init),
     });
+  }
+
+  private clientOf(url: string, token: string): FeedApi {
+    const client =
+      this.clients.get(url + token) ?? createClient({ url, token, fetch: leanFetch, timeoutMs: TIMEOUT_MS });
+    // Tokens are many, and each is soon done with.
+    if (token === ADMIN_KEY) this.clients.set(url + token, client);
+    return client;
   }
 
   private urlOf(server: number): string {
