@@ -16,6 +16,8 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     globalSetup: "test/support/compiled.ts",
+    isolate: false,
+    setupFiles: "test/support/after-each-file.ts",
     // Most files spend their time waiting for servers, so two cores can carry more than two of them.
     maxWorkers: Math.max(5, availableParallelism() - 1),
     sequence: { sequencer: LongestFirst },

@@ -45,6 +45,8 @@ describe("the budgets", () => {
 });
 
 setFlagsFromString("--expose-gc");
+// Or code that has not run for a while would be freed too.
+setFlagsFromString("--no-flush-bytecode");
 const collectGarbage = runInNewContext("gc");
 
 async function bytesInUse(): Promise<number> {

@@ -6,7 +6,8 @@ import type { Deployment } from "./deployment.js";
 
 const COMMUNITIES = 3;
 /** While a test only waits, traffic goes on at a pace that leaves the machine to the servers. */
-const IDLE_PAUSE_MS = 250;
+const IDLE_PAUSE_MS = 750;
+const POLL_MS = 25;
 const MAX_ROUNDS = 10_000;
 
 /** Concurrent clients, whose every page is audited. The seed fixes what they do, though not how it interleaves. */
@@ -57,7 +58,8 @@ export class Traffic {
     try {
       for (let done = this.done[at] as number; this.running && done < MAX_ROUNDS; this.done[at] = ++done) {
         await community.round();
-        if (!this.hurrying) await sleep(IDLE_PAUSE_MS);
+        for (let ms = 0; ms < IDLE_PAUSE_MS && this.running && !this.hurrying; ms += POLL_MS)
+          await sleep(POLL_MS);
       }
     } catch (error) {
       this.failure ??= error;

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll } from "vitest";
+import { beforeAll } from "vitest";
 import type { SettingOptions } from "../../src/settings/definitions.js";
 import { describeWith, type Need } from "./servers/available.js";
 import { freshTopic, kafkaServer, startKafka } from "./servers/kafka.js";
@@ -18,18 +18,18 @@ export interface Deployment {
   fresh(): Promise<SettingOptions>;
 }
 
-const running: { stop(): Promise<void> }[] = [];
+const started = new Map<unknown, Promise<unknown>>();
 
-/** One server of each kind serves a whole test file. */
-function once<Server extends { stop(): Promise<void> }>(start: () => Promise<Server>): () => Promise<Server> {
-  let starting: Promise<Server> | undefined;
+/** One server of each kind serves a whole test file, and is stopped after it. */
+function once<Server>(start: () => Promise<Server>): () => Promise<Server> {
   return () => {
-    starting ??= start().then((server) => {
-      running.push(server);
-      return server;
-    });
-    return starting;
+    if (!started.has(start)) started.set(start, start());
+    return started.get(start) as Promise<Server>;
   };
+}
+
+export function forgetServers(): void {
+  started.clear();
 }
 
 export const servers = {
@@ -90,9 +90,8 @@ export const SQS = extend(REDIS, { name: "Postgres, Redis and SQS", queued: true
 
 export const DEPLOYMENTS = [SQLITE, POSTGRES, REDIS, VALKEY, CLUSTER, KAFKA, SQS];
 
-/** One suite for each deployment. Call it once, at the top of a test file. */
+/** One suite for each deployment. */
 export function describeOn(deployments: readonly Deployment[], body: (deployment: Deployment) => void): void {
-  afterAll(() => Promise.all(running.splice(0).map((server) => server.stop())));
   for (const deployment of deployments) {
     describeWith(deployment.needs, `on ${deployment.name}`, () => {
       beforeAll(async () => void (await deployment.fresh()));

@@ -108,6 +108,12 @@ export interface ProcessOptions extends Pick<SpawnOptions, "cwd" | "env" | "uid"
   stopSignal?: NodeJS.Signals;
 }
 
+const alive = new Set<ManagedProcess>();
+
+export async function stopLeftovers(): Promise<void> {
+  await Promise.all(Array.from(alive, (each) => each.stop()));
+}
+
 /** A server under test. It can be started again on the same port and data, and never outlives the tests. */
 export class ManagedProcess {
   /** The end of what it has printed since it last started. */
@@ -131,6 +137,7 @@ export class ManagedProcess {
     const pids = [child.pid as number];
     this.#child = child;
     this.output = "";
+    alive.add(this);
     track(pids, "add");
     for (const stream of [child.stdout, child.stderr]) {
       stream.setEncoding("utf8").on("data", (text) => {
@@ -139,6 +146,7 @@ export class ManagedProcess {
     }
     child.once("exit", () => {
       this.#child = undefined;
+      alive.delete(this);
       track(pids, "delete");
     });
     try {
