@@ -1,4 +1,4 @@
-import { deepStrictEqual } from "node:assert";
+import { deepStrictEqual, ok } from "node:assert";
 import { FanlineError, type FeedApi, type Write as Request } from "../../../src/client/index.js";
 import { type Actor, Oracle, type Post, Refusal, type Row, type Write } from "../../support/oracle.js";
 import type { Gateway } from "./gateway.js";
@@ -50,8 +50,9 @@ export class Community {
     const [, ...checks] = await Promise.all([
       this.act(server, actor),
       reader.timeline(1 - server, witness, reader.anyCursor(witness)),
-      reader.anything(server, script.anyone()),
+      this.readUnlessErased(server, script.anyone()),
     ]);
+    if (oracle.state.isErased(actor)) this.tokens.delete(actor);
     for (const check of checks as Check[]) check();
     const [check] = await Promise.all([
       reader.timeline(1 - server, script.pick([actor, witness])),
@@ -136,6 +137,14 @@ export class Community {
     if (actor) gateway.count("request with a token", 0);
   }
 
+  /** A token is refused from the moment of its account's erasure, which this read may overlap. */
+  private readUnlessErased(server: number, viewer: string): Promise<Check> {
+    return this.reader.anything(server, viewer).catch((error) => {
+      if (error.code !== "unauthorized") throw error;
+      return () => void ok(this.oracle.state.isErased(viewer), `The token of ${viewer} was refused`);
+    });
+  }
+
   private async act(server: number, account: string): Promise<void> {
     const { script, importer, gateway } = this;
     if (importer && script.chance(0.02)) {
@@ -150,7 +159,7 @@ export class Community {
     const plain = write.op !== "post" || (write.text && !write.createdAt && !write.feeds);
     if (writes.length > 1 || !plain || script.chance(0.7)) return this.write(server, writes);
     const own = write.op === "post" ? { ...write, externalId: undefined } : write;
-    return this.write(server, [own], { account, scope: "write", feeds: [] });
+    return this.write(server, [own], { account, scope: "write", feeds: [], issuedAtMs: Date.now() });
   }
 
   private record(step: (oracle: Oracle) => unknown): void {

@@ -61,6 +61,8 @@ export interface Actor {
   account: string;
   scope: "read" | "write";
   feeds: string[];
+  /** If it is there, the token is taken to be newer than any erasure. */
+  issuedAtMs?: number;
 }
 
 /** A home timeline, the posts that one account carries, or the replies to a post. */
