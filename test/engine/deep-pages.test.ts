@@ -8,7 +8,11 @@ const texts = (from, to) => Array.from({ length: to - from }, (_, at) => `post $
 
 /** Post 0 is the newest, and each is a minute older than the last. The reader has scrolled down to post 100. */
 async function startScrolling() {
-  const { world, node } = await startWorld(SQLITE, { inboxSize: 10 });
+  // No post is left pulled, since a demotion would ask the store too.
+  const { world, node } = await startWorld(SQLITE, {
+    inboxSize: 10,
+    tailLimits: { waitingPerSource: POSTS },
+  });
   const startMs = world.nowMs;
   const timeAt = (depth) => new Date(startMs - (depth + 1) * 60_000).toISOString();
   await node.follow("reader", "a", "b", "dormant");
