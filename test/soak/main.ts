@@ -18,6 +18,8 @@ import { Load } from "./load.js";
 const SAMPLES = 40;
 const CLIENTS = 4;
 const STEPS_PER_SECOND = 50;
+/** The share of those steps that must be made. */
+const LEAST_PACE = 0.6;
 const MAX_MINUTES = 24 * 60;
 const MB = 2 ** 20;
 /** How far the peak of the run's last quarter may lie above that of the quarter before. */
@@ -165,6 +167,10 @@ const verdicts = (["heap", "own"] as const).map((measure) => {
   );
   return level;
 });
+if (steps < LEAST_PACE * STEPS_PER_SECOND * minutes * 60) {
+  console.log("TOO FEW STEPS for a leak to show. Run it on a machine that is less busy.");
+  verdicts.push(false);
+}
 for (const table of deployment.hasWorker ? TRIMMED : []) {
   const ageMs = Date.now() - (await deployment.select("min(time_ms)", table));
   const trimmed = ageMs <= RETENTION_MS + TRIM_DELAY_MS;
