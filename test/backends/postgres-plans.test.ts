@@ -29,6 +29,7 @@ const SEED = [
   `mentions select case when ${HALF} then 1 else at end, at`,
   `tallies select at, '{}'`,
   `pulled select at, at, at, at, 1`,
+  `jobs select at, 'light', at, at, '{}'`,
   `erased_names select 'hash' || at, at`,
 ];
 
@@ -71,6 +72,7 @@ function callsAbout(key: number, store: Store): Record<string, () => Promise<unk
         posts: [changed(post(0, key, { id }), { json: null })],
       }),
     removals: () => commit(store, { links: removed(asked), reactions: removed(liked) }),
+    due: () => backlog.due("light", { index: 1, of: 2 }, ROWS, 100),
     async demotion() {
       const { epoch } = await backlog.snapshot(0);
       await backlog.settle(epoch?.id ?? expect.unreachable(), {

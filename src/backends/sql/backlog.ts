@@ -20,7 +20,8 @@ function epochIn(incarnation: string, epoch: string | null, begunIn: string | nu
 export function sqlBacklog(driver: Driver): Backlog {
   const { dialect } = driver;
   const [head, jobs, pulled, letters] = ["head", "jobs", "pulled", "dead_letters"].map(dialect.table);
-  const notParked = `not exists (select 1 from ${letters} as letter where letter.position = job.position)`;
+  // "not exists" would become a join, which may lose the jobs' order.
+  const notParked = `(select 1 from ${letters} as letter where letter.position = job.position) is null`;
 
   async function readEpoch(session: Reader): Promise<Omit<BacklogSnapshot, "unsettled">> {
     const { incarnation, ...mark } = await readMark(session, dialect);
@@ -88,10 +89,14 @@ export function sqlBacklog(driver: Driver): Backlog {
       }),
 
     async due(lane, { index, of }, dueMs, limit) {
+      // The inner limit cuts nothing, but keeps Postgres walking the index. It would otherwise read the whole
+      // backlog for each pass, and all that has been settled since the last vacuum.
       const rows = await driver.query<[string]>(
-        `select body from ${jobs} as job
-         where lane = $1 and owner % cast($2 as integer) = $3 and time_ms <= $4 and ${notParked}
-         order by position limit $5`,
+        `select body from (
+           select position, owner, time_ms, body from ${jobs} where lane = $1
+           order by position limit (select ${Number.MAX_SAFE_INTEGER})
+         ) as job
+         where owner % cast($2 as integer) = $3 and time_ms <= $4 and ${notParked} order by position limit $5`,
         [lane, of, index, dueMs, limit],
       );
       return rows.map(toJob);
