@@ -36,7 +36,7 @@ export interface Audience {
 
 /** The author first, and each account once: the author may be among the feeds too. */
 export function carriersOf({ author, feeds }: Audience): AccountKey[] {
-  return [author, ...feeds.filter((feed) => feed !== author)];
+  return feeds.length === 0 ? [author] : [author, ...feeds.filter((feed) => feed !== author)];
 }
 
 /** What a reply or repost descends from, copied when it is written so that reading it never walks the thread. */

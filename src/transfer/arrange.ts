@@ -48,8 +48,11 @@ export class Arranger {
     this.waiting.close();
   }
 
-  private post(given: Located): Located | undefined {
-    const { parentAuthor, ...post } = given.record;
+  /** Changes the row in place, as copies of it would cost more than reading it did. */
+  private post(row: Located): Located | undefined {
+    const post = row.record;
+    const { parentAuthor } = post;
+    if (parentAuthor !== undefined) delete post.parentAuthor;
     if (post.visibility === "feeds" && !(post.feeds as unknown[] | undefined)?.length) {
       refuse('visibility "feeds" needs at least one account in feeds');
     }
@@ -59,8 +62,8 @@ export class Arranger {
     const pointer = pointerIn(post, post.replyTo === undefined ? "repostOf" : "replyTo", parentAuthor);
     // Bounds the depth before anything walks it.
     if (pointer && post.data !== undefined) parse(dataField, post.data, "data");
-    const row = { ...given, record: this.identities.identify(post, pointer) };
-    this.waiting.remember(row.record, pointer ? row.line : null);
+    this.identities.identify(post, pointer);
+    this.waiting.remember(post, pointer ? row.line : null);
     if (!pointer) return row;
     this.waiting.hold(row, pointer);
     return undefined;

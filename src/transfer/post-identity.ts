@@ -43,16 +43,17 @@ function openSeen(): Seen {
 export class PostIdentities {
   private seen: Seen | undefined;
 
-  identify(post: Fields, parent: Pointer | undefined): Fields {
-    if (isFanlineId(post)) return post;
-    const { id, ...rest } = post;
-    if (rest.externalId !== undefined) return rest;
-    if (id !== undefined) return { ...rest, externalId: id };
+  identify(post: Fields, parent: Pointer | undefined): void {
+    if (isFanlineId(post)) return;
+    if (post.id !== undefined) {
+      post.externalId ??= post.id;
+      delete post.id;
+    }
+    if (post.externalId !== undefined) return;
     // Bounds the depth before the hash walks it.
-    if (rest.data !== undefined) parse(dataField, rest.data, "data");
-    const content = hashOf(rest, parent);
-    rest.importKey = `${content}${this.occurrence(content)}`;
-    return rest;
+    if (post.data !== undefined) parse(dataField, post.data, "data");
+    const content = hashOf(post, parent);
+    post.importKey = `${content}${this.occurrence(content)}`;
   }
 
   close(): void {

@@ -6,6 +6,7 @@ import { FanlineError, messageOf } from "../../model/errors.js";
 import { pause } from "../../model/retry.js";
 import type { Driver, Session } from "../sql/driver.js";
 import { type Migration, pendingMigrations } from "../sql/migrations/migration.js";
+import { Checkpoints } from "./checkpoints.js";
 import { Connection, isBusy, isForbidden } from "./connection.js";
 import { SQLITE } from "./dialect.js";
 
@@ -14,12 +15,9 @@ export const DATABASE_FILE = "fanline.db";
 /** "Fanl", in the file's header. */
 const APPLICATION_ID = 0x46616e6c;
 const LOCK_WAIT_MS = 30_000;
-/** A transaction that adds this many rows is taken for one of a series, as in an import. */
-const BULK_ROWS = 2_000;
-/** Bulk transactions write the same pages over and over, and a checkpoint copies only the last version of each. */
-const CHECKPOINT_PAGES = { usual: 1_000, bulk: 16_000 };
 
-function connect(path: string, options: Database.Options): Connection {
+/** The writer maps nothing: it keeps its own cache, and a long import would bring the whole file into its memory. */
+function connectReader(path: string, options: Database.Options): Connection {
   const connection = new Connection(new Database(path, options));
   // Every commit empties the other connections' page caches; mapped pages cost nothing to get back.
   connection.run("pragma mmap_size = 2147418112");
@@ -66,7 +64,7 @@ export async function openSqliteDriver(dataDir: string): Promise<Driver> {
   let opened: Connection | undefined;
   try {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-    opened = await whenFree(() => connect(path, { timeout: 0 }));
+    opened = await whenFree(() => new Connection(new Database(path, { timeout: 0 })));
     requireWritable(opened);
   } catch (error) {
     opened?.database.close();
@@ -79,23 +77,16 @@ export async function openSqliteDriver(dataDir: string): Promise<Driver> {
   }
   const writer = opened;
   // Reads have a connection of their own, or they would see the rows of a transaction in progress.
-  const reader = connect(path, {});
+  const reader = connectReader(path, {});
   const oneWriter = pLimit(1);
-  let checkpointPages = CHECKPOINT_PAGES.usual;
-
-  function checkpointAfter(pages: number): void {
-    // This pragma acts when it is prepared, so it cannot be among the statements that are kept.
-    if (pages !== checkpointPages) writer.database.pragma(`wal_autocheckpoint = ${pages}`);
-    checkpointPages = pages;
-  }
+  const checkpoints = new Checkpoints(writer);
 
   function transaction<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {
     return oneWriter(async () => {
       await whenFree(() => writer.run("begin immediate"));
       try {
-        const { inserted } = writer;
         const result = await work(writer);
-        checkpointAfter(CHECKPOINT_PAGES[writer.inserted - inserted < BULK_ROWS ? "usual" : "bulk"]);
+        checkpoints.beforeCommit();
         writer.run("commit");
         return result;
       } finally {
@@ -136,7 +127,7 @@ export async function openSqliteDriver(dataDir: string): Promise<Driver> {
     migrate,
 
     async snapshot() {
-      const connection = connect(path, { readonly: true });
+      const connection = connectReader(path, { readonly: true });
       connection.run("begin");
       return {
         query: (sql, parameters) => connection.query(sql, parameters),

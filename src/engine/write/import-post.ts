@@ -50,6 +50,16 @@ function skipOrphan(draft: Draft, { author, externalId, createdAt }: ParsedRecor
   return "skipped";
 }
 
+function withoutErased(draft: Draft, record: ParsedRecord<"post">): ParsedRecord<"post"> {
+  if (!record.feeds && !record.notify) return record;
+  const [feeds, notify] = [record.feeds, record.notify].map((names) =>
+    names?.filter((name) => !draft.isErased(name)),
+  );
+  // The erased feed may have been private, and losing it must not widen the audience.
+  const visibility = record.visibility ?? (feeds?.length === record.feeds?.length ? undefined : "feeds");
+  return { ...record, feeds, notify, visibility };
+}
+
 /** `heads` gathers the newest id that each source gained. */
 export function importPost(
   draft: Draft,
@@ -73,21 +83,16 @@ export function importPost(
 
   refuseFuture(kept === undefined ? record.createdAt : timeOf(kept), draft.nowMs);
   const id = kept ?? draft.nextId(postTimeMs(record.createdAt, draft.nowMs));
-  const feeds = record.feeds?.filter((feed) => !draft.isErased(feed));
-  // The erased feed may have been private, and losing it must not widen the audience.
-  const narrowed = feeds?.length !== record.feeds?.length && {
-    feeds,
-    visibility: record.visibility ?? "feeds",
-  };
-  const notify = record.notify?.filter((name) => !draft.isErased(name));
-  const row = newPostRow(draft, id, { ...record, ...narrowed, notify }, parent);
+  const input = withoutErased(draft, record);
+  const row = newPostRow(draft, id, input, parent);
   if (record.deleted) {
     draft.putPost(tombstoneOf(row));
     return "added";
   }
-  draft.putPost({ ...row, changed: draft.nextPosition() });
+  row.changed = draft.nextPosition();
+  draft.putPost(row);
   countPost(draft, row, 1);
-  noteMentions(draft, id, notify);
+  noteMentions(draft, id, input.notify);
   for (const source of carriersOf(row)) if (id > (heads.get(source) ?? -1n)) heads.set(source, id);
   return "added";
 }

@@ -16,7 +16,7 @@ export function withParent<Input extends PostInput>(input: Input, parent: Stored
   return parent ? { ...input, [input.replyTo ? "replyTo" : "repostOf"]: String(parent.id) } : input;
 }
 
-function distinct(names: string[] | null | undefined): string[] | undefined {
+export function distinct(names: string[] | null | undefined): string[] | undefined {
   return names?.length ? [...new Set(names)] : undefined;
 }
 

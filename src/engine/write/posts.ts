@@ -12,6 +12,7 @@ import type { Needs } from "./needs.js";
 import {
   conflictOver,
   digestOf,
+  distinct,
   isRepeat,
   type PostInput,
   postTimeMs,
@@ -32,7 +33,9 @@ export interface Outcome {
 export function declareNewPost(needs: Needs, input: PostInput): void {
   const alias = aliasOf(input);
   if (alias) needs.alias(input.author, alias);
-  for (const name of [input.author, ...(input.feeds ?? []), ...(input.notify ?? [])]) needs.account(name);
+  needs.account(input.author);
+  for (const name of input.feeds ?? []) needs.account(name);
+  for (const name of input.notify ?? []) needs.account(name);
   for (const ref of [input.replyTo, input.repostOf]) if (ref) needs.post(ref);
   needs.timesMs.add(postTimeMs(input.createdAt, needs.nowMs));
 }
@@ -45,7 +48,7 @@ export function newPostRow(
   parent: StoredPost | undefined,
 ): StoredPost & { json: string } {
   const author = draft.account(input.author).key;
-  const named = [...new Set(input.feeds)].map((name) => draft.account(name));
+  const named = distinct(input.feeds)?.map((name) => draft.account(name)) ?? [];
   // A post that comes with its id got its default when it was first made, whatever its feeds have become since.
   const closed = input.id === undefined && named.some((feed) => feed.private);
   const visibility = input.visibility ?? (closed ? "feeds" : undefined);
@@ -58,7 +61,7 @@ export function newPostRow(
     arrival: 0,
     changed: 0,
     thread: parent ? threadUnder(draft, parent, input) : null,
-    json: serializePost(id, { ...input, visibility }, input.editedAt),
+    json: serializePost(id, closed ? { ...input, visibility } : input, input.editedAt),
     alias: aliasOf(input),
     digest: input.externalId ? digestOf(input) : null,
   };

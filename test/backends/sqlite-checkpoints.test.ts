@@ -1,0 +1,36 @@
+import { join } from "node:path";
+import Database from "better-sqlite3";
+import { expect, it, onTestFinished } from "vitest";
+import { Checkpoints } from "../../src/backends/sqlite/checkpoints.js";
+import { Connection } from "../../src/backends/sqlite/connection.js";
+import { tempFolder } from "../support/servers/process.js";
+
+it("puts checkpoints off for bulk inserts, unless another process has been writing", async () => {
+  const path = join(tempFolder("checkpoints"), "test.db");
+  const [writer, other] = [new Connection(new Database(path)), new Connection(new Database(path))];
+  onTestFinished(() => {
+    for (const { database } of [writer, other]) database.close();
+  });
+  writer.database.exec("pragma journal_mode = wal; create table numbers (value integer)");
+  const checkpoints = new Checkpoints(writer);
+  async function pagesAfter(rows: number) {
+    writer.run("begin immediate");
+    await writer.insert(
+      "numbers",
+      ["value"],
+      Array.from({ length: rows }, (_, at) => [at]),
+    );
+    checkpoints.beforeCommit();
+    writer.run("commit");
+    return Number(writer.database.pragma("wal_autocheckpoint", { simple: true }));
+  }
+
+  const usual = await pagesAfter(1);
+  expect(await pagesAfter(5_003)).toBeGreaterThan(usual);
+  expect(await pagesAfter(5_003)).toBeGreaterThan(usual);
+  expect(await pagesAfter(1)).toBe(usual);
+  other.run("insert into numbers values (0)");
+  expect(await pagesAfter(5_003)).toBe(usual);
+  expect(await pagesAfter(5_003)).toBe(usual);
+  expect(other.run("select count(*) from numbers")).toEqual([[20_015n]]);
+});
