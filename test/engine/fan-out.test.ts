@@ -110,12 +110,16 @@ describeOn([SQLITE, REDIS], (deployment) => {
     await node.posts("bob", 15);
     await node.posts("star", 15);
     await node.warm("ada");
+    // The demoter looks accounts up each second, and is kept waiting meanwhile.
+    const demoter = node.tap.hold("accounts.byKey", "before");
+    await demoter.reached;
     node.tap.calls = [];
     await Promise.all(Array.from({ length: 50 }, () => node.read("ada")));
     // The rest are the workers' timers, and `log.since` is the notifications' own reading of the log.
     const asked = node.tap.calls
       .map(({ point }) => point)
       .filter((point) => /^(log|accounts|posts|store)\./.test(point) && point !== "log.since");
+    demoter.release();
     expect(new Set(asked)).toEqual(new Set(["log.after"]));
     expect(asked.length).toBeLessThan(40);
   });
