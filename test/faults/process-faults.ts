@@ -10,7 +10,11 @@ export const workersKilled: Fault = {
   async inflict(deployment, traffic) {
     const { workers } = deployment;
     await deployment.holdingLocks(async ({ take, blocked }) => {
-      await waitUntil("a job", () => take("select from jobs for update skip locked"));
+      await waitUntil("a job", async () => {
+        // Idle traffic makes too few, and each is soon done.
+        await deployment.servers[0]?.client.post({ author: "probe" });
+        return take("select from jobs for update skip locked");
+      });
       await waitUntil("a worker to try to settle it", blocked);
       await Promise.all(workers.map((worker) => worker.kill()));
     });
