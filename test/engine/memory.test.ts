@@ -49,13 +49,17 @@ setFlagsFromString("--expose-gc");
 setFlagsFromString("--no-flush-bytecode");
 const collectGarbage = runInNewContext("gc");
 
+/** Collects until that frees no more, since buffers, finalizers and what earlier tests left take several rounds. */
 async function bytesInUse(): Promise<number> {
-  await setImmediate();
-  // The second collection frees the buffers that the first found dead.
-  collectGarbage();
-  collectGarbage();
-  const { heapUsed, external } = process.memoryUsage();
-  return heapUsed + external;
+  let bytes = Infinity;
+  for (let round = 0, calm = 0; round < 20 && calm < 2; round++) {
+    await setImmediate();
+    collectGarbage();
+    const { heapUsed, external } = process.memoryUsage();
+    calm = bytes - heapUsed - external < 8_192 ? calm + 1 : 0;
+    bytes = heapUsed + external;
+  }
+  return bytes;
 }
 
 /** What is freed when the thing is let go, which leaves out the code that was compiled to make it. */
