@@ -14,9 +14,9 @@ const QUEUE_GRACE_MS = 10_000;
  * Each pass ends in a commit that writes have to wait for. So the busier they are, the longer jobs gather: a
  * millisecond more for each in the last light pass. Readers see a post meanwhile all the same.
  */
-const GATHER_MS = { least: 20, most: 150 };
+const GATHER_MS = { least: 20, most: 100 };
 /** Gathering is lag too, and may use only this much of the objective. */
-const GATHER_SHARE = 0.15;
+const GATHER_SHARE = 0.1;
 
 /** With a shared cache, the workers divide the store's jobs among them by author. */
 export function startSharedFanout(context: Context, log: LogFollower, background: Background): void {
