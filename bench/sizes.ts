@@ -90,7 +90,7 @@ export const SIZES = {
     importedFollows: 2_000_000,
     checkedPosts: 1_000_000,
     sweptAccounts: 50_000,
-    rounds: 7,
-    roundMs: 3_000,
+    rounds: 5,
+    roundMs: 1_500,
   },
 } satisfies Record<string, Size>;

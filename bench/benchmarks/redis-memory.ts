@@ -24,9 +24,7 @@ export async function redisMemory(bench: Bench): Promise<void> {
   const rig = await ScaledOut.start(bench, { name: "alike", workload, oldPosts: 0, threshold: accounts });
   const { fanline, textbook } = rig;
 
-  // What connections hold is left out on both sides: it does not grow with the readers.
-  const usedBytes = async ({ redis }: Deployment): Promise<number> =>
-    (await redis.info("used_memory")) - (await redis.info("mem_clients_normal"));
+  const usedBytes = ({ redis }: Deployment): Promise<number> => redis.usedBytes();
   const emptyBytes = new Map([
     [fanline, await usedBytes(fanline)],
     [textbook, await usedBytes(textbook)],

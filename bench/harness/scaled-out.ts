@@ -1,34 +1,16 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Redis } from "ioredis";
 import type { NewPost, Post } from "../../src/index.js";
 import type { SettingOptions } from "../../src/settings/definitions.js";
 import { type Postgres, startPostgres } from "../../test/support/servers/postgres.js";
-import { startRedis } from "../../test/support/servers/redis.js";
 import type { Bench } from "./bench.js";
 import { inParallel, readAll } from "./community.js";
 import { type Dataset, DURABLE_POSTGRES, FIXED_ROUTING, postgresCopy } from "./datasets.js";
-import type { CpuUser } from "./meter.js";
 import { type Probed, startBaseline, startFanline } from "./processes.js";
+import { type Cache, startCache } from "./stack.js";
 
 const POLL_MS = 5;
 const DRAIN_MS = 1_800_000;
-
-/** A Redis with default settings. Each side has its own. */
-class Cache implements CpuUser {
-  constructor(
-    readonly url: string,
-    readonly client: Redis,
-  ) {}
-
-  async info(field: string): Promise<number> {
-    return Number(new RegExp(`^${field}:(.*)`, "m").exec(await this.client.info("cpu", "memory"))?.[1]);
-  }
-
-  async cpuMicros(): Promise<number> {
-    return ((await this.info("used_cpu_user")) + (await this.info("used_cpu_sys"))) * 1e6;
-  }
-}
 
 export interface Deployment {
   server: Probed;
@@ -36,14 +18,6 @@ export interface Deployment {
   redis: Cache;
   /** Resolves once the worker has nothing left to do. */
   drained(): Promise<void>;
-}
-
-async function startCache(bench: Bench): Promise<Cache> {
-  const server = await startRedis();
-  bench.defer(() => server.stop());
-  const client = new Redis(server.url);
-  bench.defer(() => client.disconnect());
-  return new Cache(server.url, client);
 }
 
 /** Polls at a short, even pace, because the wait is timed. */

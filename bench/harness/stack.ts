@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { Redis } from "ioredis";
 import pg from "pg";
 import type { NewPost, Post } from "../../src/index.js";
 import type { SettingOptions } from "../../src/settings/definitions.js";
@@ -46,8 +47,10 @@ export async function play(server: Probed, actions: readonly Action[]): Promise<
   return actions.length;
 }
 
+/** A Redis with default settings. */
 export interface Cache extends CpuUser {
   url: string;
+  client: Redis;
   /** Less what connections hold, which does not grow with the readers. */
   usedBytes(): Promise<number>;
   flush(): Promise<unknown>;
@@ -56,12 +59,16 @@ export interface Cache extends CpuUser {
 export async function startCache(bench: Bench): Promise<Cache> {
   const server = await startRedis();
   bench.defer(() => server.stop());
-  const info = async (field: string): Promise<number> => Number(await server.info(field));
+  const client = new Redis(server.url);
+  bench.defer(() => client.disconnect());
+  const info = async (field: string): Promise<number> =>
+    Number(new RegExp(`^${field}:(.*)`, "m").exec(await client.info("cpu", "memory"))?.[1]);
   return {
     url: server.url,
+    client,
     cpuMicros: async () => ((await info("used_cpu_user")) + (await info("used_cpu_sys"))) * 1e6,
     usedBytes: async () => (await info("used_memory")) - (await info("mem_clients_normal")),
-    flush: () => server.call("flushall", "sync"),
+    flush: () => client.flushall("SYNC"),
   };
 }
 
