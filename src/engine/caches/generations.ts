@@ -1,3 +1,6 @@
+/** A `Map` throws when it has to grow past twice this, which a budget of many gigabytes would allow. */
+const MOST_ENTRIES = 2 ** 23;
+
 /**
  * A cache bounded in bytes that keeps what was used lately. It holds two generations, and drops the older whole when
  * the newer has used half the budget. So a hit is one look-up and no write, where an LRU list would reorder itself
@@ -30,7 +33,7 @@ export class Generations<Key, Value extends NonNullable<unknown>> {
     this.delete(key);
     const bytes = this.bytesOf(value, key);
     if (bytes > this.budgetBytes / 2) return;
-    if (this.youngBytes + bytes > this.budgetBytes / 2) {
+    if (this.youngBytes + bytes > this.budgetBytes / 2 || this.young.size === MOST_ENTRIES) {
       this.old = this.young;
       this.young = new Map();
       this.youngBytes = 0;
