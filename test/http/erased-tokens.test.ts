@@ -1,4 +1,5 @@
 import { createHmac } from "node:crypto";
+import { setTimeout } from "node:timers/promises";
 import { createSigner } from "fast-jwt";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { startServer } from "./support.js";
@@ -98,4 +99,25 @@ it("goes on refusing it in a database that was moved", async () => {
   expect((await to.send("GET /v1/accounts/ann/timeline", { as })).status).toBe(200);
   await to.engine.writes.import(records.slice(-1));
   expect((await to.send("GET /v1/accounts/ann/timeline", { as })).status).toBe(401);
+});
+
+it("refuses the token of a later holder of the name, who was erased before writing anything", async () => {
+  const { send, verdict, issue, engine, url } = await start();
+  await send("DELETE /v1/accounts/ann");
+  await setTimeout(2);
+  const token = issue();
+  const stream = await fetch(`${url}/v1/accounts/ann/timeline/live`, {
+    headers: { authorization: `Bearer ${token}` },
+  });
+  expect(stream.status).toBe(200);
+  expect(await engine.writes.one({ op: "erase", account: "ann" })).toEqual({ changed: false });
+  await send("POST /v1/posts", { json: { author: "ann", text: "Secret", visibility: "followers" } });
+
+  let events = "";
+  for await (const text of stream.body.pipeThrough(new TextDecoderStream())) {
+    events += text;
+    expect(events).not.toContain("Secret");
+  }
+  expect(events).toContain("unauthorized");
+  expect(await verdict(token)).toBe("refused");
 });

@@ -1,7 +1,9 @@
 import { setImmediate } from "node:timers/promises";
 import type { AccountKey } from "../../model/change.js";
+import { isOutage } from "../../model/errors.js";
 import { BLOCKED, MUTED } from "../../model/relations.js";
 import type { Context } from "../context.js";
+import { OutlivedTokens } from "../erasure/outlived-tokens.js";
 import type { LogFollower } from "../log/log-follower.js";
 import { isPostChange, type LiveChange, type PostChange } from "./history.js";
 import { PostEvents } from "./post-events.js";
@@ -78,7 +80,21 @@ export class Dispatcher {
         if (erased.has(account) && position > stream.rulesAt) roster.identify(stream, account);
     }
     for (const { name, key } of keys.length > 0 ? await accounts.byKey(keys) : []) {
+      await this.detachOutlived(name);
       for (const stream of roster.byName.get(name)) roster.identify(stream, key);
+    }
+  }
+
+  /** An unused name can be erased with no word in the log. Reading its rules again is what ends such a stream. */
+  private async detachOutlived(name: string): Promise<void> {
+    const tokens = new OutlivedTokens(this.context.store.erasures, this.log);
+    for (const stream of [...this.roster.byName.get(name)]) {
+      try {
+        if (stream.actor) await tokens.check(stream.actor);
+      } catch (error) {
+        if (isOutage(error)) throw error;
+        this.detach(stream, stream.position);
+      }
     }
   }
 

@@ -21,10 +21,13 @@ export function updateAccount(draft: Draft, edit: ParsedWrite<"updateAccount">):
 
 /** Only the tombstone, which hides the account at once. What it left is purged in batches, so as not to hold the log. */
 export function eraseAccount(draft: Draft, name: string): boolean {
+  const repeated = draft.isErased(name);
+  // Even so: the name may since have gone to somebody who has a token, and has only read.
+  draft.erasedNames.put({ hash: hashName(name), timeMs: draft.nowMs });
+  if (repeated) return false;
   const row = draft.account(name);
   draft.putAccount({ ...row, name: `erased:${randomUUID()}`, data: null, erased: true });
   const position = draft.log({ kind: "account.erased", account: row.key });
   draft.erasures.put({ account: row.key, name, position, purged: false });
-  draft.erasedNames.put({ hash: hashName(name), timeMs: draft.nowMs });
   return true;
 }

@@ -59,7 +59,7 @@ function react(draft: Draft, { op, post: ref, kind, account }: ParsedWrite<"reac
 }
 
 function apply(draft: Draft, write: ParsedWrite, caller: Caller | undefined): Outcome | boolean {
-  if (undone(write).some((name) => draft.isErased(name))) return false;
+  if (write.op !== "erase" && undone(write).some((name) => draft.isErased(name))) return false;
   switch (write.op) {
     case "post":
       return createPost(draft, write);
