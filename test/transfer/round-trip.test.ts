@@ -82,4 +82,8 @@ it("carries what keeps an erased name out of later imports, and not the name", a
   // Moved again, with an older export straight after it.
   await importFile(third, "all", inPieces((await exported(second)) + before));
   expect(await exported(third)).not.toContain("leaver");
+
+  // It would shut the name's next holder out until then.
+  const ahead = after.replace(/"erasedAt":"\d{4}/, '"erasedAt":"2100');
+  await expect(importFile(third, "all", inPieces(ahead))).rejects.toThrow(/erasedAt is more than a minute/);
 });

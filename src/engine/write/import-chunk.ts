@@ -7,6 +7,7 @@ import type { Draft } from "./draft.js";
 import { declareImportedPost, importPost, type Verdict } from "./import-post.js";
 import { Pair, type Recorder, type Relation } from "./links.js";
 import type { Needs, Operation } from "./needs.js";
+import { refuseFuture } from "./post-content.js";
 import { setReaction } from "./reactions.js";
 import { findPost, isLive } from "./thread.js";
 
@@ -53,6 +54,7 @@ function importAccount(draft: Draft, record: ParsedRecord<"account">, privacyOf:
 
 /** It keeps later rows and old tokens from the name, and leaves alone an account that has the name now. */
 function importErasure(draft: Draft, { hash, erasedAt }: ParsedRecord<"erasure">): Verdict {
+  refuseFuture(erasedAt, draft.nowMs, "erasedAt");
   if ((draft.erasedNames.get(hash)?.timeMs ?? -1) >= erasedAt) return "present";
   draft.erasedNames.put({ hash, timeMs: erasedAt });
   return "added";

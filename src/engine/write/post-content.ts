@@ -42,9 +42,9 @@ export function postTimeMs(createdAt: number | null | undefined, nowMs: number):
   return Math.min(createdAt ?? nowMs, nowMs);
 }
 
-export function refuseFuture(createdAt: number | null | undefined, nowMs: number): void {
-  if ((createdAt ?? nowMs) <= nowMs + LIMITS.clockSkewMs) return;
-  throw new FanlineError("invalid_input", "createdAt is more than a minute in the future");
+export function refuseFuture(timeMs: number | null | undefined, nowMs: number, field = "createdAt"): void {
+  if ((timeMs ?? nowMs) <= nowMs + LIMITS.clockSkewMs) return;
+  throw new FanlineError("invalid_input", `${field} is more than a minute in the future`);
 }
 
 function hashContent({ text, data, type, feeds, visibility, notify, replyTo, repostOf }: Content): string {
