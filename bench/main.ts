@@ -93,7 +93,7 @@ const program = new Command("npm run bench --")
   .option("--graph <file>", "take the follows from this edge list, and by default run the first four")
   .option("--keep <folder>", "keep the imported communities here, for later runs of the same code")
   .option("--json <file>", "write every sample to this file, which bench/chart.ts can draw")
-  .option("--profile <folder>", "write CPU profiles of the warm read path here")
+  .option("--profile <folder>", "write CPU profiles of the server under load here")
   .addHelpText("after", "\nTune on the defaults only. Figures to publish come from --seed 2 --shape circles.")
   .parse();
 const options = program.opts<{

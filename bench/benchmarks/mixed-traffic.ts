@@ -6,6 +6,7 @@ import { assertSamePages, everyone, type Readable, readAll, spaced } from "../ha
 import { activeDataset } from "../harness/datasets.js";
 import { encodeGet, encodePost, load } from "../harness/load.js";
 import { meter } from "../harness/meter.js";
+import { profileIfWanted } from "../harness/page-load.js";
 import { ADMIN_KEY, timelinePath } from "../harness/processes.js";
 import { alternate, type Sample } from "../harness/rounds.js";
 import { type Deployment, ScaledOut } from "../harness/scaled-out.js";
@@ -82,6 +83,7 @@ export async function mixedTraffic(bench: Bench): Promise<void> {
   report.note(`${readers.length} readers; Fanline pushed ${postsPushed} posts and pulled ${postsPulled}`);
   report.measured("requests/s", sides);
   report.ratio("60/30/10 mix: Fanline / textbook", sides.Fanline, sides.textbook, { atLeast: 4 });
+  await profileIfWanted(bench, "mixed-traffic", fanline.server, requests);
 }
 
 /** Posts from 64 clients, each answered once it is on disk. Nobody follows the authors, so fan-out costs little. */
@@ -113,4 +115,5 @@ export async function durablePosts(bench: Bench): Promise<void> {
   assert.equal(Number(stored?.theirs), answered.get(rig.textbook));
   report.measured("posts/s", sides);
   report.ratio("durable posts: Fanline / textbook", sides.Fanline, sides.textbook, { atLeast: 2 });
+  await profileIfWanted(bench, "durable-posts", rig.fanline.server, requests);
 }

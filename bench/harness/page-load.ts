@@ -76,10 +76,10 @@ export function whilePosting(
 }
 
 /** Under a load of its own, since profiling slows the server. */
-export async function profileIfWanted(bench: Bench, name: string, server: Probed): Promise<void> {
+export async function profileIfWanted(bench: Bench, name: string, server: Probed, requests = keyRequests(bench)): Promise<void> {
   if (!bench.profileDir) return;
   await server.ask("startProfile");
-  await load(server.port, keyRequests(bench), PROFILE_MS);
+  await load(server.port, requests, PROFILE_MS);
   const file = join(bench.profileDir, `${name}.cpuprofile`);
   await mkdir(bench.profileDir, { recursive: true });
   await writeFile(file, JSON.stringify(await server.ask("stopProfile")));
