@@ -76,7 +76,12 @@ export function whilePosting(
 }
 
 /** Under a load of its own, since profiling slows the server. */
-export async function profileIfWanted(bench: Bench, name: string, server: Probed, requests = keyRequests(bench)): Promise<void> {
+export async function profileIfWanted(
+  bench: Bench,
+  name: string,
+  server: Probed,
+  requests = keyRequests(bench),
+): Promise<void> {
   if (!bench.profileDir) return;
   await server.ask("startProfile");
   await load(server.port, requests, PROFILE_MS);

@@ -34,6 +34,12 @@ export function sequenceOf(id: PostId): number {
   return (words[LOW] as number) & (POSTS_PER_MILLISECOND - 1);
 }
 
+/** 32 bits, which two ids seldom share. */
+export function hashOf(id: PostId): number {
+  scratch[0] = id;
+  return Math.imul(words[1 - LOW] as number, 0x9e3779b1) ^ (words[LOW] as number);
+}
+
 /** Undefined when no post could have this id. */
 export function parsePostId(text: string): PostId | undefined {
   if (!/^(0|[1-9]\d{0,18})$/.test(text)) return undefined;

@@ -13,14 +13,12 @@ export const LAST_ACCOUNT_KEY: AccountKey = MUTED - 1;
 
 /** How many of the values are below the bound. */
 export function rankOf(values: Uint32Array, bound: number): number {
+  if (values.length === 0) return 0;
   let low = 0;
-  let high = values.length;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((values[middle] as number) < bound) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  // Each step is arithmetic, as a branch would be guessed wrong half the time.
+  for (let size = values.length; size > 1; size -= size >>> 1)
+    low += (size >>> 1) * +((values[low + (size >>> 1)] as number) < bound);
+  return low + +((values[low] as number) < bound);
 }
 
 export function includes(values: Uint32Array, value: number): boolean {

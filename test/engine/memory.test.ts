@@ -8,12 +8,14 @@ import { openStore } from "../../src/backends/open.js";
 import { AccountKeys } from "../../src/engine/caches/account-keys.js";
 import { FollowerLists } from "../../src/engine/caches/follower-lists.js";
 import { Generations } from "../../src/engine/caches/generations.js";
+import { PostTable } from "../../src/engine/caches/post-table.js";
 import { ReadAhead } from "../../src/engine/caches/read-ahead.js";
 import { createRowCaches, reactionKey } from "../../src/engine/caches/row-caches.js";
 import { Counters } from "../../src/engine/counters.js";
 import { History } from "../../src/engine/live/history.js";
 import { Router } from "../../src/engine/routing/router.js";
 import { openEngine } from "../../src/library/open-engine.js";
+import { hashOf } from "../../src/model/post-id.js";
 import { SILENT } from "../../src/ports/logger.js";
 import type { Store } from "../../src/ports/store.js";
 import { cacheBudgets } from "../../src/settings/budgets.js";
@@ -178,4 +180,13 @@ describe("a cache that has been offered more than its budget", () => {
     expect(share).toBeGreaterThan(0.3);
     expect(share).toBeLessThan(1.25);
   });
+});
+
+it("never gives one post for another that shares its hash", () => {
+  const table = new PostTable(BUDGET, () => 1);
+  const first = 5n << 32n;
+  const second = (6n << 32n) + BigInt((hashOf(first) ^ hashOf(6n << 32n)) >>> 0);
+  expect(hashOf(second)).toBe(hashOf(first));
+  table.set(first, { id: first });
+  expect([table.get(first), table.get(second)]).toEqual([{ id: first }, undefined]);
 });

@@ -5,21 +5,27 @@ type Load<Key, Row> = Promise<Map<Key, Row>>;
 /** Few enough that the database works on one batch while this process takes in another. */
 const KEYS_PER_LOAD = 256;
 
-export interface RowSource<Key, Row> {
+export type RowTable<Key, Row extends object> = Pick<
+  Generations<Key, Row>,
+  "empty" | "get" | "set" | "delete" | "clear"
+>;
+
+export interface RowSource<Key, Row extends object> {
   budgetBytes: number;
   bytesOf(row: Row): number;
+  table?: new (budgetBytes: number, bytesOf: (row: Row) => number) => RowTable<Key, Row>;
   /** A key that is left out is not cached. */
   load(keys: readonly Key[]): Promise<Map<Key, Row>>;
 }
 
 /** Rows of the store, bounded in bytes, loaded in batches with one load in flight for each, and invalidated by the log. */
 export class RowCache<Key extends bigint | number | string, Row extends object> {
-  private readonly rows: Generations<Key, Row>;
+  private readonly rows: RowTable<Key, Row>;
   private readonly loading = new Map<Key, Load<Key, Row>>();
   private gathering: { keys: Key[]; load: Load<Key, Row> } | undefined;
 
   constructor(private readonly source: RowSource<Key, Row>) {
-    this.rows = new Generations(source.budgetBytes, source.bytesOf);
+    this.rows = new (source.table ?? Generations)(source.budgetBytes, source.bytesOf);
   }
 
   get(key: Key): Row | undefined {

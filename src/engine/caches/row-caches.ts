@@ -11,6 +11,7 @@ import {
 import { cacheBudgets } from "../../settings/budgets.js";
 import type { Context } from "../context.js";
 import { profileJson } from "../rules/profile-json.js";
+import { PostTable } from "./post-table.js";
 import { RowCache } from "./row-cache.js";
 
 /** The part of an account that a post does not change. */
@@ -104,6 +105,7 @@ export function createRowCaches({ store, settings, counters }: Context): RowCach
   const budgets = cacheBudgets(settings);
   return {
     posts: new RowCache({
+      table: PostTable,
       budgetBytes: budgets.posts,
       bytesOf: postBytes,
       async load(ids) {
