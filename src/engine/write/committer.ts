@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { FanlineError, isOutage } from "../../model/errors.js";
 import { LIMITS } from "../../model/limits.js";
+import type { WriteTransaction } from "../../ports/write-transaction.js";
 import type { Context } from "../context.js";
 import { Draft } from "./draft.js";
 import { Needs, type Operation } from "./needs.js";
@@ -48,7 +49,7 @@ export class Committer {
   private async run(): Promise<void> {
     do {
       await setImmediate();
-      await this.commitGroup(this.take(GROUP_WRITES, GROUP_BYTES));
+      await this.commitGroup();
     } while (this.waiting.length > 0);
     this.running = undefined;
   }
@@ -67,11 +68,18 @@ export class Committer {
     return this.waiting.splice(0, count);
   }
 
-  private async commitGroup(group: Request[]): Promise<void> {
+  /** By default the group is chosen only once the lock is held, so that writes which came during that wait join it. */
+  private async commitGroup(chosen?: Request[]): Promise<void> {
+    const choose = (): Request[] => {
+      chosen ??= this.take(GROUP_WRITES, GROUP_BYTES);
+      return chosen;
+    };
     try {
-      for (const answer of await this.write(group)) answer();
+      const answers = await this.context.store.write((transaction) => this.write(transaction, choose()));
+      for (const answer of answers) answer();
       this.onCommit();
     } catch (error) {
+      const group = choose();
       if (isOutage(error)) {
         // Those behind would each wait out the same timeout in turn.
         for (const { reject } of group.concat(this.take(Infinity, Infinity))) reject(error);
@@ -80,25 +88,23 @@ export class Committer {
     }
   }
 
-  /** Resolves, once the commit is on disk, to the calls that answer each request. */
-  private write(group: Request[]): Promise<(() => void)[]> {
-    return this.context.store.write(async (transaction) => {
-      const head = { ...transaction.head, timeMs: this.timeAfter(transaction.head.timeMs) };
-      const needs = new Needs(head.timeMs);
-      for (const { operation } of group) operation.declare(needs);
-      const draft = new Draft(head, await needs.load(transaction), this.context.settings.defaultPrivate);
-      const answers = group.map(({ operation, resolve, reject }) => {
-        try {
-          const result = draft.atomically(() => operation.apply(draft));
-          return () => resolve(result);
-        } catch (error) {
-          return () => reject(error);
-        }
-      });
-      const delta = draft.delta();
-      if (delta) await transaction.save(delta);
-      return answers;
+  /** Resolves to the calls that answer each request, which must wait until the commit is on disk. */
+  private async write(transaction: WriteTransaction, group: Request[]): Promise<(() => void)[]> {
+    const head = { ...transaction.head, timeMs: this.timeAfter(transaction.head.timeMs) };
+    const needs = new Needs(head.timeMs);
+    for (const { operation } of group) operation.declare(needs);
+    const draft = new Draft(head, await needs.load(transaction), this.context.settings.defaultPrivate);
+    const answers = group.map(({ operation, resolve, reject }) => {
+      try {
+        const result = draft.atomically(() => operation.apply(draft));
+        return () => resolve(result);
+      } catch (error) {
+        return () => reject(error);
+      }
     });
+    const delta = draft.delta();
+    if (delta) await transaction.save(delta);
+    return answers;
   }
 
   /** Skew between servers must not sort a later post below an earlier one. A clock that was far off is forgotten. */
