@@ -183,7 +183,7 @@ describe("a cache that has been offered more than its budget", () => {
 });
 
 it("never gives one post for another that shares its hash", () => {
-  const table = new PostTable(BUDGET, () => 1);
+  const table = new PostTable(100, () => 1);
   const first = 5n << 32n;
   const second = (6n << 32n) + BigInt((hashOf(first) ^ hashOf(6n << 32n)) >>> 0);
   expect(hashOf(second)).toBe(hashOf(first));
