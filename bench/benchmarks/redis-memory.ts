@@ -21,7 +21,9 @@ export async function redisMemory(bench: Bench): Promise<void> {
   const alike = { ...shape, fameSkew: 0, followingSpread: 0 };
   const workload = new Workload({ seed, shape: alike, accounts, followsEach: FOLLOWS_EACH });
   const readers = everyone(workload);
-  const rig = await ScaledOut.start(bench, { name: "alike", workload, oldPosts: 0, threshold: accounts });
+  const dataset = { name: "alike", workload, oldPosts: 0, threshold: accounts };
+  // Nobody reads while the inboxes fill, so by cost the posts would be left pulled.
+  const rig = await ScaledOut.start(bench, dataset, { routeByCost: false });
   const { fanline, textbook } = rig;
 
   const usedBytes = ({ redis }: Deployment): Promise<number> => redis.usedBytes();

@@ -3,6 +3,7 @@ import { hash } from "node:crypto";
 import { existsSync, mkdirSync } from "node:fs";
 import { cp, rename, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import pLimit from "p-limit";
 import type { TransferRecord } from "../../src/model/records.js";
 import type { SettingOptions } from "../../src/settings/definitions.js";
 import { Workload } from "../../src/workload/workload.js";
@@ -52,6 +53,7 @@ export function activeDataset(bench: Bench): Dataset {
 let shelf: string | undefined;
 let postgres: Promise<Postgres> | undefined;
 let copies = 0;
+const oneAtATime = pLimit(1);
 
 /** Has the imported communities outlive the run, and uses those that an earlier run left. */
 export function keepDatasetsIn(folder: string): void {
@@ -99,12 +101,13 @@ export function scratchFolder(bench: Bench): string {
 /** Gives a data folder. */
 export async function embeddedCopy(bench: Bench, dataset = mainDataset(bench)): Promise<string> {
   const original = shelved(storedName(bench, dataset));
-  if (!existsSync(original)) {
+  await oneAtATime(async () => {
+    if (existsSync(original)) return;
     const dataDir = `${original}_unfinished`;
     await rm(dataDir, { recursive: true, force: true });
     await fill(bench, { dataDir }, dataset);
     await rename(dataDir, original);
-  }
+  });
   const copy = scratchFolder(bench);
   await cp(original, copy, { recursive: true });
   return copy;
@@ -114,17 +117,18 @@ export async function embeddedCopy(bench: Bench, dataset = mainDataset(bench)): 
 export async function postgresCopy(bench: Bench, dataset?: Dataset): Promise<string> {
   const server = await sharedPostgres();
   const original = dataset ? storedName(bench, dataset) : "template1";
-  const found = await server.query("select from pg_database where datname = $1", [original]);
-  if (dataset && found.length === 0) {
+  await oneAtATime(async () => {
+    const found = await server.query("select from pg_database where datname = $1", [original]);
+    if (!dataset || found.length > 0) return;
     await filledDatabase(server, "unfinished", (databaseUrl) => fill(bench, { databaseUrl }, dataset));
     await server.query(`alter database unfinished rename to ${original}`);
-  }
+  });
   const name = `copy${++copies}`;
   bench.defer(() => server.query(`drop database if exists ${name} with (force)`));
   return copyDatabase(server, original, name);
 }
 
-/** Posts are routed by the threshold alone, as in the baselines, however hard a benchmark pushes. */
+/** No post is left pulled because a benchmark pushes hard, as none is in the baselines. */
 export const FIXED_ROUTING = { prolificRate: 1_000_000_000, lagObjective: "1h" } satisfies SettingOptions;
 
 export interface Site {

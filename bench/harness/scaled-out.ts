@@ -42,11 +42,15 @@ export class ScaledOut {
   ) {}
 
   /** The textbook keeps a list of each author's posts only with `profiles`, and so pays for them only then. */
-  static async start(bench: Bench, dataset: Dataset, { profiles = false } = {}): Promise<ScaledOut> {
+  static async start(
+    bench: Bench,
+    dataset: Dataset,
+    { profiles = false, routeByCost = true } = {},
+  ): Promise<ScaledOut> {
     const { threshold } = dataset;
     const databaseUrl = await postgresCopy(bench, dataset);
     const [ours, theirs] = [await startCache(bench), await startCache(bench)];
-    const options = { databaseUrl, redisUrl: ours.url, threshold, ...FIXED_ROUTING };
+    const options = { databaseUrl, redisUrl: ours.url, threshold, routeByCost, ...FIXED_ROUTING };
     const settings = {
       DATABASE_URL: databaseUrl,
       REDIS_URL: theirs.url,
