@@ -115,7 +115,8 @@ export interface NotificationStore {
   record(holder: string, effects: readonly Effect[], upTo: number, webhooks: boolean): Promise<boolean>;
   /** The position up to which every notification has been recorded, and what the recipient has seen. */
   standing(recipient: AccountKey): Promise<{ position: number; seen: SeenMarks }>;
-  groups(recipient: AccountKey, avoided: readonly AccountKey[], query: GroupQuery): Promise<GroupRow[]>;
+  /** `avoided` is how many mutes and blocks the recipient has, which decides how it is cheapest to leave them out. */
+  groups(recipient: AccountKey, avoided: number, query: GroupQuery): Promise<GroupRow[]>;
   /** Undefined once it has been undone. */
   member(delivery: ClaimedWebhook): Promise<Member | undefined>;
   /** Marks only ever rise. */

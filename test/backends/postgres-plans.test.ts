@@ -112,7 +112,8 @@ describeWith([postgresServer], "the store's statements on Postgres", () => {
       return new SqlStore(joined as unknown as Driver);
     };
     const wasteful: string[] = [];
-    for (const statistics of ["select", "analyze"]) {
+    // After a vacuum, an index that holds every column looks cheap however little it narrows the search.
+    for (const statistics of ["select", "analyze", "vacuum analyze"]) {
       await postgres.query(statistics);
       for (const key of [1, ROWS - 101]) {
         for (const name of Object.keys(callsAbout(key, store))) {

@@ -68,7 +68,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     await pass("test");
     // Or the read itself would leave the erased account out.
     await store.erasures.markPurged(keys[0]);
-    const left = await Promise.all(keys.map((key) => store.notifications.groups(key, [], EVERYTHING)));
+    const left = await Promise.all(keys.map((key) => store.notifications.groups(key, 0, EVERYTHING)));
     expect([batches, left, await store.notifications.purge(keys[0])]).toEqual([3, [[], []], false]);
   });
 
@@ -94,7 +94,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     world.nowMs += DAY_MS / 2;
     const later = methodsOf(await node.restart({ notificationRetention: "1d" }));
     await waitUntil("the old ones to go", async () => (await later.lines("ada")).join() === "follow young 1");
-    expect(await later.store.notifications.groups(await later.keyOf("ada"), [], EVERYTHING)).toHaveLength(1);
+    expect(await later.store.notifications.groups(await later.keyOf("ada"), 0, EVERYTHING)).toHaveLength(1);
   });
 
   it("keeps its place in memory while nothing concerns it, and stores it in the end", async () => {

@@ -2,7 +2,7 @@ import { BLOCKED, LINK, MUTED } from "../../model/relations.js";
 import type { AccountReader } from "../../ports/store.js";
 import { encodeRows, rowsOf } from "./driver.js";
 import { inRange, type Selector } from "./select.js";
-import { ACCOUNTS, LINKS } from "./tables.js";
+import { ACCOUNTS, ANY_LINK, LINKS } from "./tables.js";
 
 export function accountReader(select: Selector): AccountReader {
   const { session, dialect } = select;
@@ -27,7 +27,7 @@ export function accountReader(select: Selector): AccountReader {
     async links(account, { kind, direction }, range) {
       const [own, other] = direction === "in" ? ["target", "actor"] : ["actor", "target"];
       const [within, parameters] = inRange(range);
-      const sql = `select ${other}, since from ${links} where ${own} = $4 and kind = $5 and ${within}`;
+      const sql = `select ${other}, since from ${links} where ${own} = $4 and kind = $5 and ${ANY_LINK} and ${within}`;
       const rows = await session.query(sql, [...parameters, account, kind]);
       return rows.map(([key, since]) => [Number(key), Number(since)]);
     },

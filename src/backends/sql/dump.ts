@@ -3,7 +3,16 @@ import type { AccountRow } from "../../ports/rows.js";
 import type { DumpChunk } from "../../ports/store.js";
 import type { Driver, Value } from "./driver.js";
 import { Selector } from "./select.js";
-import { ACCOUNTS, columnsOf, ERASED_NAMES, LINKS, POSTS, REACTIONS, type Table } from "./tables.js";
+import {
+  ACCOUNTS,
+  ANY_LINK,
+  columnsOf,
+  ERASED_NAMES,
+  LINKS,
+  POSTS,
+  REACTIONS,
+  type Table,
+} from "./tables.js";
 
 const CHUNK_ROWS = 1_000;
 
@@ -38,7 +47,7 @@ export async function* dump(driver: Driver): AsyncIterable<DumpChunk> {
     for await (const accounts of pages(select, ACCOUNTS, { id: 0 })) yield { accounts, names: new Map() };
 
     // Each account's links in the order that it made them, which an import then keeps.
-    for await (const links of pages(select, LINKS, { actor: 0, kind: 0, since: 0, target: 0 })) {
+    for await (const links of pages(select, LINKS, { actor: 0, kind: 0, since: 0, target: 0 }, ANY_LINK)) {
       yield { links, names: await namesOf(links.flatMap(({ actor, target }) => [actor, target])) };
     }
 

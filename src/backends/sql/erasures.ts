@@ -4,7 +4,7 @@ import type { Erasures } from "../../ports/store.js";
 import type { Delta } from "../../ports/write-transaction.js";
 import type { Dialect, Driver, Session, Value } from "./driver.js";
 import { Selector } from "./select.js";
-import { columnsOf, ERASED_NAMES, LINKS, REACTIONS } from "./tables.js";
+import { ANY_LINK, columnsOf, ERASED_NAMES, LINKS, REACTIONS } from "./tables.js";
 
 /** Hashing more names than this takes longer than asking whether any name was ever erased. */
 const FEW_NAMES = 50;
@@ -92,8 +92,8 @@ export function sqlErasures(driver: Driver): Erasures {
         ).flat(),
         reactions: await select.where(REACTIONS, "account = $1 order by post_id limit $2", some),
         links: [
-          ...(await select.where(LINKS, "actor = $1 order by kind, since limit $2", some)),
-          ...(await select.where(LINKS, "target = $1 order by kind, since limit $2", some)),
+          ...(await select.where(LINKS, `actor = $1 and ${ANY_LINK} order by kind, since limit $2`, some)),
+          ...(await select.where(LINKS, `target = $1 and ${ANY_LINK} order by kind, since limit $2`, some)),
         ],
       };
     },

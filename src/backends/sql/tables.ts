@@ -79,6 +79,12 @@ export const ACCOUNTS: Table<AccountRow> = {
   }),
 };
 
+/**
+ * A query that walks an account's links must say this, or that `since` is above 0, for Postgres to give it an index.
+ * It is not a range, as SQLite would seek by that.
+ */
+export const ANY_LINK = "since <> -1";
+
 export const LINKS: Table<LinkRow> = {
   name: "links",
   key: { actor: "bigint", target: "bigint", kind: "bigint" },

@@ -1,4 +1,3 @@
-import type { AccountKey } from "../../model/change.js";
 import { NAMED_ACTORS } from "../../model/notifications.js";
 import type { PostId } from "../../model/post-id.js";
 import {
@@ -24,8 +23,6 @@ export interface Group extends GroupRow {
 
 /** One recipient's groups, for one read. The list, the badge and webhooks all come through here. */
 export class Groups {
-  private readonly avoided: AccountKey[];
-
   private constructor(
     private readonly context: Context,
     private readonly reading: Reading,
@@ -33,9 +30,7 @@ export class Groups {
     /** Every notification up to here is recorded, and within the read. */
     readonly position: number,
     readonly marks: SeenMarks,
-  ) {
-    this.avoided = viewer.avoided();
-  }
+  ) {}
 
   static async open(context: Context, reading: Reading): Promise<Groups> {
     const viewer = reading.viewer as Viewer;
@@ -45,7 +40,11 @@ export class Groups {
 
   /** Those that do not show come too, so that the caller knows how far it has got. Counting needs no posts kept. */
   async load(query: GroupQuery, keepPosts = true): Promise<Group[]> {
-    const rows = await this.context.store.notifications.groups(this.viewer.key, this.avoided, query);
+    const rows = await this.context.store.notifications.groups(
+      this.viewer.key,
+      this.viewer.avoidedCount,
+      query,
+    );
     const ids = new Set<PostId | null>();
     for (const { post, members } of rows) {
       ids.add(post);
@@ -71,7 +70,8 @@ export class Groups {
 
   /** Whether one member counts, be it among the latest or not. */
   async counts({ actor, via }: Member): Promise<boolean> {
-    if (this.avoided.includes(actor) || this.reading.view.erased.has(actor)) return false;
+    if (this.viewer.mutes(actor) || this.viewer.blocks(actor) || this.reading.view.erased.has(actor))
+      return false;
     return via === null || (await admit(this.reading, [via], ANY_POST)).length > 0;
   }
 

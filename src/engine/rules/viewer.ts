@@ -44,9 +44,9 @@ export class Viewer {
     return this.relations.subarray(0, rankOf(this.relations, MUTED)).filter((source) => !this.mutes(source));
   }
 
-  /** Those it mutes, and those on either end of a block with it. */
-  avoided(): AccountKey[] {
-    return Array.from(this.relations.subarray(rankOf(this.relations, MUTED)), (relation) => relation % MUTED);
+  /** Its mutes, and the blocks that it is on either end of. */
+  get avoidedCount(): number {
+    return this.relations.length - rankOf(this.relations, MUTED);
   }
 
   private has(account: AccountKey, offset: number): boolean {

@@ -10,6 +10,9 @@ export const initial: Migration = ({ name, table }) => {
   const exact = sqlite ? "text" : 'text collate "C"';
   // SQLite's indexes carry the primary key anyway.
   const covering = (column: string): string => (sqlite ? "" : `include (${column})`);
+  // True of every link, but only a query for a list says so. Or Postgres, trusting averages, may look for one pair by
+  // walking all of a celebrity's followers.
+  const forLists = sqlite ? "" : "where since <> -1";
   const random = (): string => randomBytes(8).toString("hex");
   const [groups, members, webhooks] = ["notification_groups", "notification_members", "webhooks"].map(table);
   return [
@@ -75,8 +78,8 @@ export const initial: Migration = ({ name, table }) => {
       since bigint not null,
       primary key (actor, target, kind)
     ) ${clustered}`,
-    `create index links_in on ${table("links")} (target, kind, since) ${covering("actor")}`,
-    `create index links_out on ${table("links")} (actor, kind, since) ${covering("target")}`,
+    `create index links_in on ${table("links")} (target, kind, since) ${covering("actor")} ${forLists}`,
+    `create index links_out on ${table("links")} (actor, kind, since) ${covering("target")} ${forLists}`,
 
     `create table ${table("posts")} (
       id ${key},

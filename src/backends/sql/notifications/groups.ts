@@ -3,35 +3,41 @@ import { NAMED_ACTORS, type NotificationType } from "../../../model/notification
 import type { PostId } from "../../../model/post-id.js";
 import { LINK } from "../../../model/relations.js";
 import type { GroupQuery, GroupRow, Member } from "../../../ports/notification-store.js";
-import { type Dialect, type Driver, encodeRows, type Row, rowsOf } from "../driver.js";
+import type { Dialect, Driver, Row } from "../driver.js";
 import { GUARD, limitOf, MEMBER_TEXT, tablesOf, toMember } from "./tables.js";
 
 /** One statement, so that counts and names are of one moment. Its cost does not depend on the size of a group. */
 function groupsSql(dialect: Dialect, { by, order, unreadOnly }: GroupQuery): string {
   const { groups, members } = tablesOf(dialect);
+  const [links, erasures] = ["links", "erasures"].map(dialect.table);
+  const avoiding = `link.kind in (${LINK.mute}, ${LINK.block}, ${LINK.blockedBy})`;
+  // Written as a value of the pair's rows, this stays one probe. A condition would invite a walk of all who are avoided.
+  const avoidedSince = `(select max(case when ${avoiding} then since end) from ${links} as link
+    where link.actor = $1 and target = member.actor)`;
   const ofGroup = `from ${members} as member where recipient = stored.recipient and group_id = stored.id
-    and actor not in (select account from shunned)`;
+    and member.actor not in (select account from ${erasures} where purged = 0)
+    and (cast($5 as integer) = 0 or coalesce(${avoidedSince}, 0) = 0)`;
   const direction = order === "latest" ? "desc" : "asc";
   // SQLite would rather walk the primary key, past all that has been read.
   const index =
     dialect.name === "sqlite" && unreadOnly && by === "id" ? "indexed by notification_groups_unread" : "";
   return `
     with shunned as materialized (
-      select account from ${rowsOf(dialect, "$5", { account: "bigint" })} as avoided
-      union select account from ${dialect.table("erasures")} where purged = 0
+      select target as account from ${links} as link where link.actor = $1 and ${avoiding} and since > 0
+      union select account from ${erasures} where purged = 0
     )
     select id, latest, is_read, type, post_id, kind,
       (select string_agg(${MEMBER_TEXT}, ',') from
         (select * ${ofGroup} and guard = ${GUARD.none} order by position desc limit ${NAMED_ACTORS}) as named),
       -- From whichever side is the smaller: the group's members, or the accounts to leave out.
       case when counted <= ${NAMED_ACTORS} then null
-      when counted <= cast($6 as integer) then (select count(*) ${ofGroup} and guard = ${GUARD.none})
+      when counted <= cast($5 as integer) then (select count(*) ${ofGroup} and guard = ${GUARD.none})
       else counted - (select count(*) from shunned where stored.id =
         (select case when guard = ${GUARD.none} then group_id end from ${members}
          where actor = shunned.account and recipient = stored.recipient and topic = stored.topic)) end,
       -- The rules decide; this only spares them the reposts of strangers, who can be many.
       case when type = 'repost' then (select string_agg(${MEMBER_TEXT}, ',') ${ofGroup} and guard > ${GUARD.none}
-        and (guard = ${GUARD.feeds} or 0 < (select since from ${dialect.table("links")} as link
+        and (guard = ${GUARD.feeds} or 0 < (select since from ${links} as link
           where link.actor = stored.recipient and target = member.actor and link.kind = ${LINK.follow}))) end
     from (
       select * from ${groups} ${index}
@@ -59,16 +65,9 @@ function toGroup([id, latest, read, type, post, kind, namedText, counted, guarde
 export async function readGroups(
   driver: Driver,
   recipient: AccountKey,
-  avoided: readonly AccountKey[],
+  avoided: number,
   query: GroupQuery,
 ): Promise<GroupRow[]> {
-  const parameters = [
-    recipient,
-    query.after,
-    query.upTo,
-    query.limit,
-    encodeRows(avoided.map((key) => [key])),
-    avoided.length,
-  ];
+  const parameters = [recipient, query.after, query.upTo, query.limit, avoided];
   return (await driver.query(groupsSql(driver.dialect, query), parameters)).map(toGroup);
 }
