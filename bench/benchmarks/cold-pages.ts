@@ -110,7 +110,8 @@ async function scroll(feeds: Fanline, reader: string, depth: number): Promise<Sa
 async function compare(bench: Bench, backend: Backend): Promise<void> {
   const { size, workload, report } = bench;
   const follows = Math.min(FOLLOWS, size.accounts >> 1);
-  const depth = Math.min(DEPTH, Math.floor(size.oldPosts / 10));
+  // Half of what such a reader would have if everyone posted alike.
+  const depth = Math.min(DEPTH, Math.floor((size.oldPosts * follows) / size.accounts / 2));
   const { options, forget } = await backend.open(bench, mainDataset(bench));
   // No reader is measured twice, as it would then have an inbox.
   const group = (name: string, round: number): string[] =>
