@@ -39,7 +39,7 @@ it.each([
 
 describeWith([sqsServer], "the SQS queue", () => {
   beforeAll(async () => {
-    sqs = await startSqs();
+    sqs = await startSqs({ durable: false });
   });
   afterAll(() => sqs?.kill());
 

@@ -24,8 +24,11 @@ export type Sqs = ManagedProcess & {
   createQueue(): Promise<string>;
 };
 
-/** Queues and messages outlast a restart. Sets `SQS_ENVIRONMENT` in this process. */
-export async function startSqs(): Promise<Sqs> {
+/**
+ * Sets `SQS_ENVIRONMENT` in this process. If it is `durable`, queues and messages outlast a restart; that takes a commit
+ * for each message, and a large backlog can then outlast a call's time limit.
+ */
+export async function startSqs({ durable = true } = {}): Promise<Sqs> {
   Object.assign(process.env, SQS_ENVIRONMENT);
   const cwd = tempFolder("sqs");
   const port = await freePort();
@@ -35,7 +38,7 @@ export async function startSqs(): Promise<Sqs> {
     node-address { host = "127.0.0.1", port = ${port} }
     rest-sqs { bind-hostname = "127.0.0.1", bind-port = ${port}, sqs-limits = strict }
     rest-stats.enabled = false
-    messages-storage { enabled = true, uri = "jdbc:h2:./messages;WRITE_DELAY=0" }`,
+    messages-storage { enabled = ${durable}, uri = "jdbc:h2:./messages;WRITE_DELAY=0" }`,
   );
   const server = await startProcess({
     command: "java",
