@@ -47,7 +47,7 @@ export const followOptionsSchema = z.strictObject({
 
 export const targetSchema = z.strictObject({ account: nameField, target: nameField });
 
-export const reactionSchema = z.strictObject({ post: postRefSchema, kind: nameField, account: nameField });
+const reactionSchema = z.strictObject({ post: postRefSchema, kind: nameField, account: nameField });
 
 export const writeSchema = z.discriminatedUnion("op", [
   newPostSchema.extend({ op: z.literal("post") }),

@@ -4,7 +4,7 @@ import { Generations } from "./generations.js";
 import type { RowTable } from "./row-cache.js";
 
 /**
- * Posts under a hash of their id, since a `Map` finds a small integer several times faster than a bigint. Two that
+ * Posts under a hash of their id, since a `Map` finds a small integer faster than a bigint. Two that
  * share a hash only put each other out.
  */
 export class PostTable implements RowTable<PostId, PostRow> {

@@ -9,13 +9,14 @@ import { GUARD, limitOf, MEMBER_TEXT, tablesOf, toMember } from "./tables.js";
 /** One statement, so that counts and names are of one moment. Its cost does not depend on the size of a group. */
 function groupsSql(dialect: Dialect, { by, order, unreadOnly }: GroupQuery): string {
   const { groups, members } = tablesOf(dialect);
-  const [links, erasures] = ["links", "erasures"].map(dialect.table);
+  const links = dialect.table("links");
+  const beingErased = `select account from ${dialect.table("erasures")} where purged = 0`;
   const avoiding = `link.kind in (${LINK.mute}, ${LINK.block}, ${LINK.blockedBy})`;
   // Written as a value of the pair's rows, this stays one probe. A condition would invite a walk of all who are avoided.
   const avoidedSince = `(select max(case when ${avoiding} then since end) from ${links} as link
     where link.actor = $1 and target = member.actor)`;
   const ofGroup = `from ${members} as member where recipient = stored.recipient and group_id = stored.id
-    and member.actor not in (select account from ${erasures} where purged = 0)
+    and member.actor not in (${beingErased})
     and (cast($5 as integer) = 0 or coalesce(${avoidedSince}, 0) = 0)`;
   const direction = order === "latest" ? "desc" : "asc";
   // SQLite would rather walk the primary key, past all that has been read.
@@ -24,7 +25,7 @@ function groupsSql(dialect: Dialect, { by, order, unreadOnly }: GroupQuery): str
   return `
     with shunned as materialized (
       select target as account from ${links} as link where link.actor = $1 and ${avoiding} and since > 0
-      union select account from ${erasures} where purged = 0
+      union ${beingErased}
     )
     select id, latest, is_read, type, post_id, kind,
       (select string_agg(${MEMBER_TEXT}, ',') from
