@@ -1,10 +1,9 @@
 # From the project's root: docker build -f deploy/Dockerfile -t fanline .
 
-# The full image has the compiler that better-sqlite3 needs where it has no prebuilt binary.
-FROM node:22-bookworm AS build
+FROM node:22-bookworm-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json ./
-RUN npm ci --ignore-scripts && npm rebuild better-sqlite3
+RUN npm ci --ignore-scripts
 COPY . .
 RUN npm run build
 # Nobody can install into a running image, so it keeps the optional Kafka and SQS clients, at their locked versions.

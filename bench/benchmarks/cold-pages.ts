@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import Database from "better-sqlite3";
 import pg from "pg";
 import type { Fanline, Post } from "../../src/index.js";
 import type { TransferRecord } from "../../src/model/records.js";
+import { openDatabase, type Statement } from "../../src/model/sqlite.js";
 import type { SettingOptions } from "../../src/settings/definitions.js";
 import { powerLaw, seeded } from "../../src/workload/random.js";
 import { accountName } from "../../src/workload/workload.js";
@@ -33,13 +33,13 @@ const parse = (body: string): Post => JSON.parse(body);
 /** In this process, as the library is, and giving the same parsed posts. */
 async function openJoin(bench: Bench, { dataDir, databaseUrl }: SettingOptions): Promise<Join> {
   if (dataDir) {
-    const database = new Database(join(dataDir, "fanline.db"), { readonly: true });
+    const database = openDatabase(join(dataDir, "fanline.db"), { readOnly: true, returnArrays: true });
     bench.defer(() => database.close());
-    for (const pragma of SQLITE_PRAGMAS) database.pragma(pragma);
-    const prepare = (skipped: number): Database.Statement<{ name: string }, string> =>
-      database.prepare<{ name: string }, string>(sqliteJoin(skipped)).pluck();
+    for (const pragma of SQLITE_PRAGMAS) database.exec(`pragma ${pragma}`);
+    const prepare = (skipped: number): Statement => database.prepare(sqliteJoin(skipped));
     const first = prepare(0);
-    return async (name, skipped) => (skipped ? prepare(skipped) : first).all({ name }).map(parse);
+    return async (name, skipped) =>
+      (skipped ? prepare(skipped) : first).all({ name }).map(([body]) => parse(body));
   }
   await queryIn(databaseUrl as string, "vacuum analyze fanline.links, fanline.accounts");
   const client = new pg.Client({

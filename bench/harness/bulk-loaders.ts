@@ -2,9 +2,9 @@
 import { createReadStream, createWriteStream } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import Database from "better-sqlite3";
 import pg from "pg";
 import { from as copyFrom, to as copyTo } from "pg-copy-streams";
+import { openDatabase } from "../../src/model/sqlite.js";
 import type { SettingOptions } from "../../src/settings/definitions.js";
 import { run } from "../../test/support/servers/programs.js";
 
@@ -57,8 +57,8 @@ function sqliteLoader(file: string): BulkLoader {
   const shell = (commands: string[], cwd: string): Promise<unknown> =>
     run("sqlite3", ["-bail", file, "pragma cache_size = -262144", ...commands], { cwd });
   function column(sql: string): unknown[] {
-    const database = new Database(file);
-    const values = database.prepare(sql).pluck().all();
+    const database = openDatabase(file, { returnArrays: true });
+    const values = database.prepare(sql).all().flat();
     database.close();
     return values;
   }

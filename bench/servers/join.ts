@@ -1,11 +1,15 @@
 // One prepared query a page, on Fanline's own SQLite file.
-import Database from "better-sqlite3";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { listen, timelineServer } from "./baseline.js";
 import { SQLITE_PRAGMAS, sqliteJoin } from "./join-query.js";
 import { setting } from "./setting.js";
 
-const database = new Database(setting("DATABASE"), { readonly: true });
-for (const pragma of SQLITE_PRAGMAS) database.pragma(pragma);
-const page = database.prepare<{ name: string }, string>(sqliteJoin()).pluck();
+const database = new DatabaseSync(setting("DATABASE"), {
+  readOnly: true,
+  returnArrays: true,
+  timeout: 5_000,
+});
+for (const pragma of SQLITE_PRAGMAS) database.exec(`pragma ${pragma}`);
+const page = database.prepare(sqliteJoin());
 
-await listen(timelineServer((name) => page.all({ name })));
+await listen(timelineServer((name) => page.all({ name }).map(([body]) => body)));

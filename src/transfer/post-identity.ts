@@ -1,9 +1,9 @@
 import { hash } from "node:crypto";
-import type Database from "better-sqlite3";
 import stringify from "safe-stable-stringify";
 import { dataField } from "../model/fields.js";
 import { parse } from "../model/parse.js";
 import { parsePostId, timeOf } from "../model/post-id.js";
+import type { Database, Statement } from "../model/sqlite.js";
 import type { Fields } from "./columns.js";
 import { openScratch } from "./scratch.js";
 import type { Pointer } from "./waiting-rows.js";
@@ -25,9 +25,9 @@ function hashOf({ author, createdAt, text, data, type, feeds }: Fields, parent: 
 }
 
 interface Seen {
-  database: Database.Database;
-  add: Database.Statement<[string]>;
-  repeat: Database.Statement<[string]>;
+  database: Database;
+  add: Statement;
+  repeat: Statement;
 }
 
 function openSeen(): Seen {
@@ -35,7 +35,7 @@ function openSeen(): Seen {
   return {
     database,
     add: database.prepare("insert or ignore into seen values (?, 1)"),
-    repeat: database.prepare("update seen set times = times + 1 where content = ? returning times").pluck(),
+    repeat: database.prepare("update seen set times = times + 1 where content = ? returning times"),
   };
 }
 
@@ -64,6 +64,6 @@ export class PostIdentities {
   private occurrence(content: string): number {
     this.seen ??= openSeen();
     // "returning" is slow, and few rows need it.
-    return this.seen.add.run(content).changes === 1 ? 1 : (this.seen.repeat.get(content) as number);
+    return this.seen.add.run(content).changes === 1 ? 1 : (this.seen.repeat.get(content).times as number);
   }
 }

@@ -1,5 +1,5 @@
-import type Database from "better-sqlite3";
 import type { Engine } from "../engine/engine.js";
+import type { Statement } from "../model/sqlite.js";
 import type { Fields, Located } from "./columns.js";
 import { problemAt, shown } from "./problems.js";
 import { openScratch } from "./scratch.js";
@@ -47,7 +47,7 @@ const PARENTS_FIRST = `
     order by 1
   )`;
 
-function addNames(add: Database.Statement, { id, externalId, author }: Fields, line: number | null): void {
+function addNames(add: Statement, { id, externalId, author }: Fields, line: number | null): void {
   if (typeof author !== "string") return;
   if (typeof externalId === "string") add.run(externalId, author, 0, line);
   if (typeof id === "string") add.run(id, author, 1, line);
@@ -81,10 +81,11 @@ export class WaitingRows {
     if (this.database.prepare(`select 1 from waiting where ${UNKNOWN}`).get()) {
       await this.rememberStored(engine, signal);
     }
-    const ready = this.database
-      .exec(RESOLVE)
-      .prepare<[], Ready>(`${PARENTS_FIRST} select * from ready cross join waiting using (line)`);
-    for (const { line, record, field, name, author, isId } of ready.iterate()) {
+    this.database.exec(RESOLVE);
+    const ready = this.database.prepare(
+      `${PARENTS_FIRST} select * from ready cross join waiting using (line)`,
+    );
+    for (const { line, record, field, name, author, isId } of ready.iterate() as Iterable<Ready>) {
       this.count--;
       const ref = isId ? name : { author, externalId: name };
       yield { line, record: { ...JSON.parse(record), [field]: ref }, size: record.length };
@@ -98,12 +99,11 @@ export class WaitingRows {
 
   /** One pass, since the database finds an `externalId` only under its author. */
   private async rememberStored(engine: Pick<Engine, "exportRecords">, signal?: AbortSignal): Promise<void> {
-    const addIfWanted: Database.Statement = this.database
-      .exec(`create table wanted (name text primary key) without rowid;
-        insert or ignore into wanted select name from waiting where ${UNKNOWN}`)
-      .prepare(
-        "insert or ignore into names select name, author, isId, line from (select ? as name, ? as author, ? as isId, ? as line) join wanted using (name)",
-      );
+    this.database.exec(`create table wanted (name text primary key) without rowid;
+        insert or ignore into wanted select name from waiting where ${UNKNOWN}`);
+    const addIfWanted = this.database.prepare(
+      "insert or ignore into names select name, author, isId, line from (select ? as name, ? as author, ? as isId, ? as line) join wanted using (name)",
+    );
     for await (const records of engine.exportRecords()) {
       signal?.throwIfAborted();
       // An export's reactions come after its last post.

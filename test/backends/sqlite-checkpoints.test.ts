@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import Database from "better-sqlite3";
 import { expect, it, onTestFinished } from "vitest";
 import { Checkpoints } from "../../src/backends/sqlite/checkpoints.js";
 import { Connection } from "../../src/backends/sqlite/connection.js";
@@ -7,9 +6,9 @@ import { tempFolder } from "../support/servers/process.js";
 
 it("puts checkpoints off for bulk inserts, unless another process has been writing", async () => {
   const path = join(tempFolder("checkpoints"), "test.db");
-  const [writer, other] = [new Connection(new Database(path)), new Connection(new Database(path))];
+  const [writer, other] = [new Connection(path), new Connection(path)];
   onTestFinished(() => {
-    for (const { database } of [writer, other]) database.close();
+    for (const each of [writer, other]) each.close();
   });
   writer.database.exec("pragma journal_mode = wal; create table numbers (value integer)");
   const checkpoints = new Checkpoints(writer);
@@ -22,7 +21,7 @@ it("puts checkpoints off for bulk inserts, unless another process has been writi
     );
     checkpoints.beforeCommit();
     writer.run("commit");
-    return Number(writer.database.pragma("wal_autocheckpoint", { simple: true }));
+    return Number(writer.database.prepare("pragma wal_autocheckpoint").get()[0]);
   }
 
   const usual = await pagesAfter(1);

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import Database from "better-sqlite3";
 import { describe, expect, it } from "vitest";
 import { openFanline } from "../../src/index.js";
+import { openDatabase } from "../../src/model/sqlite.js";
 import { fanline, freshDataDir, start } from "./fanline-process.js";
 
 async function dataDirWith(posts) {
@@ -35,7 +35,9 @@ describe("a mistake", () => {
 it("migrates, and refuses a database from a newer version", async () => {
   const dataDir = freshDataDir();
   expect((await fanline(["migrate", "--data-dir", dataDir])).stdout).toMatch(/^Created the database/);
-  new Database(join(dataDir, "fanline.db")).exec("pragma user_version = 9999").close();
+  const database = openDatabase(join(dataDir, "fanline.db"));
+  database.exec("pragma user_version = 9999");
+  database.close();
   const { code, stderr } = await fanline(["serve", "--port", "0", "--data-dir", dataDir]);
   expect(code).toBe(1);
   expect(stderr).toMatch(/^fanline: .*9999.*\n$/);

@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import Database from "better-sqlite3";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { MIGRATIONS } from "../../src/backends/sql/migrations/index.js";
 import { Connection } from "../../src/backends/sqlite/connection.js";
@@ -14,9 +13,9 @@ import { startWorld, type World } from "../support/world.js";
 const fileOf = ({ site }: World): string => join(site.dataDir as string, DATABASE_FILE);
 
 function connect(world: World): Connection {
-  const database = new Database(fileOf(world));
-  onTestFinished(() => void database.close());
-  return new Connection(database);
+  const connection = new Connection(fileOf(world));
+  onTestFinished(() => connection.close());
+  return connection;
 }
 
 it("refuses a database from a newer version, and leaves its bytes alone", async () => {
@@ -25,7 +24,7 @@ it("refuses a database from a newer version, and leaves its bytes alone", async 
   await node.stop();
   const future = connect(world);
   future.run("pragma user_version = 999");
-  future.database.close();
+  future.close();
   const bytes = readFileSync(fileOf(world));
   await expect(world.start()).rejects.toMatchObject({
     code: "incompatible_database",
@@ -105,7 +104,7 @@ it("visits few rows for a cold reader, whether its authors are dormant or prolif
 
   const connection = connect(world);
   let visited = 0;
-  connection.database.function("visit", (_id) => ++visited);
+  connection.database.function("visit", { useBigIntArguments: true }, (_id) => ++visited);
   const counting = DIALECT.newestEntries.replace("order by", "and visit(post_id) order by");
   async function visits(names: string[]): Promise<number> {
     const keys = (await node.store.accounts.byName(names)).map(({ key }) => key);

@@ -1,10 +1,10 @@
 import { request } from "node:http";
 import { join } from "node:path";
-import Database from "better-sqlite3";
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { CAPACITY } from "../../src/http/shedder.js";
 import { openFanline } from "../../src/index.js";
 import { LIMITS } from "../../src/model/limits.js";
+import { openDatabase } from "../../src/model/sqlite.js";
 import { openSocket, startServer, type TestServer } from "../http/support.js";
 import { tempFolder, waitUntil } from "../support/servers/process.js";
 
@@ -19,9 +19,12 @@ afterAll(() => server.stop());
 
 /** Takes the writers' lock, as a slow database would. Gives the way to let go. */
 function stallWrites() {
-  const database = new Database(join(dataDir, "fanline.db"));
-  onTestFinished(() => void database.close());
-  return waitUntil("the lock", () => database.exec("begin immediate"));
+  const database = openDatabase(join(dataDir, "fanline.db"));
+  onTestFinished(() => void (database.isOpen && database.close()));
+  return waitUntil("the lock", () => {
+    database.exec("begin immediate");
+    return database;
+  });
 }
 
 const largeBatch = (author: string) => Array(60).fill({ op: "post", author, text: LONG_TEXT });

@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import Database from "better-sqlite3";
 import { describe, expect, it } from "vitest";
 import { DATABASE_FILE } from "../../src/backends/sqlite/driver.js";
 import type { Write } from "../../src/model/inputs.js";
+import { binding, openDatabase } from "../../src/model/sqlite.js";
 import { waitUntil } from "../support/servers/process.js";
 import { freshSite, startServer, watch } from "./support.js";
 
@@ -221,8 +221,8 @@ it("says `reset` when the database is restored, and goes on under the restored r
   const { feeds } = await startServer(site);
   const file = join(site.dataDir as string, DATABASE_FILE);
   async function copy(from: string, to: string) {
-    const source = new Database(from);
-    await source.backup(to);
+    const source = openDatabase(from);
+    await binding().backup(source, to);
     source.close();
   }
   await feeds.follow("alice", "bob");

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import Database from "better-sqlite3";
 import { describe, expect, it } from "vitest";
 import { DATABASE_FILE } from "../../src/backends/sqlite/driver.js";
+import { openDatabase } from "../../src/model/sqlite.js";
 import { type Deployment, servers } from "../support/deployments.js";
 import { checkAccount, checkPost } from "../support/lookups.js";
 import type { Write } from "../support/oracle.js";
@@ -14,12 +14,12 @@ const erase: Write = { op: "erase", account: NAME };
 
 async function rowsByTable({ site }: World): Promise<[table: string, rows: unknown[]][]> {
   if (site.dataDir) {
-    const database = new Database(join(site.dataDir, DATABASE_FILE), { readonly: true });
+    const database = openDatabase(join(site.dataDir, DATABASE_FILE), { readOnly: true });
     try {
       const tables = database
         .prepare("select name from sqlite_schema where type = 'table'")
-        .pluck()
-        .all() as string[];
+        .all()
+        .map(({ name }) => name as string);
       return tables.map((table) => [table, database.prepare(`select * from ${table}`).all()]);
     } finally {
       database.close();

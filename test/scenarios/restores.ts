@@ -1,15 +1,15 @@
 import { join } from "node:path";
-import Database from "better-sqlite3";
 import { expect, it } from "vitest";
 import { DATABASE_FILE } from "../../src/backends/sqlite/driver.js";
+import { binding, openDatabase } from "../../src/model/sqlite.js";
 import type { Page } from "../support/audit.js";
 import { type Deployment, servers } from "../support/deployments.js";
 import { freshSchema } from "../support/servers/postgres.js";
 import { startWorld, type World } from "../support/world.js";
 
 async function copyDatabase(from: string, to: string): Promise<void> {
-  const source = new Database(from);
-  await source.backup(to);
+  const source = openDatabase(from);
+  await binding().backup(source, to);
   source.close();
 }
 

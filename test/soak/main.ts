@@ -7,9 +7,9 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import Database from "better-sqlite3";
 import { DATABASE_FILE } from "../../src/backends/sqlite/driver.js";
 import { TAIL_LIMITS } from "../../src/engine/log/tail.js";
+import { openDatabase } from "../../src/model/sqlite.js";
 import { startPostgres } from "../support/servers/postgres.js";
 import { freePort, startProcess, tempFolder, waitUntil } from "../support/servers/process.js";
 import { startRedis } from "../support/servers/redis.js";
@@ -46,8 +46,8 @@ const DEPLOYMENTS = {
       env: { FANLINE_DATA_DIR: dataDir },
       hasWorker: true,
       async select(figure: string, table: string) {
-        const database = new Database(join(dataDir, DATABASE_FILE), { readonly: true });
-        const value = database.prepare(`select ${figure} from ${table}`).pluck().get();
+        const database = openDatabase(join(dataDir, DATABASE_FILE), { readOnly: true });
+        const value = database.prepare(`select ${figure} as value from ${table}`).get().value;
         database.close();
         return Number(value);
       },

@@ -1,24 +1,17 @@
 import { randomBytes } from "node:crypto";
 import { open, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import Database from "better-sqlite3";
 import { FanlineError } from "../../model/errors.js";
+import { binding, openDatabase, RESULT } from "../../model/sqlite.js";
 import { translate } from "./connection.js";
 import { DATABASE_FILE } from "./driver.js";
 
-const PAGES_PER_STEP = 1_000;
-
-async function copy(path: string, draft: string, signal: AbortSignal): Promise<void> {
-  const source = new Database(path, { readonly: true });
+async function copy(path: string, draft: string): Promise<void> {
+  const source = openDatabase(path, { readOnly: true });
   try {
     // Outside a transaction, each write by another process would start the copy afresh.
     source.exec("begin; select count(*) from sqlite_schema");
-    await source.backup(draft, {
-      progress(): number {
-        signal.throwIfAborted();
-        return PAGES_PER_STEP;
-      },
-    });
+    await binding().backup(source, draft);
   } finally {
     source.close();
   }
@@ -26,12 +19,12 @@ async function copy(path: string, draft: string, signal: AbortSignal): Promise<v
 
 /** Damage is copied along with the pages, and must not replace a good backup. */
 function check(draft: string): void {
-  const copied = new Database(draft);
+  const copied = openDatabase(draft);
   try {
     // So that reading the backup leaves no files beside it.
-    copied.pragma("journal_mode = delete");
-    if (copied.pragma("quick_check(1)", { simple: true }) !== "ok")
-      throw new Database.SqliteError("it fails SQLite's check", "SQLITE_CORRUPT");
+    copied.exec("pragma journal_mode = delete");
+    if (copied.prepare("pragma quick_check(1)").get().quick_check !== "ok")
+      throw Object.assign(new Error("it fails SQLite's check"), { errcode: RESULT.corrupt });
   } finally {
     copied.close();
   }
@@ -43,7 +36,8 @@ export async function backUp(dataDir: string, file: string, signal: AbortSignal)
   const draft = `${resolve(file)}.${randomBytes(8).toString("hex")}.tmp`;
   await writeFile(draft, "", { mode: 0o600, flag: "wx" });
   try {
-    await copy(path, draft, signal);
+    await copy(path, draft);
+    signal.throwIfAborted();
     check(draft);
     await rename(draft, file);
     // Windows cannot open a folder.

@@ -22,7 +22,7 @@ export class Checkpoints {
     const pages =
       CHECKPOINT_PAGES[inserted - this.inserted >= BULK_ROWS && this.isAlone() ? "bulk" : "usual"];
     // This pragma acts when it is prepared, so it cannot be among the statements that are kept.
-    if (pages !== this.pages) database.pragma(`wal_autocheckpoint = ${pages}`);
+    if (pages !== this.pages) database.exec(`pragma wal_autocheckpoint = ${pages}`);
     this.pages = pages;
     this.inserted = inserted;
   }

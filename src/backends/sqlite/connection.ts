@@ -1,28 +1,21 @@
-import Database from "better-sqlite3";
 import { FanlineError } from "../../model/errors.js";
+import { type Database, failedWith, openDatabase, type Statement } from "../../model/sqlite.js";
 import type { Row, Session, Step, Value } from "../sql/driver.js";
 
 /** A few fixed sizes, so that each is prepared once. */
 const ROWS_PER_INSERT = [64, 8, 1];
 
-const OUTAGE = /^SQLITE_(BUSY|LOCKED|FULL|IOERR|READONLY|CANTOPEN|NOMEM|PROTOCOL)/;
-
 export function isBusy(error: unknown): boolean {
-  const cause = error instanceof FanlineError ? error.cause : error;
-  return cause instanceof Database.SqliteError && cause.code.startsWith("SQLITE_BUSY");
-}
-
-export function isForbidden({ cause }: FanlineError): boolean {
-  return cause instanceof Database.SqliteError && /^SQLITE_(READONLY|CANTOPEN)/.test(cause.code);
+  return failedWith(error instanceof FanlineError ? error.cause : error, "busy");
 }
 
 export function translate(error: unknown, path: string): unknown {
-  if (!(error instanceof Database.SqliteError)) return error;
-  if (/^SQLITE_(NOTADB|CORRUPT)/.test(error.code)) {
+  if (failedWith(error, "notADatabase", "corrupt")) {
     const detail = `${path} is damaged or is not a database (${error.message}). Restore it from a backup.`;
     return new FanlineError("incompatible_database", detail, { cause: error });
   }
-  if (!OUTAGE.test(error.code)) return error;
+  if (!failedWith(error, "busy", "locked", "full", "io", "readOnly", "cannotOpen", "noMemory", "protocol"))
+    return error;
   return new FanlineError("unavailable", `The SQLite database cannot be used: ${error.message}`, {
     cause: error,
   });
@@ -32,19 +25,22 @@ export function translate(error: unknown, path: string): unknown {
 export class Connection implements Session {
   /** How many rows `insert` has added so far. */
   inserted = 0;
-  private readonly statements = new Map<string, { statement: Database.Statement; order: number[] }>();
+  readonly database: Database;
+  private closed = false;
+  private readonly statements = new Map<string, { statement: Statement; order: number[] }>();
 
-  constructor(readonly database: Database.Database) {
-    database.defaultSafeIntegers();
+  constructor(
+    readonly path: string,
+    options: { readOnly?: boolean; timeout?: number } = {},
+  ) {
+    this.database = openDatabase(path, { ...options, readBigInts: true, returnArrays: true });
   }
 
   run<Result extends Row = Row>(sql: string, parameters: readonly Value[] = []): Result[] {
     return this.guarded(() => {
       const { statement, order } = this.prepare(sql);
-      const values = order.map((at) => parameters[at]);
-      if (statement.reader) return statement.all(values) as Result[];
-      statement.run(values);
-      return [];
+      // `all` serves writes too, and costs less than `run`, which builds an object to report its changes.
+      return statement.all(...order.map((at) => parameters[at])) as Result[];
     });
   }
 
@@ -63,7 +59,7 @@ export class Connection implements Session {
           `insert or fail into ${table} (${columns.join()}) values ${Array(count).fill(places).join()}`,
         );
         for (; rows.length - at >= count; at += count)
-          statement.run(...([] as Value[]).concat(...rows.slice(at, at + count)));
+          statement.all(...([] as Value[]).concat(...rows.slice(at, at + count)));
       }
     });
     this.inserted += rows.length;
@@ -76,22 +72,31 @@ export class Connection implements Session {
     }
   }
 
+  /** Takes back the open transaction, unless SQLite has already done so. */
+  rollBack(): void {
+    if (!this.closed && this.database.isTransaction) this.run("rollback");
+  }
+
+  close(): void {
+    if (!this.closed) this.database.close();
+    this.closed = true;
+  }
+
   private guarded<Result>(use: () => Result): Result {
-    if (!this.database.open) throw new FanlineError("closed", "Fanline has been closed");
+    if (this.closed) throw new FanlineError("closed", "Fanline has been closed");
     try {
       return use();
     } catch (error) {
-      throw translate(error, this.database.name);
+      throw translate(error, this.path);
     }
   }
 
-  private prepare(sql: string): { statement: Database.Statement; order: number[] } {
+  private prepare(sql: string): { statement: Statement; order: number[] } {
     let prepared = this.statements.get(sql);
     if (!prepared) {
       // Binding by place is faster than by name.
       const order = Array.from(sql.matchAll(/\$(\d+)/g), ([, number]) => Number(number) - 1);
-      const statement = this.database.prepare(sql.replace(/\$\d+/g, "?"));
-      prepared = { statement: statement.reader ? statement.raw() : statement, order };
+      prepared = { statement: this.database.prepare(sql.replace(/\$\d+/g, "?")), order };
       this.statements.set(sql, prepared);
     }
     return prepared;

@@ -1,13 +1,13 @@
 import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import Database from "better-sqlite3";
 import pLimit from "p-limit";
 import { FanlineError, messageOf } from "../../model/errors.js";
 import { pause } from "../../model/retry.js";
+import { failedWith } from "../../model/sqlite.js";
 import type { Driver, Session } from "../sql/driver.js";
 import { type Migration, pendingMigrations } from "../sql/migrations/migration.js";
 import { Checkpoints } from "./checkpoints.js";
-import { Connection, isBusy, isForbidden } from "./connection.js";
+import { Connection, isBusy } from "./connection.js";
 import { SQLITE } from "./dialect.js";
 
 export const DATABASE_FILE = "fanline.db";
@@ -17,8 +17,8 @@ const APPLICATION_ID = 0x46616e6c;
 const LOCK_WAIT_MS = 30_000;
 
 /** The writer maps nothing: it keeps its own cache, and a long import would bring the whole file into its memory. */
-function connectReader(path: string, options: Database.Options): Connection {
-  const connection = new Connection(new Database(path, options));
+function connectReader(path: string, options?: { readOnly: boolean }): Connection {
+  const connection = new Connection(path, options);
   // Every commit empties the other connections' page caches; mapped pages cost nothing to get back.
   connection.run("pragma mmap_size = 2147418112");
   return connection;
@@ -43,7 +43,7 @@ function requireWritable(connection: Connection): void {
   } catch (error) {
     if (!isBusy(error)) throw error;
   } finally {
-    if (connection.database.inTransaction) connection.run("rollback");
+    connection.rollBack();
   }
 }
 
@@ -55,7 +55,7 @@ function versionOf(connection: Connection): number {
   if (Number(id) === APPLICATION_ID || Number(tables) === 0) return Number(version);
   throw new FanlineError(
     "incompatible_database",
-    `${connection.database.name} is not a Fanline database. Set FANLINE_DATA_DIR to another folder.`,
+    `${connection.path} is not a Fanline database. Set FANLINE_DATA_DIR to another folder.`,
   );
 }
 
@@ -64,11 +64,11 @@ export async function openSqliteDriver(dataDir: string): Promise<Driver> {
   let opened: Connection | undefined;
   try {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-    opened = await whenFree(() => new Connection(new Database(path, { timeout: 0 })));
+    opened = await whenFree(() => new Connection(path, { timeout: 0 }));
     requireWritable(opened);
   } catch (error) {
-    opened?.database.close();
-    if (error instanceof FanlineError && !isForbidden(error)) throw error;
+    opened?.close();
+    if (error instanceof FanlineError && !failedWith(error.cause, "readOnly", "cannotOpen")) throw error;
     throw new FanlineError(
       "invalid_setting",
       `Cannot open ${path} (${messageOf(error)}). Set FANLINE_DATA_DIR to a folder that you can write to.`,
@@ -77,7 +77,7 @@ export async function openSqliteDriver(dataDir: string): Promise<Driver> {
   }
   const writer = opened;
   // Reads have a connection of their own, or they would see the rows of a transaction in progress.
-  const reader = connectReader(path, {});
+  const reader = connectReader(path);
   const oneWriter = pLimit(1);
   const checkpoints = new Checkpoints(writer);
 
@@ -90,7 +90,7 @@ export async function openSqliteDriver(dataDir: string): Promise<Driver> {
         writer.run("commit");
         return result;
       } finally {
-        if (writer.database.inTransaction) writer.run("rollback");
+        writer.rollBack();
       }
     });
   }
@@ -110,6 +110,8 @@ export async function openSqliteDriver(dataDir: string): Promise<Driver> {
     ]) {
       await whenFree(() => writer.run(`pragma ${pragma}`));
     }
+    // For the pages that are not mapped: those of the write-ahead log, and those past 2 GB.
+    reader.run("pragma cache_size = -16000");
     if (current) return { from: to, to };
     return transaction(async () => {
       const from = versionOf(writer);
@@ -127,18 +129,18 @@ export async function openSqliteDriver(dataDir: string): Promise<Driver> {
     migrate,
 
     async snapshot() {
-      const connection = connectReader(path, { readonly: true });
+      const connection = connectReader(path, { readOnly: true });
       connection.run("begin");
       return {
         query: (sql, parameters) => connection.query(sql, parameters),
-        close: async () => void connection.database.close(),
+        close: async () => connection.close(),
       };
     },
 
     close: () =>
       oneWriter(() => {
-        reader.database.close();
-        writer.database.close();
+        reader.close();
+        writer.close();
       }),
   };
 }
