@@ -1,0 +1,5 @@
+import type { Migration } from "./migration.js";
+
+export const second: Migration = ({ table }) => [
+  `alter table ${table("head")} add column default_private integer not null default 0`,
+];
