@@ -105,8 +105,10 @@ export class Hub {
       const alone = new Dispatcher(this.context, this.log, this.reposts);
       alone.roster.add(stream);
       while (stream.position < history.position && !stream.closed) {
+        const startMs = performance.now();
         const missed = await history.after(stream.position);
         if (missed) await alone.play(missed.changes);
+        await stream.sink.spent?.(performance.now() - startMs);
         if (!alone.roster.has(stream) || history !== this.history) return false;
         if (missed) stream.position = Math.max(stream.position, missed.upTo);
         else if (stream.position < stream.rulesAt) this.reset(stream);

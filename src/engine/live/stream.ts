@@ -23,6 +23,11 @@ export interface Sink {
   send(frame: Frame): boolean;
   /** Resolves when it has room, or has been closed. */
   drained(): Promise<void>;
+  /**
+   * Is told the milliseconds that each stretch of its catching up took. To slow that down it returns a promise, which
+   * must not reject: the stream waits for it, and holds up no other.
+   */
+  spent?(ms: number): Promise<void> | undefined;
   /** Everything up to this cursor has been sent. Comes first of all, and then every so often. */
   beat(cursor: string): void;
   /** The engine has closed the stream. */
