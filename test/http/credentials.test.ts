@@ -83,6 +83,20 @@ describe("tokens", () => {
     expect((await server.send("PUT /v1/accounts/alice/following/bob", { as })).status).toBe(403);
   });
 
+  it.each([
+    { aud: "fanline" },
+    { aud: ["mail", "fanline"] },
+    { iat: 0 },
+    { nbf: inSeconds(-1) },
+    { exp: 253_402_300_799 },
+  ])("are accepted with %j", async (claims) =>
+    expect((await read(jwt({ ...good, ...claims }, secret))).status).toBe(200),
+  );
+
+  it("name Fanline as their audience, so that another service can refuse them", () => {
+    expect(claimsOf(server.sign({ account: "alice" })).aud).toBe("fanline");
+  });
+
   const [head, , signature] = jwt(good, secret).split(".");
   it.each([
     ["another secret", jwt(good, SECRET), /signature/],
@@ -95,6 +109,17 @@ describe("tokens", () => {
     ["exp as text", jwt({ ...good, exp: "9999999999" }, secret), /exp must be a number/],
     ["a past exp", jwt({ ...good, exp: inSeconds(-1) }, secret), /expired/],
     ["a future nbf", jwt({ ...good, nbf: inSeconds(600) }, secret), /active/],
+    ["exp in milliseconds", jwt({ ...good, exp: good.exp * 1000 }, secret), /exp must be in seconds/],
+    ["iat in milliseconds", jwt({ ...good, iat: Date.now() }, secret), /iat must be in seconds/],
+    ["nbf in milliseconds", jwt({ ...good, nbf: Date.now() }, secret), /nbf must be in seconds/],
+    ["iat an hour ahead", jwt({ ...good, iat: inSeconds(3600) }, secret), /iat is in the future/],
+    [
+      "iat_ms in microseconds",
+      jwt({ ...good, iat_ms: Date.now() * 1000 }, secret),
+      /iat_ms is in the future/,
+    ],
+    ["another service's aud", jwt({ ...good, aud: "billing" }, secret), /aud must name "fanline"/],
+    ["only other services in aud", jwt({ ...good, aud: ["billing", "mail"] }, secret), /aud must name/],
     ["no sub", jwt({ exp: good.exp }, secret), /sub is required/],
     ["an unknown scope", jwt({ ...good, scope: "admin" }, secret), /scope/],
     ["feeds as text", jwt({ ...good, feeds: "tag:cats" }, secret), /feeds/],
@@ -120,6 +145,15 @@ describe("tokens", () => {
     const expiry = (expiresIn) => claimsOf(server.sign({ account: "a", expiresIn })).exp;
     expect([undefined, 90, "90", "15m", "2 days"].map(expiry)).toEqual([3600, 90, 90, 900, 172_800]);
     for (const bad of [0, -5, "", "soon", "-1h", 1e300]) expect(() => expiry(bad)).toThrow(/^expiresIn must/);
+  });
+
+  it("are not signed for a lifetime that looks like milliseconds", () => {
+    vi.useFakeTimers({ toFake: ["Date"], now: 0 });
+    const expiry = (expiresIn) => claimsOf(server.sign({ account: "a", expiresIn })).exp;
+    for (const bad of [900_000, "900000"]) expect(() => expiry(bad)).toThrow(/write "15m", or "900000s"/);
+    expect(() => expiry(1_800_000_000_123)).toThrow(/^expiresIn must be how long/);
+    const usual = [86_400, 7 * 86_400, 30 * 86_400, 365 * 86_400];
+    expect([...usual, "900000s"].map(expiry)).toEqual([...usual, 900_000]);
   });
 
   it("fit in a request at their largest", async () => {

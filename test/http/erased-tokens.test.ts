@@ -56,15 +56,18 @@ it("refuses a token that was issued before its account was erased, though the na
   expect(await verdict(later[0])).toBe("refused");
 });
 
-it("refuses a token with no iat for as long as the erased name is unused", async () => {
-  const { send, verdict } = await start();
-  const token = signedElsewhere();
-  expect(await verdict(token)).toBe("accepted");
-  await send("DELETE /v1/accounts/ann");
-  expect(await verdict(token)).toBe("refused");
-  await send("PUT /v1/accounts/ann/following/bob");
-  expect(await verdict(token)).toBe("accepted");
-});
+it.each([undefined, 0])(
+  "refuses a token whose iat is %s for good, once its name has been erased",
+  async (iat) => {
+    const { send, verdict } = await start();
+    const token = signedElsewhere(iat);
+    expect(await verdict(token)).toBe("accepted");
+    await send("DELETE /v1/accounts/ann");
+    expect(await verdict(token)).toBe("refused");
+    await send("PUT /v1/accounts/ann/following/bob");
+    expect(await verdict(token)).toBe("refused");
+  },
+);
 
 it("asks the database nothing about a warm reader's token, even a new one", async () => {
   const { send, issue, engine } = await start();

@@ -48,10 +48,10 @@ export class Scribe {
     const write = this.write(plan.op === "post" ? { ...plan, offsetMs: undefined } : plan);
     const fields: { author?: string; account?: string; follower?: string; op: string } = write;
     const author = "post" in write ? this.world.oracle.post(write.post)?.author : fields.author;
-    return [
-      [write],
-      { account: as ?? fields.account ?? fields.follower ?? author ?? "ada", scope: "write", feeds },
-    ];
+    const account = as ?? fields.account ?? fields.follower ?? author ?? "ada";
+    // A name's present holder mostly has a new token. The other tokens do not say when they were issued.
+    const dated = as === undefined && !this.world.oracle.state.isErased(account);
+    return [[write], { account, scope: "write", feeds, issuedAtMs: dated ? Infinity : undefined }];
   }
 
   /** Undefined for a row that points at no post, which would fail the import. */

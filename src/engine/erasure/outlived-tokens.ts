@@ -5,12 +5,12 @@ import type { Erasures } from "../../ports/store.js";
 import type { LogFollower } from "../log/log-follower.js";
 import { Facts } from "../rules/facts.js";
 
-/** A token that does not say when it was issued can be told from a new one only while the name is unused. */
-export function refuseOutlived({ issuedAtMs }: Actor, erasedMs: number | undefined, inUse: boolean): void {
-  if (erasedMs === undefined || (issuedAtMs === undefined ? inUse : issuedAtMs > erasedMs)) return;
+/** A token that does not say when it was issued is taken to be older than any erasure. */
+export function refuseOutlived({ issuedAtMs = 0 }: Actor, erasedMs: number | undefined): void {
+  if (erasedMs === undefined || issuedAtMs > erasedMs) return;
   throw new FanlineError(
     "unauthorized",
-    "This token's account was erased; to use the name again, sign a token with a later iat",
+    "This token's account was erased; to use the name again, sign a token whose iat is later than that",
   );
 }
 
@@ -27,7 +27,7 @@ export class OutlivedTokens {
     const key = accountKeys.get(actor.account);
     const known = key === undefined ? undefined : rows.nameErasures.get(key);
     if (!known) return this.load(actor);
-    refuseOutlived(actor, known.timeMs, true);
+    refuseOutlived(actor, known.timeMs);
     return undefined;
   }
 
@@ -43,6 +43,6 @@ export class OutlivedTokens {
       key === undefined
         ? (await this.erasures.timesOf([actor.account]))[0]
         : (await Facts.gather((facts) => facts.get(rows.nameErasures, key)))?.timeMs;
-    refuseOutlived(actor, erasedMs, key !== undefined);
+    refuseOutlived(actor, erasedMs);
   }
 }

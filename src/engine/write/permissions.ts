@@ -96,7 +96,7 @@ export function refsIn(write: ParsedWrite): ParsedPostRef[] {
 }
 
 export function checkPermission(draft: Draft, caller: Caller, write: ParsedWrite): void {
-  refuseOutlived(caller, draft.erasedAt(caller.account), draft.findAccount(caller.account) !== undefined);
+  refuseOutlived(caller, draft.erasedAt(caller.account));
   switch (write.op) {
     case "post":
       checkPost(draft, caller, write);

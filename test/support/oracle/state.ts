@@ -102,6 +102,11 @@ export class State {
     return this.names.get(name)?.at()?.erased.at() === true;
   }
 
+  /** Whether any account of this name was erased. */
+  wasErased(name: string): boolean {
+    return this.names.get(name)?.versions.some(([, account]) => account.erased.at()) ?? false;
+  }
+
   find(ref: Ref): Entry | undefined {
     if (typeof ref === "string") return this.byId.get(ref);
     return this.peek(ref.author).byExternalId.get(ref.externalId)?.at();

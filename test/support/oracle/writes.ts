@@ -33,7 +33,7 @@ function permit(state: State, actor: Actor, write: Write): void {
     if (!entry || whyHidden(self, entry).length > 0) throw new Refusal("not_found");
   };
   allow(actor.scope === "write");
-  if (!actor.issuedAtMs && state.isErased(actor.account)) throw new Refusal("unauthorized");
+  if (!actor.issuedAtMs && state.wasErased(actor.account)) throw new Refusal("unauthorized");
   allow(write.op !== "erase" && write.op !== "updateAccount");
   if (write.op === "post") {
     allow(write.author === actor.account && !write.createdAt && !write.externalId && !write.notify);
