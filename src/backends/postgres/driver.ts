@@ -1,4 +1,5 @@
 import { FanlineError, messageOf } from "../../model/errors.js";
+import { Stopwatch } from "../../model/stopwatch.js";
 import type { Logger } from "../../ports/logger.js";
 import type { Dialect, Driver, Lifetime, Row, Session, Value } from "../sql/driver.js";
 import { type Migration, pendingMigrations } from "../sql/migrations/migration.js";
@@ -47,7 +48,13 @@ class PostgresDriver implements Driver {
   }
 
   query<Result extends Row = Row>(sql: string, parameters?: readonly Value[]): Promise<Result[]> {
-    return this.#borrow("reads", (connection) => connection.query<Result>(sql, parameters));
+    const stopwatch = Stopwatch.running;
+    const answer = this.#borrow("reads", (connection) => {
+      const rows = connection.query<Result>(sql, parameters);
+      stopwatch?.statement(rows);
+      return rows;
+    });
+    return Stopwatch.across(answer);
   }
 
   transaction<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {

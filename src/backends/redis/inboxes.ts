@@ -1,4 +1,5 @@
 import type { AccountKey } from "../../model/change.js";
+import { Stopwatch } from "../../model/stopwatch.js";
 import type { Delivery, Inboxes, InboxLimits, Lease, ReaderState } from "../../ports/inbox-cache.js";
 import type { Argument } from "./connection.js";
 import { FIXED_ELEMENTS, type Layout, needsBody, newStamp, stampOf } from "./layout.js";
@@ -82,12 +83,13 @@ export class RedisInboxes implements Inboxes {
   }
 
   read(reader: AccountKey, depth: number, peek = false): Promise<ReaderState | undefined> {
-    return new Promise((resolve, reject) => {
+    const state = new Promise<ReaderState | undefined>((resolve, reject) => {
       const wanted = Math.min(depth, this.limits.size);
       // Requests arrive on many sockets in one turn of the event loop, and leave for Redis together.
       const waiting = this.reads.push({ reader, wanted, peek, resolve, reject });
       if (waiting === 1) setImmediate(() => this.sendReads());
     });
+    return Stopwatch.across(state);
   }
 
   async open(reader: AccountKey): Promise<Lease> {

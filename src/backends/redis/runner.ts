@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AccountKey } from "../../model/change.js";
+import { Stopwatch } from "../../model/stopwatch.js";
 import type { Epoch } from "../../ports/inbox-cache.js";
 import { type Argument, isRefusal } from "./connection.js";
 import { groupOf, keyNamer } from "./keys.js";
@@ -46,7 +47,7 @@ export class Runner {
         calls.push(task.failed ? call.catch((error) => task.failed?.(batch, error)) : call);
       }
     }
-    await Promise.all(calls);
+    await Stopwatch.across(Promise.all(calls));
   }
 
   private async call<Item>(task: Task<Item>, batch: readonly Item[]): Promise<void> {

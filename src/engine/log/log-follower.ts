@@ -1,3 +1,4 @@
+import { Stopwatch } from "../../model/stopwatch.js";
 import type { Context } from "../context.js";
 import { Wakeup } from "../wakeup.js";
 import { View } from "./view.js";
@@ -39,7 +40,7 @@ export class LogFollower {
         );
       }
     });
-    return this.next;
+    return Stopwatch.acrossLook(this.next);
   }
 
   /** Catches up if the view is short of a position. Resolves to false if that replaced the view instead. */

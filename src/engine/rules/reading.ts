@@ -1,3 +1,4 @@
+import { Stopwatch } from "../../model/stopwatch.js";
 import type { ReaderState } from "../../ports/inbox-cache.js";
 import type { LogFollower } from "../log/log-follower.js";
 import type { View } from "../log/view.js";
@@ -9,6 +10,9 @@ export class StaleReading extends Error {}
 
 /** One read, fixed at one log position, under one account's rules or under none. */
 export class Reading {
+  /** Of the call that it serves, if a server keeps one. */
+  stopwatch: Stopwatch | undefined;
+
   constructor(
     private readonly log: LogFollower,
     readonly view: View,
@@ -21,8 +25,12 @@ export class Reading {
     readonly fresh = false,
   ) {}
 
-  /** As `Facts.gather`, for a stage that decides what the viewer sees. */
+  /** As `Facts.gather`, for a stage that decides what the viewer sees. A long read pauses, or is stopped, here. */
   gather<Result>(stage: (facts: Facts) => Result): Result | Promise<Result> {
+    return Stopwatch.step(this.stopwatch)?.then(() => this.run(stage)) ?? this.run(stage);
+  }
+
+  private run<Result>(stage: (facts: Facts) => Result): Result | Promise<Result> {
     const facts = new Facts();
     const result = facts.run(stage);
     if (result instanceof Promise) return result.then((value: Result) => this.confirmed(facts, value));

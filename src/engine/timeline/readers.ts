@@ -1,5 +1,6 @@
 import type { AccountKey } from "../../model/change.js";
 import { FanlineError } from "../../model/errors.js";
+import { Stopwatch } from "../../model/stopwatch.js";
 import type { ReaderState } from "../../ports/inbox-cache.js";
 import type { Context } from "../context.js";
 import type { LogFollower } from "../log/log-follower.js";
@@ -43,13 +44,18 @@ export class Readers {
     this.rebuilder = new Rebuilder(context, log);
   }
 
-  /** Runs `work`, perhaps more than once, under this account's rules, or under none. */
+  /** Runs `read`, perhaps more than once, under this account's rules, or under none. */
   async read<Result>(
     account: string | undefined,
     want: Want,
-    work: (reading: Reading) => Result | Promise<Result>,
+    read: (reading: Reading) => Result | Promise<Result>,
   ): Promise<Result> {
     const { log } = this;
+    const stopwatch = Stopwatch.beginning;
+    const work = (reading: Reading): Result | Promise<Result> => {
+      reading.stopwatch = stopwatch;
+      return Stopwatch.step(stopwatch)?.then(() => read(reading)) ?? read(reading);
+    };
     if (account === undefined) {
       const view = await log.catchUp();
       return work(new Reading(log, view, view.position));
