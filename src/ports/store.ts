@@ -127,6 +127,9 @@ export type DumpChunk = { names: ReadonlyMap<AccountKey, AccountRow> } & (
 );
 
 /** The truth. While it cannot be reached, calls reject quickly with `unavailable`. */
+/** What a process reads to keep its view current. */
+export type CatchUp = Pick<Store, "log" | "backlog" | "erasures">;
+
 export interface Store {
   readonly log: ChangeLog;
   readonly accounts: AccountReader;
@@ -137,7 +140,12 @@ export interface Store {
   readonly backlog: Backlog;
   readonly leases: Leases;
   readonly monitoring: Monitoring;
-  /** Resolves once what was saved has been synced to disk. Nothing is kept if `work` rejects. */
+  /** The same parts, for the catch-up alone, on a connection that other work cannot take. */
+  readonly catchUp: CatchUp;
+  /**
+   * For the committer alone, which has connections of its own too. Resolves once what was saved has been synced to
+   * disk. Nothing is kept if `work` rejects.
+   */
   write<Result>(work: (transaction: WriteTransaction) => Promise<Result>): Promise<Result>;
   dump(): AsyncIterable<DumpChunk>;
   close(): Promise<void>;

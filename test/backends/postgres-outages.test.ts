@@ -1,31 +1,19 @@
-import { afterAll, beforeAll, describe, expect, it, type TestContext } from "vitest";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { SILENT } from "../../src/ports/logger.js";
 import type { Store } from "../../src/ports/store.js";
 import { account, added, commit, gate, range, save } from "../contracts/store-fixtures.js";
-import { expectFailure, openDriver, openStore } from "../support/postgres-driver.js";
-import { describeWith } from "../support/servers/available.js";
-import { pgBouncerServer, startPgBouncer } from "../support/servers/pgbouncer.js";
 import {
-  freshSchema,
-  type Postgres,
-  type PostgresOptions,
-  postgresServer,
-  startPostgres,
-} from "../support/servers/postgres.js";
+  bouncerFor,
+  expectFailure,
+  openDriver,
+  openStore,
+  ownServer,
+  proxyTo,
+} from "../support/postgres-driver.js";
+import { describeWith } from "../support/servers/available.js";
+import { pgBouncerServer } from "../support/servers/pgbouncer.js";
+import { freshSchema, type Postgres, postgresServer, startPostgres } from "../support/servers/postgres.js";
 import { waitUntil } from "../support/servers/process.js";
-import { startProxy } from "../support/servers/proxy.js";
-
-async function ownServer(test: TestContext, options?: PostgresOptions) {
-  const postgres = await startPostgres(options);
-  test.onTestFinished(() => postgres.stop());
-  return postgres;
-}
-
-async function proxyTo(test: TestContext, postgres: Postgres) {
-  const proxy = await startProxy(postgres.port);
-  test.onTestFinished(() => proxy.close());
-  return { proxy, url: postgres.urlWith({ port: proxy.port }) };
-}
 
 /** More calls than there are connections, so that some fail while they wait for one. */
 async function expectOutage(store: Store, { password }: Postgres) {
@@ -192,8 +180,7 @@ describeWith([postgresServer], "the Postgres driver in an outage", () => {
     describeWith([pgBouncerServer], "behind PgBouncer", () => {
       it("waits for a slow statement, and gives up when the server is gone", async (test) => {
         const postgres = await ownServer(test);
-        const bouncer = await startPgBouncer(postgres);
-        test.onTestFinished(() => bouncer.stop());
+        const bouncer = await bouncerFor(test, postgres);
         const { driver, store } = await openStore(test, bouncer.url);
         expect(await driver.query("select 1 from pg_sleep(3.5)")).toEqual([[1]]);
         await postgres.stop();

@@ -161,6 +161,10 @@ describeWith([postgresServer, openssl], "the Postgres driver", () => {
 
     it("are synced and read committed whatever the defaults, and keep a stronger sync", async (test) => {
       expect(await settingsIn(await openDriver(test, postgres.url))).toEqual([["on", "read committed"]]);
+      for (const weaker of ["local", "remote_write"]) {
+        const driver = await openDriver(test, `${postgres.url}?options=-csynchronous_commit%3D${weaker}`);
+        expect(await settingsIn(driver)).toEqual([["on", "read committed"]]);
+      }
       const stronger = await openDriver(test, `${postgres.url}?options=-csynchronous_commit%3Dremote_apply`);
       expect(await settingsIn(stronger)).toEqual([["remote_apply", "read committed"]]);
     });
@@ -280,8 +284,14 @@ describeWith([postgresServer, openssl], "the Postgres driver", () => {
       const leftovers = `select (select count(*) from pg_prepared_statements)
         + (select count(*) from pg_settings where source = 'session' and name <> 'application_name')
         + (select count(*) from pg_locks where locktype = $1)`;
-      for (const driver of [...drivers, ...drivers])
-        expect(await driver.query(leftovers, ["advisory"])).toEqual([[0n]]);
+      const neighbour = new pg.Client(bouncer.url);
+      await neighbour.connect();
+      for (const driver of [...drivers, ...drivers]) {
+        await driver.query("select $1::integer", [1]);
+        const { rows } = await neighbour.query({ text: leftovers, values: ["advisory"], rowMode: "array" });
+        expect(rows).toEqual([["0"]]);
+      }
+      await neighbour.end();
       const synced = await drivers[0]?.transaction((session) => session.query("show synchronous_commit"));
       expect(synced).toEqual([["on"]]);
     });

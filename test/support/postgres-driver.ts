@@ -7,9 +7,30 @@ import { SqlStore } from "../../src/backends/sql/sql-store.js";
 import { type ErrorCode, FanlineError } from "../../src/model/errors.js";
 import { SILENT } from "../../src/ports/logger.js";
 import type { Store } from "../../src/ports/store.js";
-import { freshSchema } from "./servers/postgres.js";
+import { startPgBouncer } from "./servers/pgbouncer.js";
+import { freshSchema, type Postgres, startPostgres } from "./servers/postgres.js";
+import { startProxy } from "./servers/proxy.js";
 
 type Options = Partial<Omit<PostgresOptions, "url">>;
+
+/** A server that is stopped when the test ends, as are the next two. */
+export async function ownServer(test: TestContext, ...options: Parameters<typeof startPostgres>) {
+  const postgres = await startPostgres(...options);
+  test.onTestFinished(() => postgres.stop());
+  return postgres;
+}
+
+export async function bouncerFor(test: TestContext, ...options: Parameters<typeof startPgBouncer>) {
+  const bouncer = await startPgBouncer(...options);
+  test.onTestFinished(() => bouncer.stop());
+  return bouncer;
+}
+
+export async function proxyTo(test: TestContext, postgres: Postgres, port = postgres.port) {
+  const proxy = await startProxy(port);
+  test.onTestFinished(() => proxy.close());
+  return { proxy, url: postgres.urlWith({ port: proxy.port }) };
+}
 
 /** A driver that is closed when the test ends. */
 export async function openDriver(test: TestContext, url: string, options: Options = {}): Promise<Driver> {

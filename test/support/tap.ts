@@ -110,18 +110,23 @@ export class Tap {
   }
 
   store(real: Store): Store {
-    const parts = (["log", "accounts", "posts", "backlog", "leases", "erasures"] as const).map((part) => [
-      part,
-      new Proxy(real[part], {
-        get:
-          (target, method: string) =>
-          (...args: unknown[]) =>
-            this.pass(`${part}.${method}` as Point, args, () =>
-              Reflect.get(target, method).apply(target, args),
-            ),
-      }),
-    ]);
-    return Object.assign(Object.create(real), Object.fromEntries(parts), {
+    const tapped = <Part extends StorePart>(from: Pick<Store, Part>, parts: Part[]) =>
+      Object.fromEntries(
+        parts.map((part) => [
+          part,
+          new Proxy(from[part], {
+            get:
+              (target, method: string) =>
+              (...args: unknown[]) =>
+                this.pass(`${part}.${method}` as Point, args, () =>
+                  Reflect.apply(Reflect.get(target, method) as () => Promise<unknown>, target, args),
+                ),
+          }),
+        ]),
+      );
+    return Object.assign(Object.create(real), {
+      ...tapped(real, ["log", "accounts", "posts", "backlog", "leases", "erasures"]),
+      catchUp: tapped(real.catchUp, ["log", "backlog", "erasures"]),
       write: (work: Parameters<Store["write"]>[0]) => this.pass("store.write", [], () => real.write(work)),
     });
   }

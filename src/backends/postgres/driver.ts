@@ -7,7 +7,8 @@ import type { Connection } from "./connection.js";
 import { postgresDialect } from "./dialect.js";
 import { applyMigrations, readFormat } from "./migrate.js";
 import { Pools, type Purpose } from "./pools.js";
-import { checkSchemaName, targetOf } from "./settings.js";
+import { checkSchemaName } from "./settings.js";
+import { targetsOf } from "./targets.js";
 import { MIGRATION, type Mode, SNAPSHOTS, Transaction, WRITE } from "./transaction.js";
 
 export interface PostgresOptions {
@@ -18,12 +19,11 @@ export interface PostgresOptions {
 
 const WARNING_INTERVAL_MS = 10_000;
 
-/** Connects once, so that a mistake in the URL shows at start. */
 export async function openPostgresDriver({ url, schema, logger }: PostgresOptions): Promise<Driver> {
   checkSchemaName(schema);
-  const pools = new Pools(targetOf(url));
+  const pools = new Pools(targetsOf(url));
   try {
-    pools.release(await pools.take("reads"));
+    await pools.open();
   } catch (error) {
     await pools.close();
     throw error;
@@ -33,6 +33,7 @@ export async function openPostgresDriver({ url, schema, logger }: PostgresOption
 
 class PostgresDriver implements Driver {
   readonly dialect: Dialect;
+  readonly reserved: Driver;
   readonly #inFlight = new Set<Promise<unknown>>();
   #closing: Promise<void> | undefined;
   #warnedAtMs = Number.NEGATIVE_INFINITY;
@@ -45,12 +46,20 @@ class PostgresDriver implements Driver {
     private readonly logger: Logger,
   ) {
     this.dialect = postgresDialect(schema);
+    this.reserved = {
+      dialect: this.dialect,
+      query: (sql, parameters) => this.#borrow("catchUp", (connection) => connection.read(sql, parameters)),
+      snapshot: (lifetime) => this.#snapshot("catchUp", lifetime),
+      transaction: (work) => this.#transact("commits", WRITE, work),
+      migrate: (migrations) => this.migrate(migrations),
+      close: () => this.close(),
+    };
   }
 
   query<Result extends Row = Row>(sql: string, parameters?: readonly Value[]): Promise<Result[]> {
     const stopwatch = Stopwatch.running;
     const answer = this.#borrow("reads", (connection) => {
-      const rows = connection.query<Result>(sql, parameters);
+      const rows = connection.read<Result>(sql, parameters);
       stopwatch?.statement(rows);
       return rows;
     });
@@ -58,11 +67,14 @@ class PostgresDriver implements Driver {
   }
 
   transaction<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {
-    return this.#transact(WRITE, work);
+    return this.#transact("writes", WRITE, work);
   }
 
   snapshot(lifetime: Lifetime): ReturnType<Driver["snapshot"]> {
-    const purpose = lifetime === "long" ? "exports" : "reads";
+    return this.#snapshot(lifetime === "long" ? "exports" : "reads", lifetime);
+  }
+
+  #snapshot(purpose: Purpose, lifetime: Lifetime): ReturnType<Driver["snapshot"]> {
     return this.#track(purpose, async () => {
       const connection = await this.pools.take(purpose);
       const transaction = new Transaction(connection, this.dialect, SNAPSHOTS[lifetime]);
@@ -86,7 +98,7 @@ class PostgresDriver implements Driver {
     const { dialect, schema } = this;
     let from = await readFormat(this, dialect, schema);
     if (pendingMigrations(migrations, from).length > 0) {
-      from = await this.#transact(MIGRATION, (session) =>
+      from = await this.#transact("writes", MIGRATION, (session) =>
         applyMigrations(session, dialect, schema, migrations),
       );
     }
@@ -99,8 +111,12 @@ class PostgresDriver implements Driver {
     return this.#closing;
   }
 
-  #transact<Result>(mode: Mode, work: (session: Session) => Promise<Result>): Promise<Result> {
-    return this.#borrow("writes", async (connection) => {
+  #transact<Result>(
+    purpose: Purpose,
+    mode: Mode,
+    work: (session: Session) => Promise<Result>,
+  ): Promise<Result> {
+    return this.#borrow(purpose, async (connection) => {
       const transaction = new Transaction(connection, this.dialect, mode);
       try {
         const result = await work(transaction);

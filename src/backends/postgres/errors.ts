@@ -29,6 +29,29 @@ const FIX_BY_REFUSAL: [RegExp, string][] = [
   [/unsupported startup parameter/, "Take that parameter out of the database URL."],
 ];
 
+/** How Postgres, PgBouncer, Supavisor, Odyssey and Pgpool say that they have no room. */
+const NO_ROOM = /too many|connection slots|no more connections|max(imum)? ?client/i;
+/** A pooler that says one of these has no connection to the database, so no statement is running there. */
+const NO_SERVER = /cannot connect to server|server login has been failing/;
+
+export const STANDBY = "it is a standby, and Fanline needs the primary";
+
+/** This process's own connections were all in use, which says nothing against the server. */
+export class PoolBusy extends FanlineError {
+  constructor(address: string) {
+    super("unavailable", `Every connection to Postgres at ${address} is busy with a slow statement.`);
+  }
+}
+
+export function invalidUrl(fault: string): FanlineError {
+  return new FanlineError("invalid_setting", `The database URL ${fault}`);
+}
+
+/** Whether a server that is alive turned a new connection away, which does no harm to those that are open. */
+export function isRefusal(error: unknown): boolean {
+  return error instanceof pg.DatabaseError && !NO_SERVER.test(error.message);
+}
+
 export function unavailable(address: string, reason: string): FanlineError {
   return new FanlineError("unavailable", `Postgres at ${address} is unavailable: ${reason}.`);
 }
@@ -36,9 +59,11 @@ export function unavailable(address: string, reason: string): FanlineError {
 /** Anything but an answer from the server means that the connection failed. */
 export function statementError(address: string, error: unknown): FanlineError {
   if (error instanceof FanlineError) return error;
-  if (!(error instanceof pg.DatabaseError) || OUTAGE_STATE.test(error.code ?? "")) {
+  if (!(error instanceof pg.DatabaseError)) return unavailable(address, reasonOf(error));
+  if (error.routine === "pg_current_wal_lsn") return unavailable(address, STANDBY);
+  // Poolers have codes of their own, or none.
+  if (OUTAGE_STATE.test(error.code ?? "") || error.severity === "FATAL" || /max ?client/i.test(error.message))
     return unavailable(address, reasonOf(error));
-  }
   const fix = FIX_BY_STATE[error.code ?? ""];
   return fix
     ? new FanlineError("invalid_setting", `Postgres at ${address} refused: ${error.message}. ${fix}`)
@@ -49,6 +74,7 @@ export function statementError(address: string, error: unknown): FanlineError {
 export function connectionError(address: string, error: unknown, atStart: boolean): FanlineError {
   const reason = reasonOf(error);
   if (!atStart) return unavailable(address, reason);
+  if (NO_ROOM.test(reason)) return unavailable(address, `${reason}. Raise its limit on connections`);
   const fix = FIX_BY_REFUSAL.find(([pattern]) => pattern.test(reason))?.[1];
   return fix
     ? new FanlineError("invalid_setting", `Could not connect to Postgres at ${address}: ${reason}. ${fix}`)

@@ -1,78 +1,77 @@
-import pg from "pg";
 import { FanlineError } from "../../model/errors.js";
-import { Connection, type Surroundings } from "./connection.js";
-import { connectionError, unavailable } from "./errors.js";
-import type { Target } from "./settings.js";
+import type { Connection } from "./connection.js";
+import { PoolBusy, unavailable } from "./errors.js";
+import { Pool, type PoolSize } from "./pool.js";
+import type { Target } from "./targets.js";
 import { Watchdog } from "./watchdog.js";
 
-/** Kept apart, so that neither writers waiting for a lock nor long exports can leave reads without a connection. */
-const POOL_SIZES = { reads: 8, writes: 4, exports: 3 };
-const IDLE_TIMEOUT_MS = 60_000;
+/**
+ * Kept apart, so that no kind of work can leave another without a connection. Every read waits for the catch-up
+ * and every write for the committer, so those two share theirs with nothing that a caller can ask for.
+ */
+const POOL_SIZES = {
+  catchUp: { min: 1, max: 1 },
+  commits: { min: 1, max: 2 },
+  reads: { max: 8 },
+  writes: { max: 3 },
+  exports: { max: 3 },
+};
 
 export type Purpose = keyof typeof POOL_SIZES;
 
-/** The connections of one process. They are made when needed, so recovery from an outage takes no step of its own. */
-export class Pools {
-  readonly #pools: Record<Purpose, pg.Pool>;
-  readonly #connections = new Map<pg.PoolClient, Connection>();
-  readonly #taken = new Set<Connection>();
-  readonly #surroundings: Surroundings;
-  #everConnected = false;
+type Host = Record<Purpose, Pool>;
 
-  constructor({ config, address }: Target) {
-    const open = (max: number): pg.Pool =>
-      new pg.Pool({ ...config, max, idleTimeoutMillis: IDLE_TIMEOUT_MS })
-        // The pool drops an idle connection that fails, and nobody is waiting to be told.
-        .on("error", () => {})
-        .on("remove", (client) => this.#connections.delete(client));
-    this.#pools = {
-      reads: open(POOL_SIZES.reads),
-      writes: open(POOL_SIZES.writes),
-      exports: open(POOL_SIZES.exports),
-    };
-    this.#surroundings = { address, watchdog: new Watchdog(config), onHang: () => this.#dropIdle() };
+function hostAt(target: Target): Host {
+  const onHang = (): void => {
+    const failure = unavailable(target.address, "it does not answer");
+    for (const pool of Object.values(host)) pool.dropIdle(failure);
+  };
+  const surroundings = { target, watchdog: new Watchdog(target.config), onHang };
+  const pools = Object.entries<PoolSize>(POOL_SIZES).map(([name, size]) => [
+    name,
+    new Pool(size, surroundings),
+  ]);
+  const host: Host = Object.fromEntries(pools);
+  return host;
+}
+
+/** The connections of one process. All work goes to one host, until that gives no connection and another does. */
+export class Pools {
+  /** The one in use comes first. */
+  #hosts: Host[];
+  readonly #all: Pool[];
+
+  constructor(targets: readonly Target[]) {
+    this.#hosts = targets.map(hostAt);
+    this.#all = this.#hosts.flatMap((host) => Object.values(host));
   }
 
-  async take(purpose: Purpose): Promise<Connection> {
-    const { address } = this.#surroundings;
-    const client = await this.#pools[purpose].connect().catch((error: unknown) => {
-      throw connectionError(address, error, !this.#everConnected);
-    });
-    const known = this.#connections.get(client);
-    const connection = known ?? new Connection(client, this.#surroundings);
-    this.#taken.add(connection);
-    if (known) return connection;
-    this.#connections.set(client, connection);
-    try {
-      await connection.greet();
-    } catch (error) {
-      connection.destroy(error as FanlineError);
-      this.release(connection);
-      throw error;
+  /** Makes the connections that are kept, which also shows a mistake in the URL at once. */
+  async open(): Promise<void> {
+    for (const purpose of ["catchUp", "commits"] as const) this.release(await this.take(purpose, true));
+  }
+
+  async take(purpose: Purpose, atStart = false): Promise<Connection> {
+    const failures: string[] = [];
+    for (const host of this.#hosts) {
+      try {
+        const connection = await host[purpose].take(atStart);
+        if (failures.length > 0) this.#hosts = [host, ...this.#hosts.filter((other) => other !== host)];
+        return connection;
+      } catch (error) {
+        // As in libpq, a wrong password ends the search. So does a host that is only busy.
+        if ((error as FanlineError).code !== "unavailable" || error instanceof PoolBusy) throw error;
+        failures.push((error as FanlineError).message);
+      }
     }
-    this.#everConnected = true;
-    return connection;
+    throw new FanlineError("unavailable", failures.join(" "));
   }
 
   release(connection: Connection): void {
-    if (this.#taken.delete(connection)) connection.client.release(connection.failure);
+    for (const pool of this.#all) pool.release(connection);
   }
 
-  /** Cuts off whatever is still taken, and does not wait for a server that may never answer. */
   async close(): Promise<void> {
-    const closed = new FanlineError("closed", "The database connection has been closed.");
-    for (const connection of this.#taken) {
-      connection.destroy(closed);
-      this.release(connection);
-    }
-    await Promise.all(Object.values(this.#pools).map((pool) => pool.end()));
-    for (const connection of this.#connections.values()) connection.destroy(closed);
-  }
-
-  #dropIdle(): void {
-    const failure = unavailable(this.#surroundings.address, "it does not answer");
-    for (const connection of this.#connections.values()) {
-      if (!this.#taken.has(connection)) connection.destroy(failure);
-    }
+    await Promise.all(this.#all.map((pool) => pool.close()));
   }
 }

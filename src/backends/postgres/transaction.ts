@@ -2,6 +2,7 @@ import { FanlineError, isOutage } from "../../model/errors.js";
 import type { Dialect, Lifetime, Row, Session, Step, Value } from "../sql/driver.js";
 import type { Connection } from "./connection.js";
 import { commitInDoubt } from "./errors.js";
+import { NOT_ON_STANDBY } from "./pooled-read.js";
 import { ABANDONED_AFTER_MS, LONG_STATEMENT_TIMEOUT_MS, STATEMENT_TIMEOUT_MS } from "./settings.js";
 import { applySteps } from "./steps.js";
 
@@ -10,6 +11,10 @@ export interface Mode {
   patienceMs: number;
 }
 
+/** Only `remote_apply` is stronger than `on`. The others skip the disk, a synchronous standby, or that standby's disk. */
+const DURABLE = `set_config('synchronous_commit',
+  case current_setting('synchronous_commit') when 'remote_apply' then 'remote_apply' else 'on' end, true)`;
+
 /** Every setting is local to the transaction, so none depends on the server's defaults or leaks through a pooler. */
 function mode(characteristics: string, patienceMs: number, idleMs: number): Mode {
   const begin = `begin isolation level ${characteristics};
@@ -17,7 +22,7 @@ function mode(characteristics: string, patienceMs: number, idleMs: number): Mode
     set local lock_timeout = 0;
     set local idle_in_transaction_session_timeout = ${idleMs};
     set local jit = off;
-    select set_config('synchronous_commit', 'on', true) where current_setting('synchronous_commit') = 'off'`;
+    select ${DURABLE}, ${NOT_ON_STANDBY}`;
   return { begin, patienceMs };
 }
 
@@ -71,6 +76,7 @@ export class Transaction implements Session {
     if (this.connection.failure) throw this.connection.failure;
     try {
       await this.connection.query("commit");
+      if (this.connection.failure) throw this.connection.failure;
     } catch (error) {
       throw isOutage(error) ? commitInDoubt(error as FanlineError) : error;
     }

@@ -2,13 +2,16 @@
 //
 // Each statement starts with a comment that names its connection. When one has been silent for a while, the
 // watchdog asks the server over a new connection which of them it is working on. That works through a pooler too.
+// A server that is alive but cannot say, as when it or its pooler is full, gets the benefit of the doubt.
 import { randomBytes } from "node:crypto";
 import pg from "pg";
+import { isRefusal } from "./errors.js";
 import { ABANDONED_AFTER_MS } from "./settings.js";
 
 const ANSWER_TIMEOUT_MS = 3_000;
 const TAG_START = "/* fanline ";
-const TOO_MANY_CONNECTIONS = /too many|connection slots|no more connections/;
+/** These come of this machine's own want of sockets or of an answer from DNS. */
+const LOCAL_FAILURE = /^(EMFILE|ENFILE|EADDRNOTAVAIL|EAI_AGAIN)$/;
 
 /**
  * It also ends any Fanline session that blocks ours and has stopped halfway through sending a statement,
@@ -52,19 +55,23 @@ export class Watchdog {
 
   async #inspect(): Promise<(tag: string) => Verdict> {
     let client: pg.Client | undefined;
+    let signedIn = false;
     const deadline = setTimeout(() => client?.connection.stream.destroy(), ANSWER_TIMEOUT_MS).unref();
     try {
       client = new pg.Client(this.config).on("error", () => {});
       await client.connect();
+      signedIn = true;
       const text = this.#ownTag + INSPECTION;
       const { rows } = await client.query<[string]>({ text, values: [this.#prefix], rowMode: "array" });
       const active = new Set(rows.map(([tag]) => tag));
       // A server that does not show this very statement shows none.
       return (tag) => (active.has(tag) || !active.has(this.#ownTag) ? "working" : "unheard of");
     } catch (error) {
+      // A pooler whose pool is full signs a client in, and then keeps its statement waiting.
       const alive =
-        error instanceof pg.DatabaseError &&
-        (error.code === "42501" || TOO_MANY_CONNECTIONS.test(error.message));
+        error instanceof pg.DatabaseError
+          ? isRefusal(error)
+          : signedIn || LOCAL_FAILURE.test((error as NodeJS.ErrnoException).code ?? "");
       return () => (alive ? "working" : "unreachable");
     } finally {
       void client?.end().then(() => clearTimeout(deadline));

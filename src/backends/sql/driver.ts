@@ -57,6 +57,8 @@ export type Lifetime = "brief" | "long";
 /** Outside a transaction, `query` is for reads alone. */
 export interface Driver extends Pick<Session, "query"> {
   readonly dialect: Dialect;
+  /** Where connections are pooled: the same, on those kept for the catch-up's reads and the committer's transactions. */
+  readonly reserved?: Driver;
   /** Resolves once the commit is on disk. */
   transaction<Result>(work: (session: Session) => Promise<Result>): Promise<Result>;
   /** A read-only view of one moment, which holds up no writer. It must be closed: a brief one, within seconds. */

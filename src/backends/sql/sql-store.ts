@@ -3,6 +3,7 @@ import type { Monitoring } from "../../ports/monitoring.js";
 import type { NotificationStore } from "../../ports/notification-store.js";
 import type {
   AccountReader,
+  CatchUp,
   ChangeLog,
   DumpChunk,
   Erasures,
@@ -36,6 +37,8 @@ export class SqlStore implements Store {
   readonly backlog: Backlog;
   readonly leases: Leases;
   readonly monitoring: Monitoring;
+  readonly catchUp: CatchUp;
+  private readonly reserved: Driver;
 
   constructor(private readonly driver: Driver) {
     const select = new Selector(driver, driver.dialect);
@@ -48,10 +51,17 @@ export class SqlStore implements Store {
     this.backlog = sqlBacklog(driver);
     this.leases = sqlLeases(driver);
     this.monitoring = sqlMonitoring(driver);
+    const reserved = driver.reserved ?? driver;
+    this.reserved = reserved;
+    this.catchUp = {
+      log: changeLog(reserved),
+      backlog: sqlBacklog(reserved),
+      erasures: sqlErasures(reserved),
+    };
   }
 
   write<Result>(work: (transaction: WriteTransaction) => Promise<Result>): Promise<Result> {
-    return this.driver.transaction(async (session) => work(await beginWrite(session, this.driver.dialect)));
+    return this.reserved.transaction(async (session) => work(await beginWrite(session, this.driver.dialect)));
   }
 
   dump(): AsyncIterable<DumpChunk> {

@@ -62,7 +62,7 @@ export class LogFollower {
 
   private async advance(view: View): Promise<boolean> {
     for (let query = 0; query < QUERIES_PER_LOOK; query++) {
-      const commits = await this.context.store.log.after(view.mark, COMMITS_PER_QUERY);
+      const commits = await this.context.store.catchUp.log.after(view.mark, COMMITS_PER_QUERY);
       if (!commits || !view.advance(commits)) return false;
       if (commits.length < COMMITS_PER_QUERY) return true;
     }

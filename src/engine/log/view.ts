@@ -28,9 +28,9 @@ interface Start {
 
 async function loadStart({ store, cache, tailLimits }: Context): Promise<Start> {
   if (!cache.shared)
-    return { mark: await store.log.head(), tail: new Tail(0, tailLimits), epoch: PRIVATE_EPOCH };
+    return { mark: await store.catchUp.log.head(), tail: new Tail(0, tailLimits), epoch: PRIVATE_EPOCH };
   // The inboxes are already warm, so what they lack has to be known before the first read.
-  const { mark, epoch, unsettled } = await store.backlog.snapshot(
+  const { mark, epoch, unsettled } = await store.catchUp.backlog.snapshot(
     Math.max(tailLimits.jobs, tailLimits.pulledSources),
   );
   const tail = new Tail(unsettled ? 0 : mark.position, tailLimits);
@@ -89,10 +89,12 @@ export class View {
 
   static async load(context: Context): Promise<View> {
     // An erasure that is purged while the mark is being read is in the first list; one that begins then, in the second.
-    const before = await context.store.erasures.list();
+    const before = await context.store.catchUp.erasures.list();
     const start = await loadStart(context);
-    const unpurged = before.concat(await context.store.erasures.list()).filter(({ purged }) => !purged);
-    const threshold = (await context.store.log.threshold()) ?? undefined;
+    const unpurged = before
+      .concat(await context.store.catchUp.erasures.list())
+      .filter(({ purged }) => !purged);
+    const threshold = (await context.store.catchUp.log.threshold()) ?? undefined;
     return new View(context, start, new Set(unpurged.map(({ account }) => account)), threshold);
   }
 

@@ -22,16 +22,20 @@ export const pgBouncerServer = {
   },
 } satisfies Need;
 
-export type PgBouncer = ManagedProcess & { url: string };
+export type PgBouncer = ManagedProcess & { url: string; port: number };
 
 /** In transaction mode. Its few connections take turns, so that any reliance on session state shows. */
-export async function startPgBouncer(postgres: Postgres): Promise<PgBouncer> {
+export async function startPgBouncer(
+  postgres: Postgres,
+  more: Record<string, string | number> = {},
+  serverPort = postgres.port,
+): Promise<PgBouncer> {
   const cwd = tempFolder("pgbouncer", unprivileged);
   const port = await freePort();
   writeFileSync(join(cwd, "users.txt"), `"fanline" "${postgres.password}"\n`);
   const settings = [
     "[databases]",
-    `postgres = host=127.0.0.1 port=${postgres.port}`,
+    `postgres = host=127.0.0.1 port=${serverPort}`,
     "[pgbouncer]",
     "listen_addr = 127.0.0.1",
     `listen_port = ${port}`,
@@ -42,6 +46,7 @@ export async function startPgBouncer(postgres: Postgres): Promise<PgBouncer> {
     "default_pool_size = 8",
     "server_round_robin = 1",
     "server_login_retry = 1",
+    ...Object.entries(more).map(([name, value]) => `${name} = ${value}`),
   ];
   writeFileSync(join(cwd, "pgbouncer.ini"), `${settings.join("\n")}\n`);
   const server = await startProcess({
@@ -52,5 +57,5 @@ export async function startPgBouncer(postgres: Postgres): Promise<PgBouncer> {
     stopSignal: "SIGQUIT",
     ready: () => acceptsConnections(port),
   });
-  return Object.assign(server, { url: postgres.urlWith({ port }) });
+  return Object.assign(server, { url: postgres.urlWith({ port }), port });
 }

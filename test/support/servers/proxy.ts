@@ -4,6 +4,8 @@ import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 /** A network between a client and a loopback server, which a test can break. */
 export interface TcpProxy {
   port: number;
+  /** How many chunks clients have sent. */
+  readonly chunksSent: number;
   /** Resets every open connection. New ones work. */
   cut(): void;
   /** Silently drops all traffic, and even the news that a side has closed, on open and new connections. */
@@ -22,6 +24,7 @@ export async function startProxy(targetPort: number): Promise<TcpProxy> {
   const silenced = new WeakSet<Socket>();
   let target = targetPort;
   let dropping = false;
+  let chunksSent = 0;
   let trap: { text: string; spring(client: Socket): void } | undefined;
 
   const forward = (from: Socket, to: Socket): void => {
@@ -43,6 +46,7 @@ export async function startProxy(targetPort: number): Promise<TcpProxy> {
     forward(client, upstream);
     forward(upstream, client);
     client.on("data", (chunk) => {
+      chunksSent++;
       if (!trap || !chunk.includes(trap.text)) return;
       trap.spring(client);
       trap = undefined;
@@ -52,6 +56,9 @@ export async function startProxy(targetPort: number): Promise<TcpProxy> {
 
   return {
     port: (server.address() as AddressInfo).port,
+    get chunksSent() {
+      return chunksSent;
+    },
     cut() {
       for (const socket of sockets) socket.resetAndDestroy();
     },

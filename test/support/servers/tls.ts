@@ -17,8 +17,11 @@ export const openssl = {
   obtain: () => obtainProgram("openssl", "openssl"),
 } satisfies Need;
 
-/** A new authority, and its certificate for 127.0.0.1 and localhost. */
-export async function createCertificates(owner: typeof unprivileged = {}): Promise<Certificates> {
+/** A new authority, and its certificate, by default for 127.0.0.1 and localhost. */
+export async function createCertificates(
+  owner: typeof unprivileged = {},
+  names = "DNS:localhost,IP:127.0.0.1",
+): Promise<Certificates> {
   const program = await openssl.obtain();
   const cwd = tempFolder("tls", owner);
   const issue = (name: string, extra: string) => {
@@ -29,7 +32,7 @@ export async function createCertificates(owner: typeof unprivileged = {}): Promi
   await issue(
     "server",
     "-subj /CN=localhost -CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE " +
-      "-addext subjectAltName=DNS:localhost,IP:127.0.0.1",
+      `-addext subjectAltName=${names}`,
   );
   const keyFile = join(cwd, "server.key");
   chmodSync(keyFile, 0o600);
