@@ -12,9 +12,9 @@ export function binding(): typeof Binding {
   } catch (cause) {
     throw new FanlineError(
       "invalid_setting",
-      `Cannot load SQLite on ${process.platform} ${process.arch} (${messageOf(cause).split("\n")[0]}). ` +
-        "Install Fanline's dependencies again on this machine. They hold SQLite for Linux, macOS and Windows, " +
-        "on x64 and arm64; elsewhere @photostructure/sqlite needs its install script and a compiler.",
+      `Cannot load SQLite on ${process.platform} ${process.arch} (${messageOf(cause).trim().split("\n")[0]}). ` +
+        "Install Fanline's dependencies again on this machine. They hold SQLite for macOS, Windows and Linux with " +
+        "musl or glibc 2.31, on x64 and arm64; elsewhere @photostructure/sqlite needs its install script and a compiler.",
       { cause },
     );
   }

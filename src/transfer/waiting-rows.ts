@@ -71,6 +71,8 @@ export class WaitingRows {
   }
 
   hold({ line, record }: Located, { field, name, author }: Pointer): void {
+    // SQLite would be given only what comes before a NUL, which may name another post.
+    if (`${name}${author}`.includes("\0")) throw problemAt(line, `${field} must not hold control characters`);
     this.addRow.run(line, JSON.stringify(record), field, name, author ?? null);
     this.count++;
   }

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it, onTestFinished } from "vitest";
 import { type Fanline, type FanlineOptions, openFanline } from "../../src/index.js";
-import { fanline } from "../cli/fanline-process.js";
+import { openDatabase } from "../../src/model/sqlite.js";
+import { fanline, start } from "../cli/fanline-process.js";
 import { forThisTest } from "../support/redis-cache.js";
 import { describeWith } from "../support/servers/available.js";
 import { postgresServer, startPostgres } from "../support/servers/postgres.js";
@@ -78,6 +79,21 @@ it("fanline backup replaces neither the database, nor a good backup with a damag
   );
   expect(damaged).toMatchObject({ code: 1, stderr: expect.stringContaining("is damaged") });
   expect(itself).toMatchObject({ code: 1, stderr: expect.stringContaining("the database itself") });
+  expect([readdirSync(shelf), readFileSync(file, "utf8")]).toEqual([["feeds.db"], "good"]);
+});
+
+it("a backup that is interrupted leaves the last one, and nothing else", async () => {
+  const [dataDir, shelf] = [tempFolder("live"), tempFolder("shelf")];
+  const file = join(shelf, "feeds.db");
+  await (await open({ dataDir })).close();
+  writeFileSync(file, "good");
+  // The lock keeps the copy from finishing before the signal comes.
+  const locker = openDatabase(join(dataDir, "fanline.db"));
+  onTestFinished(() => locker.close());
+  locker.exec("pragma locking_mode = exclusive; begin exclusive");
+  const backup = start(["backup", file, "--data-dir", dataDir]);
+  await waitUntil("the draft", () => readdirSync(shelf).length > 1);
+  expect(await backup.stop("SIGTERM")).toMatchObject({ code: 143 });
   expect([readdirSync(shelf), readFileSync(file, "utf8")]).toEqual([["feeds.db"], "good"]);
 });
 

@@ -56,6 +56,14 @@ describe("a row that points at a post by the application's id", () => {
     expect(texts(await feeds.posts("ann"))).toEqual(["deepest", "root"]);
   });
 
+  it("is not taken for the post that its id names up to a NUL", async () => {
+    const { feeds, load } = await fresh();
+    await feeds.post(ANNS);
+    const row = JSON.stringify({ author: "cy", text: "stray", replyTo: "1\0x" });
+    await expect(load("posts", row)).rejects.toThrow(/^Line 1: replyTo must not hold control characters/);
+    expect(texts(await feeds.replies(ANNS))).toEqual([]);
+  });
+
   it("may be a reaction, which is a like unless it says otherwise", async () => {
     const { feeds, load } = await fresh();
     await load("posts", HEADER, ...ROWS);

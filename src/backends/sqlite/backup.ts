@@ -1,33 +1,31 @@
+import { fork } from "node:child_process";
 import { randomBytes } from "node:crypto";
+import { addAbortListener, once } from "node:events";
 import { open, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
+import type { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
 import { FanlineError } from "../../model/errors.js";
-import { binding, openDatabase, RESULT } from "../../model/sqlite.js";
 import { translate } from "./connection.js";
 import { DATABASE_FILE } from "./driver.js";
 
-async function copy(path: string, draft: string): Promise<void> {
-  const source = openDatabase(path, { readOnly: true });
-  try {
-    // Outside a transaction, each write by another process would start the copy afresh.
-    source.exec("begin; select count(*) from sqlite_schema");
-    await binding().backup(source, draft);
-  } finally {
-    source.close();
-  }
-}
-
-/** Damage is copied along with the pages, and must not replace a good backup. */
-function check(draft: string): void {
-  const copied = openDatabase(draft);
-  try {
-    // So that reading the backup leaves no files beside it.
-    copied.exec("pragma journal_mode = delete");
-    if (copied.prepare("pragma quick_check(1)").get().quick_check !== "ok")
-      throw Object.assign(new Error("it fails SQLite's check"), { errcode: RESULT.corrupt });
-  } finally {
-    copied.close();
-  }
+async function copyAndCheck(path: string, draft: string, signal: AbortSignal): Promise<void> {
+  signal.throwIfAborted();
+  const child = fork(new URL("./backup-process.js", import.meta.url), [path, draft], {
+    stdio: ["ignore", "pipe", "inherit", "ipc"],
+  });
+  const listener = addAbortListener(signal, () => child.kill("SIGKILL"));
+  // The draft can be removed only once the process has let go of it.
+  const [output, [code, killedBy]] = await Promise.all([
+    text(child.stdout as Readable),
+    once(child, "close"),
+  ]).finally(() => listener[Symbol.dispose]());
+  signal.throwIfAborted();
+  if (code === 0) return;
+  const failure = output ? JSON.parse(output) : { message: `the copy ended with ${killedBy ?? code}` };
+  throw failure.errcode
+    ? Object.assign(new Error(), failure)
+    : new FanlineError("unavailable", failure.message);
 }
 
 /** Copies one moment of the database, while others write. The file appears whole and on disk, or not at all. */
@@ -36,9 +34,7 @@ export async function backUp(dataDir: string, file: string, signal: AbortSignal)
   const draft = `${resolve(file)}.${randomBytes(8).toString("hex")}.tmp`;
   await writeFile(draft, "", { mode: 0o600, flag: "wx" });
   try {
-    await copy(path, draft);
-    signal.throwIfAborted();
-    check(draft);
+    await copyAndCheck(path, draft, signal);
     await rename(draft, file);
     // Windows cannot open a folder.
     if (process.platform === "win32") return;

@@ -21,6 +21,14 @@ export function translate(error: unknown, path: string): unknown {
   });
 }
 
+function execute(statement: Statement, values: readonly (Value | undefined)[]): Row[] {
+  // The binding would cut the text there, and so act on another name. Postgres refuses it too.
+  for (const value of values)
+    if (typeof value === "string" && value.includes("\0")) throw new Error("Text for SQLite cannot hold NUL");
+  // `all` serves writes too, and costs less than `run`, which builds an object to report its changes.
+  return statement.all(...values);
+}
+
 /** Keeps each statement prepared. They are a fixed set, as values only ever travel as parameters. */
 export class Connection implements Session {
   /** How many rows `insert` has added so far. */
@@ -39,8 +47,10 @@ export class Connection implements Session {
   run<Result extends Row = Row>(sql: string, parameters: readonly Value[] = []): Result[] {
     return this.guarded(() => {
       const { statement, order } = this.prepare(sql);
-      // `all` serves writes too, and costs less than `run`, which builds an object to report its changes.
-      return statement.all(...order.map((at) => parameters[at])) as Result[];
+      return execute(
+        statement,
+        order.map((at) => parameters[at]),
+      ) as Result[];
     });
   }
 
@@ -59,7 +69,7 @@ export class Connection implements Session {
           `insert or fail into ${table} (${columns.join()}) values ${Array(count).fill(places).join()}`,
         );
         for (; rows.length - at >= count; at += count)
-          statement.all(...([] as Value[]).concat(...rows.slice(at, at + count)));
+          execute(statement, ([] as Value[]).concat(...rows.slice(at, at + count)));
       }
     });
     this.inserted += rows.length;
