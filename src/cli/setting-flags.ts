@@ -38,6 +38,7 @@ export function invocationOf<Options>(command: Command): Invocation<Options> {
   return {
     settings: resolveSettings(given, process.env),
     options: flags as Options,
+    // A Kubernetes link counts: it replaces the image's FANLINE_PORT, and a worker must still serve its probes.
     isGiven: (name) => given[name] !== undefined || Boolean(process.env[variableOf(name)]),
   };
 }

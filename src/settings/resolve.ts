@@ -15,10 +15,19 @@ function refuse(detail: string): never {
   throw new FanlineError("invalid_setting", detail);
 }
 
+/** Kubernetes sets NAME_PORT to such an address for each Service, so one named "fanline" sets FANLINE_PORT. */
+const SERVICE_LINK = /_PORT=(tcp|udp|sctp):\/\/\S+:\d+$/;
+
+/** The setting's variable, if a person set it. An empty one is how compose files and shells say "not set". */
+export function variableIn(environment: Environment, name: SettingName): string | undefined {
+  const variable = variableOf(name);
+  const value = environment[variable];
+  return value && !SERVICE_LINK.test(`${variable}=${value}`) ? value : undefined;
+}
+
 function read(name: SettingName, option: unknown, environment: Environment): unknown {
   const { kind, default: fallback } = DEFINITIONS[name] as Definition<unknown>;
-  // An empty variable is how compose files and shells say "not set".
-  const input = option ?? (environment[variableOf(name)] || fallback);
+  const input = option ?? variableIn(environment, name) ?? fallback;
   if (input === undefined) return undefined;
   const got = kind.secret ? "" : `, not ${JSON.stringify(String(input))}`;
   return (

@@ -7,7 +7,7 @@ import { loadCredentials } from "../../auth/credentials.js";
 import { DEMO_THRESHOLD, VISITOR } from "../../demo/community.js";
 import { createDemoServer } from "../../demo/server.js";
 import type { Settings } from "../../settings/definitions.js";
-import { resolveSettings } from "../../settings/resolve.js";
+import { resolveSettings, variableIn } from "../../settings/resolve.js";
 import { createLogger } from "../logger.js";
 import { runService } from "../service.js";
 
@@ -32,7 +32,7 @@ export async function run({ host, port }: { host?: string; port?: string }): Pro
   const { FANLINE_HOST, FANLINE_PORT } = process.env;
   const options = { host, port, adminKey, threshold: DEMO_THRESHOLD, logLevel: "warn" };
   const settings = resolveSettings(options, { FANLINE_HOST, FANLINE_PORT });
-  if (!port && !FANLINE_PORT && !(await isFree(settings))) settings.port = 0;
+  if (!port && !variableIn(process.env, "port") && !(await isFree(settings))) settings.port = 0;
   const credentials = await loadCredentials(settings);
   const logger = createLogger(settings);
   await runService({ ...settings, dataDir: scratchFolder() }, logger, {
