@@ -1,12 +1,11 @@
-# From the project's root: docker build -f deploy/Dockerfile -t fanline .
+# From the root of a clone or of the package: docker build -f deploy/Dockerfile -t fanline .
 
 FROM node:22-bookworm-slim AS build
 WORKDIR /app
-COPY package.json package-lock.json ./
-RUN npm ci --ignore-scripts
 COPY . .
-RUN npm run build
-# Nobody can install into a running image, so it keeps the optional Kafka and SQS clients, at their locked versions.
+# A clone has a lock file, which this follows, and is built here. The package has none, and is built already.
+RUN npm install --ignore-scripts && npm run build:once
+# Nobody can install into a running image, so it keeps the optional Kafka and SQS clients.
 RUN npm pkg delete devDependencies peerDependenciesMeta && npm prune --ignore-scripts
 
 FROM node:22-bookworm-slim

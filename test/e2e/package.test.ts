@@ -1,9 +1,18 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { beforeAll, expect, it } from "vitest";
 import { CLEAN_ENVIRONMENT, freshDataDir, launch } from "../cli/fanline-process.js";
+import { PAGES } from "../guides/guide.js";
 import { tempFolder } from "../support/servers/process.js";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -34,15 +43,26 @@ export const alsoWrong = () => client.post({});
 `;
 
 beforeAll(() => {
-  for (const name of ["package.json", "tsconfig.json", "src", "console"]) {
+  for (const name of [
+    "package.json",
+    "tsconfig.json",
+    "src",
+    "console",
+    "docs",
+    "deploy",
+    "README.md",
+    "CHANGELOG.md",
+    "CONTRIBUTING.md",
+  ]) {
     cpSync(join(ROOT, name), join(checkout, name), { recursive: true });
   }
+  writeFileSync(join(checkout, "deploy/.env"), "FANLINE_ADMIN_KEY=secret");
   symlinkSync(join(ROOT, "node_modules"), join(checkout, "node_modules"));
   execFileSync("npm", ["pack"], { cwd: checkout, env: CLEAN_ENVIRONMENT, stdio: "pipe" });
   mkdirSync(installed, { recursive: true });
   const tarball = join(checkout, `fanline-${manifest.version}.tgz`);
   execFileSync("tar", ["-xzf", tarball, "-C", installed, "--strip-components=1"]);
-  // Installing would compile SQLite. Only declared dependencies are linked, so a missing one still shows.
+  // Installing would need the registry. Only declared dependencies are linked, so a missing one still shows.
   for (const name of [...Object.keys(manifest.dependencies), "@types/node"]) {
     const link = join(app, "node_modules", name);
     mkdirSync(dirname(link), { recursive: true });
@@ -67,6 +87,19 @@ it("has a command, a library and a client that work, with types, outside the che
     stdout: "Hello\n",
   });
   for (const path of ["/docs", "/"]) expect((await fetch(url + path)).status).toBe(200);
+});
+
+it("holds every file that its docs point to, and not the secrets that they put beside them", () => {
+  const pointedTo = PAGES.flatMap((page) => {
+    const text = readFileSync(join(installed, page), "utf8");
+    const links = Array.from(text.matchAll(/\]\((?!\w+:)([\w./-]*\w\.\w+)[#)]/g), ([, path]) =>
+      join(dirname(page), path),
+    );
+    return [...links, ...(text.match(/deploy\/\w[\w.]*\w/g) ?? [])];
+  });
+  expect(pointedTo).toContain("deploy/compose.yaml");
+  expect(pointedTo.filter((path) => !existsSync(join(installed, path)))).toEqual([]);
+  expect(readdirSync(join(installed, "deploy"))).not.toContain(".env");
 });
 
 it("stops cleanly when npm start gets SIGTERM", async () => {
