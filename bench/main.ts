@@ -9,6 +9,7 @@ import { checkGraph } from "./benchmarks/check-graph.js";
 import { coldPages } from "./benchmarks/cold-pages.js";
 import { deliveries } from "./benchmarks/deliveries.js";
 import { embeddedPages } from "./benchmarks/embedded-pages.js";
+import { erasures } from "./benchmarks/erasures.js";
 import { featurePages } from "./benchmarks/feature-pages.js";
 import { featureTax } from "./benchmarks/feature-tax.js";
 import { growth } from "./benchmarks/growth.js";
@@ -54,6 +55,7 @@ const BENCHMARKS = {
   "feature-pages": featurePages,
   "live-streams": liveStreams,
   notifications,
+  erasures,
   routing,
   overload,
   "unit-costs": unitCosts,
