@@ -2,7 +2,7 @@ import { LIMITS } from "../model/limits.js";
 import { firstIdAt, timeOf } from "../model/post-id.js";
 import type { Background } from "./background.js";
 import type { Context } from "./context.js";
-import { purgeNext } from "./erasure/purger.js";
+import { startPurger } from "./erasure/purger.js";
 import { startRelay } from "./events/relay.js";
 import { startLocalFanout } from "./fanout/local-fanout.js";
 import { startSharedFanout } from "./fanout/shared-fanout.js";
@@ -13,7 +13,6 @@ import type { Committer } from "./write/committer.js";
 
 /** How soon an idle process starts on other processes' writes. Reads never wait for this: each looks for itself. */
 const POLL_MS = 100;
-const PURGE_POLL_MS = 500;
 const EASE_EVERY_MS = 1_000;
 const TIDY_EVERY_MS = 60_000;
 const NAMED_POSTS = 20;
@@ -79,11 +78,7 @@ export function startUpkeep(
       .catchUp()
       .then(() => store.log.trim(retentionClock() - settings.logRetention, clock() + LIMITS.clockSkewMs));
   background.run({ name: "trimming the log", restMs: TIDY_EVERY_MS, step: trim });
-  background.run({
-    name: "purging erased accounts",
-    restMs: PURGE_POLL_MS,
-    step: () => purgeNext(context, committer),
-  });
+  startPurger(context, committer, background);
   if (cache.shared) startSharedFanout(context, log, background);
   if (queue) {
     const relay = startRelay(context, log, queue);

@@ -124,6 +124,6 @@ export interface NotificationStore {
   markRead(recipient: AccountKey, groups: readonly number[]): Promise<void>;
   /** Removes some of the members from before a time, and gives whether there were any. */
   expire(beforeMs: number): Promise<boolean>;
-  /** Removes some of what an erased account received or caused, and gives whether there was any. */
-  purge(account: AccountKey): Promise<boolean>;
+  /** Removes some of what erased accounts received or caused, and gives whether there was any. */
+  purge(accounts: readonly AccountKey[]): Promise<boolean>;
 }

@@ -95,7 +95,7 @@ export interface ReactionReader {
   byAccountTo(pairs: readonly [account: AccountKey, post: PostId][]): Promise<ReactionRow[]>;
 }
 
-/** Some of what an erased account has left behind. All are empty once it is purged. */
+/** Some of what an erased account has left behind. */
 export interface Remains {
   links: LinkRow[];
   /** Its own, and others' that it carries. */
@@ -106,15 +106,20 @@ export interface Remains {
 }
 
 export interface Erasures {
-  /** Oldest first. */
-  list(): Promise<ErasureRow[]>;
+  /** Oldest first. `purged` keeps to those that are, or are not. */
+  list(only?: { purged: boolean; limit?: number }): Promise<ErasureRow[]>;
+  byAccount(accounts: readonly AccountKey[]): Promise<ErasureRow[]>;
   /** When each of these names was last erased, if ever. */
   timesOf(names: readonly string[]): Promise<(number | undefined)[]>;
-  remains(account: AccountKey, limit: number): Promise<Remains>;
-  dropMentions(account: AccountKey, posts: readonly PostId[]): Promise<void>;
-  markPurged(account: AccountKey): Promise<void>;
-  /** Removes the row, and with it the last copy of the name. */
-  forget(account: AccountKey): Promise<void>;
+  /** Up to `limit` rows of each kind, over all the accounts. It is empty only if none of them has anything left. */
+  remains(accounts: readonly AccountKey[], limit: number): Promise<Map<AccountKey, Remains>>;
+  dropMentions(mentions: readonly (readonly [account: AccountKey, post: PostId])[]): Promise<void>;
+  markPurged(accounts: readonly AccountKey[]): Promise<void>;
+  /**
+   * Removes up to `limit` purged erasures, and with each the last copy of its name: those up to a position, and those
+   * that have been trimmed from the log. Gives whether there were any.
+   */
+  forget(upTo: number, limit: number): Promise<boolean>;
 }
 
 /** A stretch of one snapshot of the whole database. Whatever a row points at has come before it. */

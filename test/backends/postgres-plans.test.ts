@@ -30,6 +30,7 @@ const SEED = [
   `tallies select at, '{}'`,
   `pulled select at, at, at, at, 1`,
   `jobs select at, 'light', at, at, '{}'`,
+  `erasures select at, 'gone' || at, at, case when ${HALF} then 1 else 0 end`,
   `erased_names select 'hash' || at, at`,
 ];
 
@@ -56,8 +57,12 @@ function callsAbout(key: number, store: Store): Record<string, () => Promise<unk
     toPostOfKind: () => reactions.toPost(id, "rare", PAGE),
     byAccount: () => reactions.byAccount(key, 20),
     byAccountTo: () => reactions.byAccountTo(some.map((at) => [key, BigInt(at)])),
-    remains: () => erasures.remains(key, 20),
-    dropMentions: () => erasures.dropMentions(key, some.map(BigInt)),
+    remains: () => erasures.remains([key], 20),
+    remainsOfSeveral: () => erasures.remains(some, 20),
+    unpurged: () => erasures.list({ purged: false, limit: 20 }),
+    erasuresOf: () => erasures.byAccount(some),
+    forget: () => erasures.forget(key, 20),
+    dropMentions: () => erasures.dropMentions(some.map((at) => [key, BigInt(at)])),
     erasedNames: () => store.write((transaction) => transaction.erasedNames(["ann"], [])),
     timesOf: () => erasures.timesOf(["ann"]),
     lockedLinks: () => store.write((transaction) => transaction.links(some.map((at) => [key, at]))),

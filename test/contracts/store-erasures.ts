@@ -42,9 +42,13 @@ export function erasureContract(stores: Stores): void {
     const { erasures } = stores.other;
     const [earlier, later] = [erasure(9, "ann", 3), erasure(2, "caf\u00e9", 2 ** 40)];
     await commit(stores.store, { erasures: [later, earlier] });
-    await stores.store.erasures.markPurged(9);
+    expect(await erasures.list({ purged: false, limit: 1 })).toEqual([earlier]);
+    await stores.store.erasures.markPurged([9]);
     expect(await erasures.list()).toEqual([{ ...earlier, purged: true }, later]);
-    await stores.store.erasures.forget(9);
+    expect(await erasures.list({ purged: false })).toEqual([later]);
+    expect(await erasures.byAccount([2, 5])).toEqual([later]);
+    const forget = (upTo: number) => stores.store.erasures.forget(upTo, 10);
+    expect([await forget(2), await forget(2 ** 40), await forget(2 ** 40)]).toEqual([false, true, false]);
     expect(await erasures.list()).toEqual([later]);
   });
 
@@ -84,7 +88,15 @@ export function erasureContract(stores: Stores): void {
       reactions: added([...reactions, reaction(6, 1, "like", 5)]),
       posts: added([...own, carried, post(9, 6, { alias: "live" })]),
     });
-    const remains = await other.erasures.remains(5, 10);
+    const remainsOf = async (key: number, limit: number) =>
+      (await other.erasures.remains([key], limit)).get(key) ?? expect.unreachable();
+    const remains = await remainsOf(5, 10);
+    expect(await other.erasures.remains([8, 5, 7], 10)).toEqual(
+      new Map([
+        [5, remains],
+        [7, await remainsOf(7, 10)],
+      ]),
+    );
     expectSameRows(remains.links, links);
     expectSameRows(remains.mentions, [idAt(4), idAt(9)]);
     expectSameRows(remains.reactions, reactions);
@@ -93,7 +105,7 @@ export function erasureContract(stores: Stores): void {
       [...own, carried].map(({ id }) => id),
     );
     expect(
-      Object.values(await other.erasures.remains(5, 1))
+      Object.values(await remainsOf(5, 1))
         .map(({ length }) => length)
         .sort(),
     ).toEqual([1, 1, 2, 3]);
@@ -106,15 +118,15 @@ export function erasureContract(stores: Stores): void {
         changed(carried, { feeds: [7] }),
       ],
     });
-    await store.erasures.dropMentions(5, [idAt(9)]);
-    expect(await other.erasures.remains(5, 10)).toEqual({
+    await store.erasures.dropMentions([[5, idAt(9)]]);
+    expect(await remainsOf(5, 10)).toEqual({
       links: [],
       posts: [],
       reactions: [],
       mentions: [idAt(4)],
     });
-    expect((await other.erasures.remains(6, 10)).mentions).toEqual([idAt(9)]);
-    expect(await other.erasures.remains(7, 10)).toEqual({
+    expect((await remainsOf(6, 10)).mentions).toEqual([idAt(9)]);
+    expect(await remainsOf(7, 10)).toEqual({
       links: [link(6, 7, 4)],
       posts: [carried.id],
       mentions: [],

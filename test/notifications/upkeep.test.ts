@@ -64,12 +64,12 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     await feeds.post({ author: "ada", notify: ["bob"] });
     await feeds.erase("ada");
     let batches = 0;
-    while (await store.notifications.purge(keys[0])) batches++;
+    while (await store.notifications.purge([keys[0]])) batches++;
     await pass("test");
     // Or the read itself would leave the erased account out.
-    await store.erasures.markPurged(keys[0]);
+    await store.erasures.markPurged([keys[0]]);
     const left = await Promise.all(keys.map((key) => store.notifications.groups(key, 0, EVERYTHING)));
-    expect([batches, left, await store.notifications.purge(keys[0])]).toEqual([3, [[], []], false]);
+    expect([batches, left, await store.notifications.purge([keys[0]])]).toEqual([3, [[], []], false]);
   });
 
   it("sheds the oldest webhooks from an outbox that is too full, and those that are too old", async () => {

@@ -1,8 +1,20 @@
+import type { AccountKey } from "../../model/change.js";
 import { type ErasedName, hashName } from "../../model/erased-name.js";
 import type { PostId } from "../../model/post-id.js";
-import type { Erasures } from "../../ports/store.js";
+import { LAST_ACCOUNT_KEY } from "../../model/relations.js";
+import type { ErasureRow } from "../../ports/rows.js";
+import type { Erasures, Remains } from "../../ports/store.js";
 import type { Delta } from "../../ports/write-transaction.js";
-import type { Dialect, Driver, Session, Value } from "./driver.js";
+import {
+  type Dialect,
+  type Driver,
+  encodeRows,
+  type Row,
+  rowsOf,
+  type Session,
+  type Value,
+} from "./driver.js";
+import { limitOf } from "./notifications/tables.js";
 import { Selector } from "./select.js";
 import { ANY_LINK, columnsOf, ERASED_NAMES, LINKS, REACTIONS } from "./tables.js";
 
@@ -37,26 +49,76 @@ export async function saveErasures(
   await session.insert(ERASED_NAMES.name, columnsOf(ERASED_NAMES), erasedNames.map(ERASED_NAMES.toRow));
 }
 
-export function sqlErasures(driver: Driver): Erasures {
+function toErasure([account, name, position, purged]: Row): ErasureRow {
+  return {
+    account: Number(account),
+    name: name as string,
+    position: Number(position),
+    purged: Boolean(purged),
+  };
+}
+
+async function remainsOf(
+  driver: Driver,
+  accounts: readonly AccountKey[],
+  limit: number,
+): Promise<Map<AccountKey, Remains>> {
+  const { table, inList, list } = driver.dialect;
   const select = new Selector(driver, driver.dialect);
-  const [erasures, entries, posts, mentions] = ["erasures", "entries", "posts", "mentions"].map(
-    driver.dialect.table,
-  );
+  const parameters = [list(accounts), limit];
+  // The orders are those of the indexes, and keep the planner on them.
+  const some = (owner: string, order: string, condition = "true"): string =>
+    `${inList(owner, "$1", "bigint")} and ${condition} order by ${owner}, ${order} ${limitOf("$2")}`;
+  const ids = (from: string, owner: string, id: string, order = id, condition?: string) =>
+    driver.query<[bigint, PostId]>(
+      `select ${owner}, ${id} from ${table(from)} where ${some(owner, order, condition)}`,
+      parameters,
+    );
+
+  const found = new Map<AccountKey, Remains>();
+  function of(account: AccountKey | bigint): Remains {
+    const remains = found.get(Number(account)) ?? { links: [], posts: [], reactions: [], mentions: [] };
+    found.set(Number(account), remains);
+    return remains;
+  }
+  for (const [account, id] of [
+    ...(await ids("entries", "source", "post_id")),
+    ...(await ids("posts", "author", "id", "alias", "alias is not null")),
+    ...(await ids("posts", "author", "id", "id", "body is null and type is not null")),
+  ]) {
+    if (!of(account).posts.includes(id)) of(account).posts.push(id);
+  }
+  for (const [account, id] of await ids("mentions", "account", "post_id")) of(account).mentions.push(id);
+  for (const row of await select.where(REACTIONS, some("account", "post_id"), parameters))
+    of(row.account).reactions.push(row);
+  for (const end of ["actor", "target"] as const) {
+    for (const row of await select.where(LINKS, some(end, "kind, since", ANY_LINK), parameters))
+      of(row[end]).links.push(row);
+  }
+  return found;
+}
+
+export function sqlErasures(driver: Driver): Erasures {
+  const { dialect } = driver;
+  const select = new Selector(driver, dialect);
+  const [erasures, mentions, head] = ["erasures", "mentions", "head"].map(dialect.table);
+  const listed = dialect.inList("account", "$1", "bigint");
+  const read = async (condition: string, ...parameters: Value[]): Promise<ErasureRow[]> =>
+    (
+      await driver.query(`select account, name, position, purged from ${erasures} ${condition}`, parameters)
+    ).map(toErasure);
   const write = async (sql: string, ...parameters: Value[]): Promise<void> => {
     await driver.transaction((session) => session.query(sql, parameters));
   };
   return {
-    async list() {
-      const rows = await driver.query(
-        `select account, name, position, purged from ${erasures} order by position`,
-      );
-      return rows.map(([account, name, position, purged]) => ({
-        account: Number(account),
-        name: name as string,
-        position: Number(position),
-        purged: Boolean(purged),
-      }));
+    list(only) {
+      if (!only) return read("order by position");
+      const { purged, limit = LAST_ACCOUNT_KEY } = only;
+      return read(`where purged = $1 order by position ${limitOf("$2")}`, Number(purged), limit);
     },
+
+    byAccount: async (accounts) =>
+      accounts.length > 0 ? read(`where ${listed}`, dialect.list(accounts)) : [],
 
     async timesOf(names) {
       const hashes = names.map(hashName);
@@ -65,49 +127,27 @@ export function sqlErasures(driver: Driver): Erasures {
       return hashes.map((hash) => times.get(hash));
     },
 
-    async remains(account, limit) {
-      const some = [account, limit];
-      // The orders are those of the indexes, and keep the planner on them.
-      const ids = [
-        ...(await driver.query<[PostId]>(
-          `select post_id from ${entries} where source = $1 order by post_id limit $2`,
-          some,
-        )),
-        ...(await driver.query<[PostId]>(
-          `select id from ${posts} where author = $1 and alias is not null order by alias limit $2`,
-          some,
-        )),
-        ...(await driver.query<[PostId]>(
-          `select id from ${posts} where author = $1 and body is null and type is not null order by id limit $2`,
-          some,
-        )),
-      ];
-      return {
-        posts: [...new Set(ids.flat())],
-        mentions: (
-          await driver.query<[PostId]>(
-            `select post_id from ${mentions} where account = $1 order by post_id limit $2`,
-            some,
-          )
-        ).flat(),
-        reactions: await select.where(REACTIONS, "account = $1 order by post_id limit $2", some),
-        links: [
-          ...(await select.where(LINKS, `actor = $1 and ${ANY_LINK} order by kind, since limit $2`, some)),
-          ...(await select.where(LINKS, `target = $1 and ${ANY_LINK} order by kind, since limit $2`, some)),
-        ],
-      };
+    remains: (accounts, limit) => remainsOf(driver, accounts, limit),
+
+    async dropMentions(pairs) {
+      if (pairs.length === 0) return;
+      const given = rowsOf(dialect, "$1", { account: "bigint", post_id: "bigint" });
+      await write(`delete from ${mentions} where (account, post_id) in ${given}`, encodeRows(pairs));
     },
 
-    async dropMentions(account, ids) {
-      const { inList, list } = driver.dialect;
-      await write(
-        `delete from ${mentions} where account = $1 and ${inList("post_id", "$2", "bigint")}`,
-        account,
-        list(ids),
+    markPurged: (accounts) =>
+      write(`update ${erasures} set purged = 1 where ${listed}`, dialect.list(accounts)),
+
+    async forget(upTo, limit) {
+      const told = `(select case when trimmed > $1 then trimmed else $1 end from ${head})`;
+      const due = await read(
+        `where purged = 1 and position <= ${told} order by position ${limitOf("$2")}`,
+        upTo,
+        limit,
       );
+      if (due.length === 0) return false;
+      await write(`delete from ${erasures} where ${listed}`, dialect.list(due.map(({ account }) => account)));
+      return true;
     },
-
-    markPurged: (account) => write(`update ${erasures} set purged = 1 where account = $1`, account),
-    forget: (account) => write(`delete from ${erasures} where account = $1`, account),
   };
 }

@@ -16,22 +16,21 @@ export class AccountKeys {
     this.keys = new Generations(budgetBytes, (_, name) => OVERHEAD_BYTES + 2 * name.length);
   }
 
+  /** The log names no names, so that of an erased account is dropped when it is next asked for. */
   get(name: string): AccountKey | undefined {
-    return this.keys.get(name);
+    const key = this.keys.get(name);
+    if (key === undefined || this.erased.size === 0 || !this.erased.has(key)) return key;
+    this.keys.delete(name);
+    return undefined;
   }
 
   async find(name: string): Promise<AccountKey | undefined> {
-    const known = this.keys.get(name);
+    const known = this.get(name);
     if (known !== undefined) return known;
     const [row] = await this.store.byName([name]);
     // It may have been erased while it was being loaded.
     if (!row || row.erased || this.erased.has(row.key)) return undefined;
     this.keys.set(row.name, row.key);
     return row.key;
-  }
-
-  /** The log names no names, so they have to be searched for. */
-  forgetErased(): void {
-    this.keys.deleteWhere((key) => this.erased.has(key));
   }
 }

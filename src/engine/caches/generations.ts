@@ -52,12 +52,6 @@ export class Generations<Key, Value extends NonNullable<unknown>> {
     }
   }
 
-  deleteWhere(unwanted: (value: Value) => boolean): void {
-    for (const generation of [this.young, this.old]) {
-      for (const [key, value] of generation) if (unwanted(value)) this.delete(key);
-    }
-  }
-
   clear(): void {
     this.young.clear();
     this.old.clear();

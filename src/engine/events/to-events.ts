@@ -69,9 +69,7 @@ async function loadNames(context: Context, changes: readonly Change[]): Promise<
   for (const change of changes) fieldsOf(change, noting);
   const aliases = new Map(ids.length > 0 ? await posts.aliases(ids) : []);
   const accounts = await accountsByKey(context, keys);
-  const erased = new Map(
-    (erasedKeys.length > 0 ? await erasures.list() : []).map((row) => [row.account, row.name]),
-  );
+  const erased = new Map((await erasures.byAccount(erasedKeys)).map((row) => [row.account, row.name]));
   return {
     account: (key) => accounts.get(key)?.name,
     erased: (key) => erased.get(key),

@@ -75,9 +75,9 @@ export class Dispatcher {
     const erased = new Set(
       changes.flatMap((change) => (change.kind === "account.erased" ? change.account : [])),
     );
-    for (const { name, account, position } of erased.size > 0 ? await erasures.list() : []) {
+    for (const { name, account, position } of await erasures.byAccount([...erased])) {
       for (const stream of roster.byName.get(name))
-        if (erased.has(account) && position > stream.rulesAt) roster.identify(stream, account);
+        if (position > stream.rulesAt) roster.identify(stream, account);
     }
     for (const { name, key } of keys.length > 0 ? await accounts.byKey(keys) : []) {
       await this.detachOutlived(name);

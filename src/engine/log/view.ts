@@ -89,11 +89,9 @@ export class View {
 
   static async load(context: Context): Promise<View> {
     // An erasure that is purged while the mark is being read is in the first list; one that begins then, in the second.
-    const before = await context.store.catchUp.erasures.list();
+    const before = await context.store.catchUp.erasures.list({ purged: false });
     const start = await loadStart(context);
-    const unpurged = before
-      .concat(await context.store.catchUp.erasures.list())
-      .filter(({ purged }) => !purged);
+    const unpurged = before.concat(await context.store.catchUp.erasures.list({ purged: false }));
     const threshold = (await context.store.catchUp.log.threshold()) ?? undefined;
     return new View(context, start, new Set(unpurged.map(({ account }) => account)), threshold);
   }
@@ -110,14 +108,12 @@ export class View {
   /** Returns false, and applies nothing, if the view has to be replaced instead. */
   advance(commits: readonly Commit[]): boolean {
     if (this.shared && commits.some(({ changes }) => changes[0]?.kind === "epoch")) return false;
-    const { erasuresSeen } = this;
-    if (erasuresSeen > ERASURES_PER_VIEW) return false;
+    if (this.erasuresSeen > ERASURES_PER_VIEW) return false;
     const written: PostId[] = [];
     for (const { position, stamp, timeMs, changes } of commits) {
       for (const change of changes) this.apply(change, timeMs, written);
       this.mark = { position, stamp };
     }
-    if (this.erasuresSeen > erasuresSeen) this.accountKeys.forgetErased();
     if (written.length > 0) this.rows.posts.warm(written.slice(-WARMED_POSTS));
     return true;
   }

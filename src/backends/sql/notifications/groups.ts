@@ -6,33 +6,43 @@ import type { GroupQuery, GroupRow, Member } from "../../../ports/notification-s
 import type { Dialect, Driver, Row } from "../driver.js";
 import { GUARD, limitOf, MEMBER_TEXT, tablesOf, toMember } from "./tables.js";
 
+/**
+ * How many of the erasures that await their purge are taken off the count of a larger group, the latest first.
+ * The rest go from it as they are purged. No erased account is ever named.
+ */
+const ERASURES_COUNTED = 50;
+
 /** One statement, so that counts and names are of one moment. Its cost does not depend on the size of a group. */
 function groupsSql(dialect: Dialect, { by, order, unreadOnly }: GroupQuery): string {
   const { groups, members } = tablesOf(dialect);
   const links = dialect.table("links");
-  const beingErased = `select account from ${dialect.table("erasures")} where purged = 0`;
+  const erasures = dialect.table("erasures");
   const avoiding = `link.kind in (${LINK.mute}, ${LINK.block}, ${LINK.blockedBy})`;
   // Written as a value of the pair's rows, this stays one probe. A condition would invite a walk of all who are avoided.
   const avoidedSince = `(select max(case when ${avoiding} then since end) from ${links} as link
     where link.actor = $1 and target = member.actor)`;
   const ofGroup = `from ${members} as member where recipient = stored.recipient and group_id = stored.id
-    and member.actor not in (${beingErased})
+    and (select 1 from ${erasures} where account = member.actor) is null
     and (cast($5 as integer) = 0 or coalesce(${avoidedSince}, 0) = 0)`;
   const direction = order === "latest" ? "desc" : "asc";
   // SQLite would rather walk the primary key, past all that has been read.
   const index =
     dialect.name === "sqlite" && unreadOnly && by === "id" ? "indexed by notification_groups_unread" : "";
   return `
-    with shunned as materialized (
+    with erased as materialized (
+      select account from ${erasures} where purged = 0 order by position desc limit ${ERASURES_COUNTED}
+    ),
+    shunned as materialized (
       select target as account from ${links} as link where link.actor = $1 and ${avoiding} and since > 0
-      union ${beingErased}
+      union select account from erased
     )
     select id, latest, is_read, type, post_id, kind,
       (select string_agg(${MEMBER_TEXT}, ',') from
         (select * ${ofGroup} and guard = ${GUARD.none} order by position desc limit ${NAMED_ACTORS}) as named),
       -- From whichever side is the smaller: the group's members, or the accounts to leave out.
       case when counted <= ${NAMED_ACTORS} then null
-      when counted <= cast($5 as integer) then (select count(*) ${ofGroup} and guard = ${GUARD.none})
+      when counted <= cast($5 as integer) + (select count(*) from erased)
+        then (select count(*) ${ofGroup} and guard = ${GUARD.none})
       else counted - (select count(*) from shunned where stored.id =
         (select case when guard = ${GUARD.none} then group_id end from ${members}
          where actor = shunned.account and recipient = stored.recipient and topic = stored.topic)) end,

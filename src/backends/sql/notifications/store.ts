@@ -7,7 +7,7 @@ import {
   NOTIFICATIONS_LEASE,
   type NotificationStore,
 } from "../../../ports/notification-store.js";
-import type { Dialect, Driver, Session } from "../driver.js";
+import type { Dialect, Driver, Session, Value } from "../driver.js";
 import { addMembers } from "./add.js";
 import { readGroups } from "./groups.js";
 import { sqlOutbox } from "./outbox.js";
@@ -50,7 +50,7 @@ export function sqlNotifications(driver: Driver): NotificationStore {
   const ownLease = `name = '${NOTIFICATIONS_LEASE}'`;
 
   /** Removes one batch of the members that meet a condition on `$1`. The order is that of the index to use. */
-  async function removeSome(session: Session, condition: string, value: number): Promise<boolean> {
+  async function removeSome(session: Session, condition: string, value: Value): Promise<boolean> {
     await lockLease(session, dialect);
     const editor = new MemberEditor(session, dialect);
     return (await editor.removeWhere(`${condition} ${limitOf("$2")}`, [value, REMOVALS_PER_BATCH])) > 0;
@@ -120,12 +120,14 @@ export function sqlNotifications(driver: Driver): NotificationStore {
     },
 
     // Under the lease's lock, a consumer has either committed already or will see that the account is erased.
-    purge: (account) =>
+    purge: (accounts) =>
       driver.transaction(async (session) => {
-        if (await removeSome(session, "actor = $1 order by recipient, topic", account)) return true;
-        if (await removeSome(session, "recipient = $1 order by group_id", account)) return true;
+        const list = dialect.list(accounts);
+        const [caused, received] = ["actor", "recipient"].map((end) => dialect.inList(end, "$1", "bigint"));
+        if (await removeSome(session, `${caused} order by actor, recipient, topic`, list)) return true;
+        if (await removeSome(session, `${received} order by recipient, group_id`, list)) return true;
         for (const table of [marks, webhooks])
-          await session.query(`delete from ${table} where recipient = $1`, [account]);
+          await session.query(`delete from ${table} where ${received}`, [list]);
         return false;
       }),
   };
