@@ -1,6 +1,6 @@
 import type { FastifyInstance } from "fastify";
 import { type ClientOptions, createClient, type FeedApi } from "../client/index.js";
-import { admit } from "../http/access.js";
+import { callerOf, requireAccess } from "../http/access.js";
 import { CELEBRITY_PATH } from "../http/console.js";
 import { createServer, type ServerParts } from "../http/server.js";
 import { messageOf } from "../model/errors.js";
@@ -46,7 +46,7 @@ export async function createDemoServer(parts: ServerParts): Promise<FastifyInsta
   const app = await createServer(parts);
   const identify = parts.credentials.identifier();
   app.post(CELEBRITY_PATH, {
-    onRequest: async ({ headers }) => void admit(identify, headers.authorization, "admin", undefined),
+    onRequest: async ({ headers }) => void requireAccess(callerOf(identify, headers.authorization), "admin"),
     handler: async () => community.welcomeCelebrity(),
   });
 

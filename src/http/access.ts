@@ -13,19 +13,17 @@ function bearerIn(header = ""): string {
   throw new FanlineError("unauthorized", "Send the admin key or a token, as Authorization: Bearer <value>");
 }
 
-/** The caller, if it may use a route with this access. `account` is the route's `{id}`. */
-export function admit(
-  identify: Identify,
-  authorization: string | undefined,
-  access: Access,
-  account: string | undefined,
-): Actor | undefined {
-  const actor = identify(bearerIn(authorization));
-  if (actor === undefined) return undefined;
+/** Undefined for the admin key. */
+export function callerOf(identify: Identify, authorization: string | undefined): Actor | undefined {
+  return identify(bearerIn(authorization));
+}
+
+/** Throws unless the caller may use a route with this access. `account` is the route's `{id}`. */
+export function requireAccess(actor: Actor | undefined, access: Access, account?: string): void {
+  if (actor === undefined) return;
   if (access === "admin") throw new FanlineError("forbidden", "Only the admin key may do this");
   if (access === "writer") requireWriteScope(actor);
   if (access === "owner" && actor.account !== account) {
     throw new FanlineError("forbidden", `This token reads only as ${JSON.stringify(actor.account)}`);
   }
-  return actor;
 }

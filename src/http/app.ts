@@ -4,6 +4,7 @@ import type { Logger } from "../ports/logger.js";
 import { parseBody } from "./body.js";
 import { corsFor } from "./cors.js";
 import { drainOnClose } from "./drain.js";
+import { PRICES } from "./meter/prices.js";
 import {
   answerClientError,
   HEADER_BYTES,
@@ -76,9 +77,14 @@ export function createApp(logger: Logger, corsOrigins: readonly string[] = []): 
   });
   app.setErrorHandler((error, _request, reply) => sendError(reply, error, logger));
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser("*", { parseAs: "buffer" }, async (request: FastifyRequest, bytes: Buffer) =>
-    parseBody(bytes, request.headers),
-  );
+  app.addContentTypeParser("*", { parseAs: "buffer" }, async (request: FastifyRequest, bytes: Buffer) => {
+    const startMs = performance.now();
+    try {
+      return parseBody(bytes, request.headers);
+    } finally {
+      request.call?.charge(performance.now() - startMs + bytes.length * PRICES.bodyByte);
+    }
+  });
   drainOnClose(app);
   return app;
 }

@@ -48,13 +48,21 @@ function content(schema: z.ZodType, example?: object, type = "application/json")
   return { content: { [type]: { schema: referenceTo(schema) ?? toJsonSchema(schema), example } } };
 }
 
+function failure(description: string): object {
+  return { description, ...content(problemSchema, undefined, PROBLEM_TYPE) };
+}
+
+function rateLimited(): object {
+  const wait = { description: "Seconds to wait.", schema: { type: "integer", minimum: 1 } };
+  return { ...failure("The token's account is past a rate limit"), headers: { "Retry-After": wait } };
+}
+
 function responses(successes: Route["responses"], type?: string): object {
   const entries = Object.entries(successes).map(([status, [description, schema]]) => [
     status,
     { description, ...(schema && content(schema, undefined, type)) },
   ]);
-  const failure = { description: "An error", ...content(problemSchema, undefined, PROBLEM_TYPE) };
-  return { ...Object.fromEntries(entries), default: failure };
+  return { ...Object.fromEntries(entries), default: failure("An error") };
 }
 
 function parameters({ path, query }: Route): object[] {
@@ -86,7 +94,10 @@ function operation(route: Route, tag: string): object {
     description: CALLERS[route.access],
     parameters: parameters(route),
     requestBody: route.body && { required: true, ...content(route.body, route.example) },
-    responses: responses(route.responses, route.streams ? EVENT_STREAM_TYPE : undefined),
+    responses: {
+      ...responses(route.responses, route.streams ? EVENT_STREAM_TYPE : undefined),
+      ...(route.access !== "admin" && { 429: rateLimited() }),
+    },
   };
 }
 

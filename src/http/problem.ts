@@ -84,7 +84,7 @@ export function problemJson(problem: Problem): string {
 
 export function sendProblem(reply: FastifyReply, problem: Problem): void {
   if (problem.status === 401) reply.header("www-authenticate", "Bearer");
-  if (problem.status === 503) reply.header("retry-after", 1);
+  if ([429, 503].includes(problem.status) && !reply.hasHeader("retry-after")) reply.header("retry-after", 1);
   // Fastify would hang up on a caller that is still sending, which then sees a reset and not this answer.
   if (problem.status === 413 || problem.code === "overloaded") reply.removeHeader("connection");
   // As bytes, or Fastify would add a charset, which this type does not have.

@@ -7,16 +7,16 @@ import type { Settings } from "../settings/definitions.js";
 import { createApp } from "./app.js";
 import { mountConsole } from "./console.js";
 import { mountDocs } from "./docs.js";
+import { Meter, type MeterSettings } from "./meter/meter.js";
 import { mountRoutes } from "./mount.js";
 import { mountMetrics, mountProbes } from "./probes.js";
 import { ROUTES } from "./routes/index.js";
 import { Shedder } from "./shedder.js";
 import { timed } from "./timed.js";
-import { WriteLimiter } from "./write-limiter.js";
 
 export interface ServerParts {
   engine: Engine;
-  settings: Pick<Settings, "corsOrigins" | "tokenWritesPerMinute">;
+  settings: Pick<Settings, "corsOrigins"> & MeterSettings;
   credentials: Credentials;
   logger: Logger;
 }
@@ -29,14 +29,14 @@ export async function createServer({
   logger,
 }: ServerParts): Promise<FastifyInstance> {
   const identify = credentials.identifier();
-  const limiter = new WriteLimiter(settings.tokenWritesPerMinute, () => Math.floor(performance.now()));
+  const meter = new Meter(settings, engine.operations.requests.limited);
   const app = createApp(logger, settings.corsOrigins);
   const routes = ROUTES.map((route) => timed(route, engine.operations.requests));
   mountRoutes(
     app,
     routes,
     { engine, credentials },
-    { identify, limiter, shedder: new Shedder(logger, engine.operations.requests.shed) },
+    { identify, meter, shedder: new Shedder(logger, engine.operations.requests.shed) },
   );
   mountProbes(app, engine);
   mountMetrics(app, engine, identify);

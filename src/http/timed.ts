@@ -1,11 +1,18 @@
 import type { RequestKind, Requests } from "../engine/operations/requests.js";
 import { FanlineError } from "../model/errors.js";
+import { CallerGone } from "./meter/call.js";
 import type { Route } from "./route.js";
 import { operationRoutes } from "./routes/operations.js";
 
 function kindOf({ method, name, streams }: Route): RequestKind | undefined {
   if (streams || operationRoutes.some((route) => route.name === name)) return undefined;
   return name === "timeline" ? "timeline" : method === "GET" ? "read" : "write";
+}
+
+/** A caller that hangs up is no fault of the server's. 499 is what proxies call that. */
+function statusOf(error: unknown): number {
+  if (error instanceof CallerGone) return 499;
+  return error instanceof FanlineError ? error.status : 500;
 }
 
 /** The route, with the time that its handler takes and its failures counted. */
@@ -22,7 +29,7 @@ export function timed(route: Route, requests: Requests): Route {
         () => timings.observe(performance.now() - startMs),
         (error: unknown) => {
           timings.observe(performance.now() - startMs);
-          const status = error instanceof FanlineError ? error.status : 500;
+          const status = statusOf(error);
           failures.set(status, (failures.get(status) ?? 0) + 1);
         },
       );

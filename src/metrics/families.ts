@@ -159,5 +159,10 @@ export function requestFamilies(requests: Requests): Family[] {
       "Requests refused with 503 for lack of room.",
       labelled("reason", requests.shed, Number),
     ),
+    counter(
+      "http_limited_total",
+      "Tokens' requests refused with 429, by the limit that their account met.",
+      labelled("limit", requests.limited, Number),
+    ),
   ];
 }

@@ -5,6 +5,7 @@
 // promise through `Stopwatch.across`, so that the call resumes in such a turn. A turn costs microseconds, which a warm
 // page cannot spare, so a call is timed only if its server asks for that, or once it has proved to be long.
 // `AsyncLocalStorage` would slow every promise of the process on Node.js 20 and 22, and measures nothing.
+import { pause } from "./retry.js";
 
 /** A call that has taken this many steps is timed from then on. A page takes a handful. */
 const QUICK_STEPS = 16;
@@ -42,6 +43,9 @@ export abstract class Stopwatch {
   /** Is told the milliseconds of each piece of work. */
   abstract charge(ms: number): void;
 
+  /** How long the call should wait before its next step. */
+  abstract restMs(): number;
+
   /** Why the call should go no further, such as that its caller has gone. */
   abstract reasonToStop(): Error | undefined;
 
@@ -66,13 +70,16 @@ export abstract class Stopwatch {
   static step(watch: Stopwatch | undefined): Promise<void> | undefined {
     // The read was woken by a load that it shares with the call whose turn it is.
     if (Stopwatch.running !== watch) Stopwatch.stop();
-    if (!watch) return undefined;
+    if (!watch || watch.ended) return undefined;
     const reason = watch.reasonToStop();
     if (reason) return Promise.reject(reason);
     watch.timed ||= ++watch.steps > QUICK_STEPS;
-    if (!watch.timed || (Stopwatch.running && performance.now() < Stopwatch.startedMs + TURN_MS))
+    if (!watch.timed) return undefined;
+    const restMs = watch.restMs();
+    if (restMs === 0 && Stopwatch.running && performance.now() < Stopwatch.startedMs + TURN_MS)
       return undefined;
-    return watch.turn();
+    const turn = restMs > 0 ? pause(restMs).then(() => watch.turn()) : watch.turn();
+    return turn.then(() => Stopwatch.step(watch));
   }
 
   private static stop(): void {

@@ -34,6 +34,11 @@ export const DEFINITIONS = {
     default: 120,
     about: "How many writes one account may make with tokens",
   },
+  tokenWorkPerSecond: {
+    kind: duration,
+    default: "100ms",
+    about: "How much of a server's work one account's tokens may take each second",
+  },
   corsOrigins: { kind: list(origin), default: "", about: "The origins whose pages may call the server" },
   logLevel: {
     kind: oneOf("info", "warn", "error", "silent"),

@@ -10,6 +10,7 @@ const LIMITS = {
   FANLINE_INBOX_SIZE: "30",
   FANLINE_RANK_WINDOW: "30",
   FANLINE_TOKEN_WRITES_PER_MINUTE: "100000",
+  FANLINE_TOKEN_WORK_PER_SECOND: "10s",
 };
 
 export type Environment = Record<string, string>;

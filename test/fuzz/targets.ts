@@ -17,7 +17,12 @@ export function onEachDatabase(suite: (target: Target) => void): void {
     let postgres: Postgres | undefined;
     beforeAll(async () => {
       postgres = await start?.();
-      const settings = { databaseUrl: postgres?.url, adminKey: "k".repeat(32), tokenWritesPerMinute: 1e6 };
+      const settings = {
+        databaseUrl: postgres?.url,
+        adminKey: "k".repeat(32),
+        tokenWritesPerMinute: 1e6,
+        tokenWorkPerSecond: "10s",
+      };
       target.server = await startServer(settings);
       target.posts = await populate(createClient({ url: target.server.url, token: settings.adminKey }));
     });

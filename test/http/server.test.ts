@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { WriteLimiter } from "../../src/http/meter/write-limiter.js";
 import { createProbeServer } from "../../src/http/server.js";
-import { WriteLimiter } from "../../src/http/write-limiter.js";
 import { SILENT } from "../../src/ports/logger.js";
 import { waitUntil } from "../support/servers/process.js";
 import { openSocket, startServer } from "./support.js";

@@ -43,7 +43,7 @@ let server: TestServer;
 let start: string;
 
 beforeAll(async () => {
-  server = await startServer({ tokenWritesPerMinute: 100_000 });
+  server = await startServer({ tokenWritesPerMinute: 100_000, tokenWorkPerSecond: "10s" });
   const api = createClient({ url: server.url, token: server.adminKey });
   for (const account of Object.keys(PROFILES)) {
     await api.updateAccount(account, { private: /^cl/.test(account), data: `<${account} profile>` });

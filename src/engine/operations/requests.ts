@@ -43,6 +43,8 @@ export class Requests {
   readonly routes = new Map<string, RouteTimings>();
   /** Refused for lack of room, by what there were too many of. */
   readonly shed = { requests: 0, pipelined: 0, bodies: 0, answers: 0 };
+  /** Tokens' calls that were refused, by which of its account's limits each met. */
+  readonly limited = { work: 0, calls: 0, writes: 0 };
 
   of(method: string, path: string, kind: RequestKind | undefined): RouteTimings {
     const timings = this.routes.get(`${method} ${path}`) ?? new RouteTimings(method, path, kind);

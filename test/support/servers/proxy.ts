@@ -19,7 +19,8 @@ export interface TcpProxy {
   close(): Promise<void>;
 }
 
-export async function startProxy(targetPort: number): Promise<TcpProxy> {
+/** `delayMs` is added each way. */
+export async function startProxy(targetPort: number, delayMs = 0): Promise<TcpProxy> {
   const sockets = new Set<Socket>();
   const silenced = new WeakSet<Socket>();
   let target = targetPort;
@@ -27,14 +28,15 @@ export async function startProxy(targetPort: number): Promise<TcpProxy> {
   let chunksSent = 0;
   let trap: { text: string; spring(client: Socket): void } | undefined;
 
+  const travel = (arrive: () => unknown): unknown => (delayMs > 0 ? setTimeout(arrive, delayMs) : arrive());
   const forward = (from: Socket, to: Socket): void => {
     sockets.add(from);
     if (dropping) silenced.add(from);
-    from.on("data", (chunk) => silenced.has(from) || to.write(chunk));
+    from.on("data", (chunk) => silenced.has(from) || travel(() => to.write(chunk)));
     from.on("error", () => {});
     from.on("close", () => {
       sockets.delete(from);
-      if (!silenced.has(from)) to.end();
+      if (!silenced.has(from)) travel(() => to.end());
     });
   };
   const blackHole = (): void => {

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
-import type { Clock } from "../model/clock.js";
-import { RateLimitError } from "./problem.js";
+import type { Clock } from "../../model/clock.js";
+import { RateLimitError } from "../problem.js";
 
 const MINUTE_MS = 60_000;
 const TRACKED_ACCOUNTS = 200_000;

@@ -1,0 +1,14 @@
+const MB = 1024 * 1024;
+
+/** In milliseconds: the work that a call causes outside its own turns, where no stopwatch sees it. */
+export const PRICES = {
+  /** Taking a request and answering it, and its share of a look at the log. It covers a warm page too. */
+  call: 0.25,
+  /** A write's share of a group commit. */
+  write: 0.1,
+  /** A change that is no write, such as a mark on notifications, has a commit to itself. */
+  commit: 5,
+  sentByte: 2 / MB,
+  /** A body goes on to be stored, and loaded into caches. */
+  bodyByte: 20 / MB,
+} as const;

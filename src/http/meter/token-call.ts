@@ -1,0 +1,90 @@
+import type { FastifyReply } from "fastify";
+import { LIMITS } from "../../model/limits.js";
+import type { AccountCalls, Entrant, Limit } from "./account-calls.js";
+import { Call } from "./call.js";
+import { PRICES } from "./prices.js";
+import type { Refusals } from "./refusals.js";
+
+/** A body past this size is timed from the start, as parsing it can take long. */
+const QUICK_BODY_BYTES = 16 * 1024;
+/** So many of an account's calls in progress at once are timed, though none has been slow yet. */
+const QUICK_CALLS = 4;
+
+/** One request with a token, from its headers to its answer, which is charged to the token's account. */
+export class TokenCall extends Call implements Entrant {
+  readonly bodyBytes: number;
+  private stage: "waiting" | "started" | "handling" | "over" = "waiting";
+  private startedAtMs = 0;
+  private unreadBytes = 0;
+
+  constructor(
+    private readonly reply: FastifyReply,
+    private readonly account: AccountCalls,
+    private readonly refusals: Refusals,
+    private readonly proceed: () => void,
+  ) {
+    super(reply.request.raw);
+    const { headers, socket } = this.request;
+    const declared = headers["transfer-encoding"] ? Infinity : Number(headers["content-length"] ?? 0);
+    this.bodyBytes = Math.min(declared, LIMITS.requestBytes);
+    reply.raw.on("close", () => this.onClose());
+    // A response that waits behind another on its connection is never told of a close, but its request is.
+    if (!reply.raw.socket) this.request.on("close", () => socket.destroyed && this.onClose());
+  }
+
+  start(nowMs: number): void {
+    const { account } = this;
+    this.stage = "started";
+    this.startedAtMs = nowMs;
+    account.charge(PRICES.call, nowMs);
+    this.timed =
+      account.needsTiming(nowMs) || account.running > QUICK_CALLS || this.bodyBytes > QUICK_BODY_BYTES;
+    this.proceed();
+  }
+
+  refuse(limit: Limit): void {
+    this.stage = "over";
+    this.refusals.send(this.reply, this.account, limit, this.bodyBytes);
+  }
+
+  override charge(ms: number): void {
+    this.account.charge(ms, performance.now());
+  }
+
+  override restMs(): number {
+    return this.account.restMs(performance.now());
+  }
+
+  override reasonToStop(): Error | undefined {
+    const stopped = this.timed && this.reads && !this.account.mayGoOn(this, performance.now());
+    return super.reasonToStop() ?? (stopped ? this.refusals.errorFor(this.account, "work") : undefined);
+  }
+
+  override run<Result>(handle: () => Promise<Result>): Promise<Result> {
+    if (this.stage === "started") this.stage = "handling";
+    return super.run(handle);
+  }
+
+  override finish(sentBytes: number): void {
+    if (this.stage === "over") return;
+    this.stage = "over";
+    super.finish(sentBytes);
+    const { account, reply } = this;
+    const nowMs = performance.now();
+    account.charge(sentBytes * PRICES.sentByte, nowMs);
+    account.suspect(nowMs - this.startedAtMs, nowMs);
+    if (sentBytes > QUICK_BODY_BYTES && !reply.raw.closed && !this.request.socket.destroyed) {
+      this.unreadBytes = sentBytes;
+      account.countUnread(sentBytes);
+    }
+    account.leave(this);
+  }
+
+  /** A handler that is at work keeps its place until it has stopped, or hanging up would be a way to start more. */
+  private onClose(): void {
+    if (this.stage === "waiting") this.account.withdraw(this);
+    else if (this.stage === "started") this.finish(0);
+    if (this.unreadBytes > 0) this.account.countUnread(-this.unreadBytes);
+    this.unreadBytes = 0;
+  }
+}
