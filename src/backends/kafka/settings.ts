@@ -16,7 +16,8 @@ export interface KafkaSettings {
   brokers: string[];
   topic: string;
   group: string;
-  tls: boolean;
+  /** If not set, it is on for SASL `plain`, which sends the password as it is. */
+  tls?: boolean;
   /** PEM certificates to trust in place of the usual authorities. It turns TLS on. */
   caFile?: string;
   sasl?: { mechanism: keyof typeof MECHANISMS; username: string; password: string };
@@ -29,7 +30,7 @@ export function connectionOptions({ brokers, tls, caFile, sasl }: KafkaSettings)
   return {
     clientId: "fanline",
     bootstrapBrokers,
-    ...((tls || caFile) && {
+    ...(((tls ?? sasl?.mechanism === "plain") || caFile) && {
       tls: caFile ? { ca: readCertificates(caFile) } : {},
       // Hosted clusters route by server name, which TLS does not allow to be an address.
       tlsServerName: bootstrapBrokers.every(({ host }) => !isIP(host)),

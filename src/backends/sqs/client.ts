@@ -24,8 +24,8 @@ export class QueueClient {
   readonly #sqs: SQS;
   readonly #url: string;
 
-  constructor({ url, endpoint, region }: QueueAddress) {
-    this.#sqs = new SQS({ endpoint, region });
+  constructor({ url, config }: QueueAddress) {
+    this.#sqs = new SQS(config);
     this.#url = url;
   }
 
