@@ -54,7 +54,7 @@ groups:
         for: 5m
         labels: { severity: warning }
         annotations:
-          summary: "The {{ $labels.lane }} lane is over 30 s behind. Check the workers and the dead letters."
+          summary: "The {{ $labels.lane }} lane is over 30 s behind. Check the workers."
 
       # Over a window, as the threshold is raised now and then to see whether the overload has passed.
       - alert: FanlineThresholdLowered

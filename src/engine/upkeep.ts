@@ -8,7 +8,7 @@ import { startLocalFanout } from "./fanout/local-fanout.js";
 import { startSharedFanout } from "./fanout/shared-fanout.js";
 import { startEpochKeeper } from "./log/epoch-keeper.js";
 import type { LogFollower } from "./log/log-follower.js";
-import { laneBacklogs } from "./operations/backlogs.js";
+import { easeThreshold } from "./routing/easing.js";
 import type { Committer } from "./write/committer.js";
 
 /** How soon an idle process starts on other processes' writes. Reads never wait for this: each looks for itself. */
@@ -25,13 +25,6 @@ async function boundBacklog({ store, tailLimits, logger }: Context): Promise<fal
   if (jobs <= BACKLOG_FACTOR * tailLimits.jobs && pulled <= tailLimits.pulledSources) return false;
   await store.backlog.renew((await store.backlog.snapshot(0)).epoch?.id, undefined);
   logger.warn({ jobs, pulled }, "the backlog passed its bound, so the cache starts cold");
-  return false;
-}
-
-/** Lets a lowered threshold rise while no posts come. Only routing lowers it: what waits may be another worker's. */
-async function easeThreshold(context: Context, { view }: LogFollower): Promise<false> {
-  const lagsMs = Object.values(laneBacklogs(context, view)).map(({ lagSeconds }) => lagSeconds * 1_000);
-  context.router.sawLag(view.threshold, Math.min(Math.max(...lagsMs), context.settings.lagObjective));
   return false;
 }
 
@@ -67,7 +60,7 @@ export function startUpkeep(
   background.run({
     name: "easing the threshold",
     restMs: EASE_EVERY_MS,
-    step: () => easeThreshold(context, log),
+    step: () => easeThreshold(context, log.view),
   });
   if (cache.shared) startEpochKeeper(context, log, background);
   else startLocalFanout(context, log, background);

@@ -93,6 +93,17 @@ async function routeOfPost(node: Node, writer = node): Promise<string[]> {
   return Object.entries(routed).flatMap(([route, count]) => (count === before[route] ? [] : route));
 }
 
+/** Gives the function that moves the governor's clock on. */
+function skippableClock(): (ms: number) => void {
+  const realNow = performance.now.bind(performance);
+  let skippedMs = 0;
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => realNow() + skippedMs);
+  onTestFinished(() => clock.mockRestore());
+  return (ms) => {
+    skippedMs += ms;
+  };
+}
+
 describeOn([SQLITE, REDIS], (deployment) => {
   it("pulls an author past the threshold, and pushes it again only well below", async () => {
     const { node } = await startWorld(deployment, { threshold: 10 });
@@ -148,20 +159,48 @@ describeOn([SQLITE, REDIS], (deployment) => {
     first.release();
     await stuck.reached;
 
-    const realNow = performance.now.bind(performance);
-    let skippedMs = 0;
-    const clock = vi.spyOn(performance, "now").mockImplementation(() => realNow() + skippedMs);
-    onTestFinished(() => clock.mockRestore());
-    skippedMs += 6_000;
+    const skip = skippableClock();
+    skip(6_000);
     await node.engine.operations.status();
     await node.demote();
     expect(router.policy(undefined).effectiveThreshold).toBe(1);
 
     stuck.release();
     await node.settled();
-    skippedMs += 6_000;
+    skip(6_000);
     await waitUntil("the threshold to rise", () => router.policy(undefined).effectiveThreshold === 4);
   });
+
+  if (deployment.shared)
+    it("counts a dead letter as no lag, and raises the threshold beside it", async () => {
+      const { world, node } = await startWorld(deployment, { threshold: 4 });
+      const { operations } = node.engine;
+      const { router } = operations.context;
+      const light = async () => (await operations.status()).lanes.light;
+      await node.follow("ada", "bob");
+      await node.warm("ada");
+      await node.settled();
+      node.tap.fail("inboxes.push", "before", { times: 5, error: new TypeError("poisoned") });
+      await node.post("bob", "poison");
+      const letter = await waitUntil(
+        "a dead letter",
+        async () => (await node.store.backlog.deadLetters(0, 1))[0],
+      );
+      world.nowMs += 60_000;
+      router.sawLag(undefined, 60_000);
+      expect(router.policy(undefined).effectiveThreshold).toBe(1);
+
+      skippableClock()(6_000);
+      await waitUntil("the threshold to rise", () => router.policy(undefined).effectiveThreshold === 4);
+      expect(await light()).toEqual({ depth: 1, lagSeconds: 0 });
+
+      const replay = node.tap.hold("backlog.settle", "before");
+      await node.store.backlog.unpark([letter.id]);
+      await waitUntil("the replayed job to lag", async () => (await light()).lagSeconds === 60);
+      replay.release();
+      await node.settled();
+      expect(await node.readAll("ada")).toEqual(["poison"]);
+    });
 
   it("takes pins and the threshold from another process, and keeps them over a restart", async () => {
     const { world, node } = await startWorld(deployment);

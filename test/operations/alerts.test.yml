@@ -106,7 +106,7 @@ tests:
         exp_alerts:
           - exp_labels: { job: fanline, lane: light, severity: warning }
             exp_annotations:
-              summary: The light lane is over 30 s behind. Check the workers and the dead letters.
+              summary: The light lane is over 30 s behind. Check the workers.
 
   - interval: 1m
     input_series:

@@ -46,6 +46,8 @@ const weightOf = (job: Job): number => Math.ceil(bytesOf(job) / JOB_BYTES) + rea
 export class Tail {
   readonly linger = new Linger();
   readonly pulled = new PulledSources();
+  /** The jobs before this position were dead letters, or settled, when the store was last asked. */
+  readonly firstDue: Record<Lane, number> = { light: 0, heavy: 0 };
   private readonly jobs: Record<Lane, Map<number, Unsettled>> = { light: new Map(), heavy: new Map() };
   private weight = 0;
   private readonly waiting = new Map<AccountKey, PostId[]>();
@@ -75,9 +77,12 @@ export class Tail {
     return jobs;
   }
 
-  /** How many jobs a lane holds, and when the oldest was committed. */
+  /** How many jobs a lane holds, and when the oldest that is no dead letter was committed. */
   depth(lane: Lane): { jobs: number; oldestMs: number | undefined } {
-    return { jobs: this.jobs[lane].size, oldestMs: this.jobs[lane].values().next().value?.timeMs };
+    const jobs = this.jobs[lane].size;
+    for (const { job, timeMs } of this.jobs[lane].values())
+      if (job.position >= this.firstDue[lane]) return { jobs, oldestMs: timeMs };
+    return { jobs, oldestMs: undefined };
   }
 
   /** Undefined if the job is settled, or was shed. */
