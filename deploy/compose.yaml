@@ -7,6 +7,10 @@ x-backends: &backends
   PGPASSWORD: &password ${POSTGRES_PASSWORD:?make one with openssl rand -hex 32}
   FANLINE_REDIS_URL: redis://redis
   FANLINE_KAFKA_BROKERS: kafka:9092
+  # Passed on if they are set.
+  FANLINE_WEBHOOK_URL:
+  FANLINE_WEBHOOK_SECRET:
+  FANLINE_WEBHOOK_PREVIOUS_SECRET:
 
 x-fanline: &fanline
   build:
@@ -19,6 +23,8 @@ x-fanline: &fanline
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   stop_grace_period: 30s
+  # The default network is the way in for requests, and the way out for webhooks.
+  networks: [default, backends]
   # Fanline starts without Redis and Kafka, and connects when they are up.
   depends_on:
     postgres:
@@ -37,13 +43,11 @@ services:
       FANLINE_ADMIN_KEY: ${FANLINE_ADMIN_KEY:?make one with openssl rand -hex 32}
       FANLINE_WORKER: "false"
     ports: ["127.0.0.1:4180:4180"]
-    networks: [default, backends]
 
   worker:
     <<: *fanline
     command: [worker]
     environment: *backends
-    networks: [backends]
 
   postgres:
     image: postgres:17

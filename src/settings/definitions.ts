@@ -72,7 +72,7 @@ export const DEFINITIONS = {
     about: "The topic of the events",
   },
   kafkaGroup: { kind: text("name"), default: "fanline-workers", about: "The workers' consumer group" },
-  kafkaTls: { kind: boolean, default: false, about: "Whether to reach Kafka over TLS" },
+  kafkaTls: { kind: boolean, about: "Whether to reach Kafka over TLS; if not set, only with SASL plain" },
   kafkaCaFile: {
     kind: text("file"),
     about: "A PEM file with the authority that signed Kafka's certificates",
@@ -98,6 +98,7 @@ export const DEFINITIONS = {
     kind: secret(24),
     about: "Signs them as Standard Webhooks: whsec_ and 24 to 64 bytes in base64",
   },
+  webhookPreviousSecret: { kind: secret(24), about: "Signs them too, while you change the secret" },
 
   rankWindow: { kind: integer(1, 500), default: 100, about: "How many of the newest posts are ranked" },
   rankEngagement: {

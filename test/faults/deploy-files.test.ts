@@ -18,3 +18,23 @@ it("the compose file has no default secret", () => {
   const demanded = expect.stringMatching(/^(\*password|(&password )?\$\{[A-Z_]+:\?[^}]*\})$/);
   expect(values).toEqual([demanded, demanded, demanded]);
 });
+
+it("the compose file gives servers and workers a route out for webhooks, and the backends none", () => {
+  const [shared, services = ""] = read("deploy/compose.yaml").split(/^services:|^networks:/m);
+  expect(shared).toMatch(/^ {2}networks: \[default, backends\]$/m);
+  expect(shared).toMatch(/^ {2}FANLINE_WEBHOOK_URL:$/m);
+  const networks = services
+    .split(/^ {2}(?=\w)/m)
+    .slice(1)
+    .map(
+      (service) =>
+        `${/\w+/.exec(service)} ${/networks: (.*)/.exec(service)?.[1] ?? /<<: (.*)/.exec(service)?.[1]}`,
+    );
+  expect(networks).toEqual([
+    "server *fanline",
+    "worker *fanline",
+    "postgres [backends]",
+    "redis [backends]",
+    "kafka [backends]",
+  ]);
+});

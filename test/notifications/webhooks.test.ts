@@ -1,7 +1,12 @@
-import { expect, it } from "vitest";
+import { randomBytes } from "node:crypto";
+import { expect, it, vi } from "vitest";
+import { askedWaitMs, retryWaitMs, WEBHOOK_LIFE_MS } from "../../src/engine/notifications/retries.js";
+import { wantsWebhooks } from "../../src/engine/notifications/webhooks.js";
 import { describeOn, POSTGRES, SQLITE } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";
 import { follows, methodsOf, start, startEndpoint } from "./support.js";
+
+const HOUR_MS = 3_600_000;
 
 describeOn([SQLITE, POSTGRES], (deployment) => {
   async function withEndpoint() {
@@ -11,8 +16,69 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
       await caughtUp();
       await waitUntil("an empty outbox", async () => (await store.notifications.outbox.depth()) === 0);
     };
-    return { ...parts, endpoint, drained };
+    const exchanges = vi.spyOn(parts.store.notifications.outbox, "exchange");
+    /** Waits until the sender has had its chance to send whatever is due. */
+    const polled = async () => {
+      await parts.caughtUp();
+      const before = exchanges.mock.calls.length;
+      await waitUntil("three looks at the outbox", () => exchanges.mock.calls.length >= before + 3);
+    };
+    const failed = (count: number) =>
+      waitUntil(`${count} failures`, () => parts.engine.notifications.counters.webhooksFailed === count);
+    const rescheduled = () =>
+      waitUntil("a retry's time", () => exchanges.mock.calls.flatMap(([ended]) => ended)[0]?.retryAtMs);
+    return { ...parts, endpoint, drained, polled, failed, rescheduled };
   }
+
+  it.each([429, 503])("sends nothing for as long as a %i asks, and then everything", async (status) => {
+    const { world, feeds, endpoint, drained, polled, rescheduled } = await withEndpoint();
+    endpoint.answer = (response) => response.writeHead(status, { "retry-after": "200" }).end();
+    await feeds.follow("bob", "ada");
+    expect(await rescheduled()).toBe(world.nowMs + 200_000);
+    endpoint.answer = (response) => response.end();
+    await feeds.follow("cy", "ada");
+    world.nowMs += 199_000;
+    await polled();
+    expect(endpoint.actors()).toEqual(["bob"]);
+    world.nowMs += 1_000;
+    await drained();
+    expect(endpoint.actors()).toEqual(["bob", "bob", "cy"]);
+  });
+
+  it("stops at a 410 until it restarts, and keeps the messages that were not refused", async () => {
+    const { world, node, feeds, engine, endpoint, drained, polled, failed } = await withEndpoint();
+    endpoint.answer = (response) => response.writeHead(410).end();
+    await feeds.follow("bob", "ada");
+    await failed(1);
+    endpoint.answer = (response) => response.end();
+    await feeds.follow("cy", "ada");
+    world.nowMs += 120_000;
+    await polled();
+    expect([endpoint.actors(), engine.notifications.counters.webhooksDropped]).toEqual([["bob"], 1]);
+    await drained(methodsOf(await node.restart(endpoint.settings)));
+    expect(endpoint.actors()).toEqual(["bob", "cy"]);
+  });
+
+  it("lets no other message wait for one that fails", async () => {
+    const { feeds, endpoint, failed } = await withEndpoint();
+    endpoint.answer = (response) => response.writeHead(500, { "retry-after": "3600" }).end();
+    await feeds.follow("bob", "ada");
+    await failed(1);
+    await feeds.follow("cy", "ada");
+    await endpoint.until(2);
+    expect(endpoint.actors()).toEqual(["bob", "cy"]);
+  });
+
+  it("loses none when the worker that makes notifications was not given the URL", async () => {
+    const endpoint = await startEndpoint();
+    const { world, feeds, engine, caughtUp } = await start(deployment);
+    await caughtUp();
+    await world.start(endpoint.settings);
+    await waitUntil("the sender to ask", () => wantsWebhooks(engine.operations.context));
+    await feeds.follow("bob", "ada");
+    await endpoint.until(1);
+    expect(endpoint.actors()).toEqual(["bob"]);
+  });
 
   it("sends a signed message for each notification, and none that the rules hide", async () => {
     const { feeds, endpoint, drained } = await withEndpoint();
@@ -47,7 +113,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     await feeds.mute("ada", "f1");
     await feeds.erase("f2");
     endpoint.answer = (response) => response.end("thanks");
-    world.nowMs += 1_000;
+    world.nowMs += 5_000;
     await drained();
     expect(first.map(({ path }) => path)).toEqual(["/hook", "/hook", "/hook"]);
     expect(endpoint.received.map(({ id }) => id)).toEqual([
@@ -82,7 +148,41 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
   });
 });
 
+it("signs with both secrets, so that a receiver may know either", async () => {
+  const other = `whsec_${randomBytes(32).toString("base64")}`;
+  for (const name of ["webhookSecret", "webhookPreviousSecret"]) {
+    const { settings, until, actors } = await startEndpoint();
+    const secrets = { webhookPreviousSecret: settings.webhookSecret, [name]: other };
+    const { feeds } = await start(SQLITE, { ...settings, ...secrets });
+    await feeds.follow("bob", "ada");
+    await until(1);
+    expect(actors()).toEqual(["bob"]);
+  }
+});
+
+it("tries again after seconds at first, ever more seldom, and for days within a message's life", () => {
+  const waitsMs = Array.from({ length: 10 }, (_, at) => retryWaitMs(at + 1));
+  expect(waitsMs[0]).toSatisfy((ms) => ms >= 4_000 && ms <= 5_000);
+  expect(waitsMs[2]).toBeGreaterThanOrEqual(240_000);
+  expect(waitsMs.reduce((a, b) => a + b)).toSatisfy((ms) => ms > 60 * HOUR_MS && ms < WEBHOOK_LIFE_MS);
+  expect(retryWaitMs(1_000)).toBeLessThanOrEqual(24 * HOUR_MS);
+});
+
+it.each<[Record<string, string>, number | undefined]>([
+  [{ "retry-after": "3600" }, HOUR_MS],
+  [{ "retry-after": "Thu, 01 Jan 1970 02:00:00 GMT" }, 2 * HOUR_MS],
+  [{ "retry-after": "Wed, 01 May 2024 02:00:00 GMT", date: "Wed, 01 May 2024 01:00:00 GMT" }, HOUR_MS],
+  [{ "retry-after": "Wed, 01 May 2024 00:00:00 GMT", date: "Wed, 01 May 2024 01:00:00 GMT" }, undefined],
+  [{ "retry-after": "9".repeat(400) }, 24 * HOUR_MS],
+  [{ "retry-after": "soon" }, undefined],
+  [{ "retry-after": "-5" }, undefined],
+  [{}, undefined],
+])("reads the wait that %o asks for", (headers, waitMs) => {
+  expect(askedWaitMs(new Headers(headers), 0)).toBe(waitMs);
+});
+
 it.each([
+  ["a short previous secret", { webhookPreviousSecret: `whsec_${"A".repeat(28)}` }],
   ["a secret with no prefix", { webhookSecret: "A".repeat(44) }],
   ["a short secret", { webhookSecret: `whsec_${"A".repeat(28)}` }],
   ["a secret that is not base64", { webhookSecret: `whsec_${"!".repeat(44)}` }],

@@ -15,10 +15,10 @@ import { Wakeup } from "../wakeup.js";
 import { endpointOf } from "./endpoint.js";
 import { notificationPage } from "./page.js";
 import { recorder } from "./recorder.js";
+import { LONGEST_WAIT_MS, WEBHOOK_LIFE_MS } from "./retries.js";
 import { WebhookCounters, WebhookSender } from "./webhooks.js";
 
 const TIDY_EVERY_MS = 5_000;
-const WEBHOOK_LIFE_MS = 24 * 3_600_000;
 const OUTBOX_SIZE = 100_000;
 
 function marksOf(upTo: string, position: number): SeenMarks {
@@ -81,7 +81,7 @@ export class Notifications {
 
   private async tidy(): Promise<boolean> {
     const { store, clock, retentionClock = clock, settings, logger } = this.context;
-    await store.notifications.outbox.recall(clock() + WEBHOOK_LIFE_MS);
+    await store.notifications.outbox.recall(clock() + 2 * LONGEST_WAIT_MS);
     const dropped = await store.notifications.outbox.shed(retentionClock() - WEBHOOK_LIFE_MS, OUTBOX_SIZE);
     this.counters.webhooksDropped += dropped;
     if (dropped > 0) logger.warn({ dropped }, "gave up on webhooks that were too old, or too many");

@@ -5,6 +5,7 @@ import type { Context } from "../context.js";
 import type { CommitHandler, Handled } from "../events/log-consumer.js";
 import type { Wakeup } from "../wakeup.js";
 import { effectsOf } from "./effects.js";
+import { wantsWebhooks } from "./webhooks.js";
 
 /** Keeps a transaction short, however many accounts a batch of posts names. */
 const EFFECTS_PER_TRANSACTION = 1_000;
@@ -28,17 +29,14 @@ function* stretchesOf(commits: readonly Commit[]): Iterable<[effects: Effect[], 
 }
 
 /** Turns commits into notifications, and rings once some are stored. */
-export function recorder(
-  { store, settings, logger }: Context,
-  recorded: Wakeup,
-  stopping: AbortSignal,
-): CommitHandler {
+export function recorder(context: Context, recorded: Wakeup, stopping: AbortSignal): CommitHandler {
+  const { store, logger } = context;
   return async (commits, lost, holder): Promise<Handled> => {
     if (lost) logger.warn({}, "the log was trimmed before notifications were made of it");
     let handled: Handled = "ignored";
     for (const [effects, upTo] of stretchesOf(commits)) {
       if (handled === "stored") await setImmediate(undefined, { signal: stopping });
-      if (!(await store.notifications.record(holder, effects, upTo, Boolean(settings.webhookUrl))))
+      if (!(await store.notifications.record(holder, effects, upTo, await wantsWebhooks(context))))
         return "deposed";
       handled = "stored";
       recorded.ring();
