@@ -4,9 +4,12 @@ import type { Logger } from "../ports/logger.js";
 
 const DOUBT_MS = 24 * 3_600_000;
 
-/** The time by which old things are deleted. It follows a jump ahead only once that has lasted a day. */
-export function retentionClock(wall: Clock, steady: Clock, logger: Logger): Clock {
-  let believedOffsetMs = wall() - steady();
+/**
+ * The time by which old things are deleted. It follows a jump ahead only once that has lasted a day. `startMs` is the
+ * time by another clock, which shows a jump that came before this process did.
+ */
+export function retentionClock(wall: Clock, steady: Clock, logger: Logger, startMs: number = wall()): Clock {
+  let believedOffsetMs = startMs - steady();
   let doubtedAtMs: number | undefined;
   return () => {
     const [nowMs, steadyMs] = [wall(), steady()];

@@ -23,7 +23,7 @@ export async function openEngine(settings: Settings, logger: Logger, scorer?: Sc
       queue,
       settings,
       clock,
-      retentionClock: retentionClock(clock, () => performance.now(), logger),
+      retentionClock: retentionClock(clock, () => performance.now(), logger, await store.monitoring.nowMs()),
       logger,
       scorer,
       tailLimits: TAIL_LIMITS,

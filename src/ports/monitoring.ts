@@ -15,6 +15,8 @@ export interface Monitoring {
   withdraw(process: string): Promise<void>;
   /** Those that have not lapsed. */
   reports(): Promise<string[]>;
+  /** The time by the store's clock. */
+  nowMs(): Promise<number>;
   /** Counts stop at 100,000. */
   gauges(): Promise<StoreGauges>;
   /** The newest live posts at or above an id. */

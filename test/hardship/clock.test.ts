@@ -3,6 +3,7 @@ import { tokenSigner, tokenVerifier } from "../../src/auth/tokens.js";
 import { retentionClock } from "../../src/engine/retention-clock.js";
 import { openFanline } from "../../src/index.js";
 import { SILENT } from "../../src/ports/logger.js";
+import { describeOn, POSTGRES } from "../support/deployments.js";
 import { tempFolder, waitUntil } from "../support/servers/process.js";
 
 const DAY_MS = 24 * 3_600_000;
@@ -76,4 +77,25 @@ it("refuses a token while the clock is past its expiry, and takes it again after
   expect(() => verify(token)).toThrow("expired");
   clock.offsetMs = 0;
   expect(verify(token).account).toBe("ada");
+});
+
+describeOn([POSTGRES], (deployment) => {
+  it("deletes nothing early when a process starts under a clock that is ahead of the database's", async () => {
+    const [site, clock] = [await deployment.fresh(), settableClock()];
+    const logger = { ...SILENT, warn: vi.fn() };
+    const feeds = await openFanline({ ...site, worker: false });
+    onTestFinished(() => feeds.close());
+    const notified = async () => (await feeds.notifications("bob")).items.length;
+    const worker = await openFanline(site);
+    await feeds.follow("ada", "bob");
+    await waitUntil("the notification", notified);
+    await worker.close();
+
+    clock.offsetMs = YEAR_MS;
+    const ahead = await openFanline({ ...site, logger });
+    await waitUntil("its warning", () => logger.warn.mock.calls.join().includes("jumped ahead"));
+    await ahead.close();
+    clock.offsetMs = 0;
+    expect(await notified()).toBe(1);
+  });
 });

@@ -30,6 +30,8 @@ export function sqlMonitoring(driver: Driver): Monitoring {
       ).flat();
     },
 
+    nowMs: async () => Number((await driver.query(`select ${nowMs}`))[0]?.[0]),
+
     async postsFrom(id, limit) {
       const sql = `select id from ${table("posts")} where id >= $1 and body is not null order by id desc limit $2`;
       return (await driver.query<[bigint]>(sql, [id, limit])).flat();
