@@ -29,6 +29,9 @@ it.each<[string, Record<string, string>, string]>([
   ["us-west-2.queue.amazonaws.com", FIPS, "sqs-fips.us-west-2.amazonaws.com"],
   ["sqs.us-gov-west-1.amazonaws.com", FIPS, "sqs.us-gov-west-1.amazonaws.com"],
   ["sqs.cn-north-1.amazonaws.com.cn", {}, "sqs.cn-north-1.amazonaws.com.cn"],
+  ["sqs-fips.us-gov-west-1.amazonaws.com", {}, "sqs.us-gov-west-1.amazonaws.com"],
+  ["sqs.ap-south-2.api.aws", {}, "sqs.ap-south-2.api.aws"],
+  ["queue.amazonaws.com", {}, "sqs.us-east-1.amazonaws.com"],
   [VPC, { ...FIPS, ...DUAL }, VPC],
   ["queue", { ...FIPS, ...DUAL }, "queue"],
 ])("a queue at %s, under %o, is called at %s", async (host, variables, expected) => {

@@ -24,7 +24,7 @@ it.each([
   ["queue.amazonaws.com", "us-east-1"],
 ])("reads the region from %s", (host, region) => {
   const address = parseQueueUrl(`https://${host}/123456789012/events.fifo`);
-  expect(address).toMatchObject({ endpoint: `https://${host}`, region });
+  expect(address.config).toMatchObject({ region });
 });
 
 it.each([
