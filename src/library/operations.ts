@@ -48,7 +48,11 @@ export function operationMethods(engine: Engine): Operations {
   engine.operations.announce("library", engine.streams);
   return {
     ...operatorMethods(engine),
-    import: async (...given) => (await import("../transfer/import.js")).importFile(engine, ...given),
+    async import(...given) {
+      const counts = await (await import("../transfer/import.js")).importFile(engine, ...given);
+      if (given[0] === "all") await engine.notifications.recorded();
+      return counts;
+    },
     export: async (destination) => (await import("../transfer/export.js")).exportAll(engine, destination),
     subscribe: (...given) => engine.subscribe(...given),
     unsubscribe: (name) => engine.unsubscribe(name),

@@ -62,6 +62,7 @@ export type ChangeBody =
       pulled: PulledHead[];
       accounts?: true;
       privacyOf?: AccountKey[];
+      notifications?: true;
     }
   /** A worker applied these changes to the shared cache. */
   | ({ kind: "settled" } & Settlement)

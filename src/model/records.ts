@@ -1,6 +1,12 @@
 import { z } from "zod";
 import { nameField, timeField } from "./fields.js";
 import { accountEditSchema, followSchema, newPostSchema, postRefSchema, targetSchema } from "./inputs.js";
+import { NOTIFICATION_TYPES } from "./notifications.js";
+import { parsePostId } from "./post-id.js";
+
+const postIdField = z
+  .string()
+  .refine((id) => parsePostId(id) !== undefined, "must be one that an export gave");
 
 const reactionRecord = z.strictObject({ post: postRefSchema, reaction: nameField, account: nameField });
 
@@ -21,6 +27,23 @@ export const recordSchema = z.discriminatedUnion("kind", [
     kind: z.literal("erasure"),
     hash: z.string().regex(/^[\w-]{22}$/, "must be one that an export gave"),
     erasedAt: timeField,
+  }),
+  /** One actor of one of an account's groups. Those of a group come together, the earliest first. */
+  z.strictObject({
+    kind: z.literal("notification"),
+    account: nameField,
+    type: z.enum(NOTIFICATION_TYPES),
+    actor: nameField,
+    /** The post that the group is about, and the kind of its reactions. */
+    post: postIdField.optional(),
+    reaction: nameField.optional(),
+    /** The actor's post that caused it. */
+    via: postIdField.optional(),
+    createdAt: timeField,
+    /** It begins its group. */
+    first: z.boolean(),
+    seen: z.boolean(),
+    read: z.boolean(),
   }),
   newPostSchema.extend({
     kind: z.literal("post"),

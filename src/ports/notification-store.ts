@@ -14,6 +14,8 @@ export interface MemberKey {
   topic: string;
 }
 
+export const causeOf = ({ actor, recipient, topic }: MemberKey): string => `${actor} ${recipient} ${topic}`;
+
 export interface Member {
   actor: AccountKey;
   /** Of the change that caused it. */
@@ -32,16 +34,39 @@ export interface Subject {
 
 export type NewMember = MemberKey & Member & Subject;
 
+/** A reply, a quote or a mention is a group of its own, about the very post that caused it. */
+const isOwnGroup = ({ post, via }: Pick<NewMember, "post" | "via">): boolean => via !== null && via === post;
+
+export const isBareRepost = (member: NewMember): boolean => member.via !== null && !isOwnGroup(member);
+
+export function topicOf(member: Subject & Pick<Member, "via">): string {
+  const about = isOwnGroup(member) ? "post" : member.type;
+  return [about, member.post, member.kind].filter((part) => part !== null).join(" ");
+}
+
+/** Whether a cause of this topic can come again once it is undone. One that is a post of its own cannot. */
+export const canRepeat = (topic: string): boolean => !topic.startsWith("post ");
+
+/** A member as it moves between databases. Those of one group come together, the earliest first. */
+export interface MovedMember extends NewMember {
+  /** It begins its group. */
+  first: boolean;
+  seen: boolean;
+  read: boolean;
+}
+
 /** What one change of the log does to notifications. */
-export type Effect = { position: number } & (
+export type Effect = { position: number; timeMs: number } & (
   | { add: NewMember }
   | { remove: MemberKey }
   | { removeVia: PostId }
   /** This account's privacy has changed. */
   | { privacy: AccountKey }
+  /** An import has stored members, which show once the lease's position has passed them. */
+  | { imported: true }
 );
 
-/** A group is seen if its id is at most `id`, or its latest position at most `latest`. */
+/** A member is seen if its group's id is at most `id`, or its own position at most `latest`. */
 export interface SeenMarks {
   id: number;
   latest: number;
@@ -50,17 +75,31 @@ export interface SeenMarks {
 export interface GroupState {
   /** The position of its first member, so the order of groups never changes. */
   id: number;
-  /** The position of the last member to join. */
-  latest: number;
+  /** The members up to this position were seen before they were put in it: they were imported, or have come back. */
+  seenTo: number;
   read: boolean;
 }
 
-export function isSeen({ id, latest, read }: GroupState, marks: SeenMarks): boolean {
-  return read || id <= marks.id || latest <= marks.latest;
+/** Whether the member at this position is seen. A group is seen if the latest of its members that shows is. */
+export function isSeen({ id, seenTo, read }: GroupState, position: number, marks: SeenMarks): boolean {
+  return read || id <= marks.id || position <= marks.latest || position <= seenTo;
 }
+
+export interface Standing {
+  /** Every notification up to here has been recorded. */
+  position: number;
+  seen: SeenMarks;
+  /** It rises whenever the recipient's groups change. */
+  version: number;
+}
+
+/** What a recipient has seen, or which of its groups it has read. */
+export type Mark = { recipient: AccountKey } & ({ seen: SeenMarks } | { read: readonly number[] });
 
 /** A group without the actors that are avoided or erased. */
 export interface GroupRow extends GroupState, Subject {
+  /** The position of the last member to join. */
+  latest: number;
   /**
    * The latest few of the members that are counted ahead of time, and all of those that cannot be: reposts that are
    * not open to everyone. The latest comes first.
@@ -73,7 +112,8 @@ export interface GroupRow extends GroupState, Subject {
 export interface GroupQuery extends Range {
   /** Which of a group's positions the range is of. */
   by: "id" | "latest";
-  unreadOnly?: boolean;
+  /** Only the unread groups, and with no count of their `others`. */
+  forBadge?: boolean;
 }
 
 export interface WebhookKey {
@@ -113,17 +153,19 @@ export interface NotificationStore {
    * Gives false, and does nothing, if another holder has the lease.
    */
   record(holder: string, effects: readonly Effect[], upTo: number, webhooks: boolean): Promise<boolean>;
-  /** The position up to which every notification has been recorded, and what the recipient has seen. */
-  standing(recipient: AccountKey): Promise<{ position: number; seen: SeenMarks }>;
+  standing(recipient: AccountKey): Promise<Standing>;
   /** `avoided` is how many mutes and blocks the recipient has, which decides how it is cheapest to leave them out. */
   groups(recipient: AccountKey, avoided: number, query: GroupQuery): Promise<GroupRow[]>;
   /** Undefined once it has been undone. */
   member(delivery: ClaimedWebhook): Promise<Member | undefined>;
-  /** Marks only ever rise. */
-  markSeen(recipient: AccountKey, marks: SeenMarks): Promise<void>;
-  markRead(recipient: AccountKey, groups: readonly number[]): Promise<void>;
-  /** Removes some of the members from before a time, and gives whether there were any. */
-  expire(beforeMs: number): Promise<boolean>;
+  /** Notes that a webhook will not be sent. If that is because its cause was undone, a repeat is announced after all. */
+  withhold(delivery: WebhookKey): Promise<void>;
+  /** Those of these groups that exist and are unread. */
+  unread(recipient: AccountKey, groups: readonly number[]): Promise<number[]>;
+  /** In one transaction. Marks only ever rise. */
+  mark(marks: readonly Mark[]): Promise<void>;
+  /** Removes some of the members from before one time, and of those undone before another. Gives whether there were any. */
+  expire(beforeMs: number, undoneBeforeMs: number): Promise<boolean>;
   /** Removes some of what erased accounts received or caused, and gives whether there was any. */
   purge(accounts: readonly AccountKey[]): Promise<boolean>;
 }

@@ -5,7 +5,7 @@ import type { PostId } from "../model/post-id.js";
 import type { LinkKind } from "../model/relations.js";
 import type { Backlog, Leases } from "./coordination.js";
 import type { Monitoring } from "./monitoring.js";
-import type { NotificationStore } from "./notification-store.js";
+import type { MovedMember, NotificationStore } from "./notification-store.js";
 import type { AccountRow, ErasureRow, LinkRow, PostRow, ReactionRow, StoredPost, TallyRow } from "./rows.js";
 import type { WriteTransaction } from "./write-transaction.js";
 
@@ -129,6 +129,7 @@ export type DumpChunk = { names: ReadonlyMap<AccountKey, AccountRow> } & (
   | { posts: StoredPost[] }
   | { reactions: ReactionRow[] }
   | { erasedNames: ErasedName[] }
+  | { notifications: MovedMember[] }
 );
 
 /** The truth. While it cannot be reached, calls reject quickly with `unavailable`. */

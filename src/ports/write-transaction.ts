@@ -1,6 +1,7 @@
 import type { AccountKey, Change } from "../model/change.js";
 import type { ErasedName } from "../model/erased-name.js";
 import type { PostId } from "../model/post-id.js";
+import type { MemberKey, MovedMember } from "./notification-store.js";
 import type { AccountRow, ErasureRow, LinkRow, ReactionRow, StoredPost, TallyRow } from "./rows.js";
 
 /** `before` is undefined for a new row, and `after` for one that is removed. */
@@ -20,6 +21,8 @@ export interface Delta {
   /** Each replaces any with its hash. */
   erasedNames: ErasedName[];
   mentions: [account: AccountKey, post: PostId][];
+  /** From an import. They raise no webhooks. */
+  notifications: MovedMember[];
   changes: Change[];
   head: Head;
 }
@@ -46,6 +49,8 @@ export interface WriteTransaction {
   links(pairs: readonly [actor: AccountKey, target: AccountKey][]): Promise<LinkRow[]>;
   reactions(keys: readonly [account: AccountKey, post: PostId, kind: string][]): Promise<ReactionRow[]>;
   tallies(posts: readonly PostId[]): Promise<TallyRow[]>;
+  /** Those of these causes that are among their recipients' notifications. */
+  notified(causes: readonly MemberKey[]): Promise<MemberKey[]>;
   /** The highest id taken in each of these milliseconds that has any. */
   lastIds(timesMs: readonly number[]): Promise<PostId[]>;
   save(delta: Delta): Promise<void>;

@@ -4,7 +4,8 @@ import type { Settings } from "./definitions.js";
 const WEIGHTS = {
   inboxes: 32,
   posts: 16,
-  sourceIndexes: 11,
+  sourceIndexes: 9,
+  unreadGroups: 2,
   followerLists: 8,
   tallies: 4,
   recentReactions: 4,

@@ -47,7 +47,7 @@ async function replaceFile(
 
 /** Writes one snapshot of everything as JSON Lines, gzipped if the path ends in `.gz`. */
 export async function exportAll(
-  engine: Pick<Engine, "exportRecords">,
+  engine: Pick<Engine, "exportRecords" | "notifications">,
   destination: ExportDestination,
   { signal }: ExportOptions = {},
 ): Promise<{ records: number }> {
@@ -57,6 +57,7 @@ export async function exportAll(
   let records = 0;
   async function* lines(): AsyncGenerator<string> {
     yield toLines([HEADER]);
+    await engine.notifications.recorded();
     for await (const chunk of engine.exportRecords()) {
       records += chunk.length;
       yield toLines(chunk);

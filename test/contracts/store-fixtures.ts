@@ -109,6 +109,7 @@ export async function save(transaction: WriteTransaction, given: Rows): Promise<
     reactions: [],
     tallies: [],
     erasures: [],
+    notifications: [],
     erasedNames: [],
     mentions: [],
     ...some,

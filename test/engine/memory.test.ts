@@ -11,6 +11,7 @@ import { Generations } from "../../src/engine/caches/generations.js";
 import { PostTable } from "../../src/engine/caches/post-table.js";
 import { ReadAhead } from "../../src/engine/caches/read-ahead.js";
 import { createRowCaches, reactionKey } from "../../src/engine/caches/row-caches.js";
+import { unreadKey } from "../../src/engine/caches/unread-groups.js";
 import { Counters } from "../../src/engine/counters.js";
 import { History } from "../../src/engine/live/history.js";
 import { Router } from "../../src/engine/routing/router.js";
@@ -119,6 +120,11 @@ describe("a cache that has been offered more than its budget", () => {
     "recent reactions": rows("recentReactions", () => keys.slice(0, posts.length)),
     "older reactions": rows("olderReactions", () => posts.map((post, at) => reactionKey(at + 1, post))),
     "names' erasures": rows("nameErasures", () => keys),
+    "unread groups": rows("unreadGroups", () =>
+      keys
+        .slice(0, 3_000)
+        .map((key) => unreadKey(key, 0, { by: "id", after: 0, upTo: 2 ** 50, limit: 9 }, 1, 0)),
+    ),
     async names() {
       const names = new AccountKeys(store.accounts, new Set(), BUDGET);
       for (const key of keys) await names.find(nameOf(key));

@@ -39,9 +39,13 @@ export async function populate(feeds: FeedApi & OperatorApi): Promise<string[]> 
   await feeds.block("zoë/雪", "cyd");
   await feeds.post({ author: "leaver", text: "Goodbye" });
   await feeds.erase("leaver");
+  await feeds.react(first.id, "wow", "ada");
   await feeds.follow("dee", "ada");
   const notified = async () => (await feeds.notifications("ada")).items.some(({ type }) => type === "follow");
   await waitUntil("the last notification", notified);
+  await feeds.unreact(first.id, "wow", "ada");
+  const undone = async () => (await feeds.notifications("bob")).items.every(({ kind }) => kind !== "wow");
+  await waitUntil("a notification to be undone", undone);
   const { items, newer } = await feeds.notifications("bob");
   await feeds.markSeen("bob", newer);
   await feeds.markRead("bob", [items[0].id]);

@@ -7,24 +7,33 @@ import { waitUntil } from "../support/servers/process.js";
 import { start } from "./support.js";
 
 const ACTORS = ["a", "b", "c", "d", "e", "f", "g", "h"];
+const TAGS = ["tag:tea", "tag:spoilers"];
 const ME = "me";
 
 interface Cause {
   actor: string;
   topic: string;
   /** The actor's post. */
-  via?: { id: string; followersOnly: boolean };
+  via?: { id: string; followersOnly: boolean; feed?: string };
+  /** Its place among all causes. */
+  order: number;
+  seen: boolean;
 }
 
 interface Group {
   topic: string;
   causes: Cause[];
-  seen: boolean;
+  /** Any of it has been seen, so it takes no new actors. */
+  closed: boolean;
   read: boolean;
 }
 
 class Model {
-  groups: Group[] = [];
+  /** The newest first, and with those that have been emptied. */
+  readonly groups: Group[] = [];
+  /** What was undone after it had been seen, and where it stood. */
+  readonly undone = new Map<string, [Group, Cause]>();
+  made = 0;
   readonly muted = new Set<string>();
   readonly blocked = new Set<string>();
   readonly followed = new Set<string>();
@@ -34,22 +43,39 @@ class Model {
     return this.groups.some(({ causes }) => causes.some((one) => one.actor === actor && one.topic === topic));
   }
 
-  add(cause: Cause) {
-    if (this.has(cause.actor, cause.topic)) return;
-    const open = this.groups.find(({ topic, seen }) => topic === cause.topic && !seen);
-    if (open) open.causes.unshift(cause);
-    else this.groups.unshift({ topic: cause.topic, causes: [cause], seen: false, read: false });
+  add(given: Omit<Cause, "order" | "seen">) {
+    const { actor, topic } = given;
+    if (this.has(actor, topic)) return;
+    const [old, before] = this.undone.get(`${actor} ${topic}`) ?? [];
+    this.undone.delete(`${actor} ${topic}`);
+    const cause = { ...given, order: before?.order ?? ++this.made, seen: Boolean(before) };
+    const group =
+      old ?? this.groups.find((one) => one.topic === topic && !one.closed && one.causes.length > 0);
+    if (group) group.causes = [cause, ...group.causes].sort((one, other) => other.order - one.order);
+    else this.groups.unshift({ topic, causes: [cause], closed: false, read: false });
   }
 
   remove(actor: string, topic?: string) {
-    for (const group of this.groups)
-      group.causes = group.causes.filter((one) => one.actor !== actor || (topic && one.topic !== topic));
-    this.groups = this.groups.filter(({ causes }) => causes.length > 0);
+    for (const group of this.groups) {
+      const gone = group.causes.filter((one) => one.actor === actor && (!topic || one.topic === topic));
+      group.causes = group.causes.filter((one) => !gone.includes(one));
+      for (const cause of gone) if (cause.seen) this.undone.set(`${actor} ${cause.topic}`, [group, cause]);
+    }
+    if (!topic)
+      for (const key of this.undone.keys()) if (key.startsWith(`${actor} `)) this.undone.delete(key);
+  }
+
+  see(groups: Group[], upTo = Infinity) {
+    for (const group of groups) {
+      for (const cause of group.causes) cause.seen ||= cause.order <= upTo;
+      group.closed ||= group.causes.some(({ seen }) => seen);
+    }
   }
 
   shows = ({ actor, via }: Cause) =>
     !this.muted.has(actor) &&
     !this.blocked.has(actor) &&
+    !this.muted.has(via?.feed ?? "") &&
     (!via || this.followed.has(actor) || !(via.followersOnly || this.private.has(actor)));
 
   shown() {
@@ -85,14 +111,23 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
         },
         async (actor) => {
           const reply = random() < 0.5;
-          const { id } = await feeds.post({ author: actor, notify: [ME], replyTo: reply ? mine : null });
+          const feed = pick(random, TAGS);
+          const { id } = await feeds.post({
+            author: actor,
+            feeds: [feed],
+            notify: [ME],
+            replyTo: reply ? mine : null,
+          });
           model.add({
             actor,
             topic: `${reply ? "reply" : "mention"} ${id}`,
-            via: { id, followersOnly: false },
+            via: { id, followersOnly: false, feed },
           });
         },
-        (actor) => (toggle(model.muted, actor) ? feeds.mute(ME, actor) : feeds.unmute(ME, actor)),
+        (actor) => {
+          const target = actor;
+          return toggle(model.muted, target) ? feeds.mute(ME, target) : feeds.unmute(ME, target);
+        },
         (actor) => feeds.updateAccount(actor, { private: toggle(model.private, actor) }),
         async (actor) => {
           if (model.blocked.has(actor)) return;
@@ -101,7 +136,8 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
       ];
       const undoings: typeof steps = [
         async (actor) => {
-          const cause = model.groups.flatMap(({ causes }) => causes).find((one) => one.actor === actor);
+          const causes = model.groups.flatMap(({ causes }) => causes).filter((one) => one.actor === actor);
+          const cause = pick(random, causes);
           if (!cause) return;
           model.remove(actor, cause.topic);
           if (cause.via) await feeds.deletePost(cause.via.id);
@@ -123,6 +159,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
         },
       ];
 
+      let earlier = { newer: (await feeds.notifications(ME)).newer, made: 0 };
       for (let round = 0; round < 25; round++) {
         for (let count = 0; count < 8; count++) await pick(random, steps)(pick(random, ACTORS));
         // Within one pass, what is undone is never added, and would give its group another place.
@@ -142,8 +179,9 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
         expect(
           items.map(({ type, actors, count, seen, read }) => ({ type, actors, count, seen, read })),
         ).toEqual(
-          shown.map(({ topic, causes, seen, read }) => {
+          shown.map(({ topic, causes, read }) => {
             const actors = causes.filter(model.shows).map(({ actor }) => actor);
+            const seen = causes.find(model.shows)?.seen;
             return {
               type: topic.split(" ")[0],
               actors: actors.slice(0, 3),
@@ -160,15 +198,21 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
 
         const at = Math.floor(random() * items.length);
         const [item, group, choice] = [items[at], shown[at], random()];
-        if (!item || !group) continue;
-        if (choice < 0.4) {
+        const now = { newer: first.newer, made: model.made };
+        if (item && group && choice < 0.3) {
           await feeds.markRead(ME, [item.id]);
-          Object.assign(group, { seen: true, read: true });
-        } else if (choice < 0.6) {
-          const byId = choice < 0.5;
-          await feeds.markSeen(ME, byId ? item.id : first.newer);
-          for (const one of model.groups.slice(byId ? model.groups.indexOf(group) : 0)) one.seen = true;
+          model.see([group]);
+          group.read = true;
+        } else if (item && group && choice < 0.45) {
+          await feeds.markSeen(ME, item.id);
+          model.see(model.groups.slice(model.groups.indexOf(group)));
+        } else if (choice < 0.75) {
+          // The last round's cursor leaves out what has come since.
+          const { newer, made } = choice < 0.55 ? now : earlier;
+          await feeds.markSeen(ME, newer);
+          model.see(model.groups, made);
         }
+        earlier = now;
       }
     },
   );

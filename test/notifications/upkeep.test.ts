@@ -50,6 +50,25 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     expect([await unread(store), await store.notifications.outbox.depth()]).toEqual([0, 2]);
   });
 
+  it("keeps one webhook for a repeat, and makes a new one only if the first was withheld", async () => {
+    const { world, feeds, store, pass, hold } = await byHand();
+    const { notifications } = store;
+    const claim = (ended = []) =>
+      notifications.outbox.exchange(ended, { nowMs: world.nowMs, untilMs: world.nowMs, limit: 9 });
+    const record = (write: "follow" | "unfollow") => feeds[write]("bob", "ada").then(() => pass("test"));
+    await hold("test");
+    for (const write of ["follow", "unfollow", "follow"] as const) await record(write);
+    const waiting = await claim();
+    expect(await Promise.all(waiting.map(notifications.member))).toMatchObject([{ position: 3 }]);
+
+    await record("unfollow");
+    expect(await notifications.member(waiting[0])).toBeUndefined();
+    await notifications.withhold(waiting[0]);
+    expect(await claim(waiting)).toEqual([]);
+    await record("follow");
+    expect(await claim()).toMatchObject([{ position: 5 }]);
+  });
+
   it("purges what an erased account received and caused, and adds nothing for it later", async () => {
     const { feeds, store, keyOf, pass, hold } = await byHand();
     await hold("test");

@@ -2,6 +2,7 @@ import type { AccountKey } from "../../model/change.js";
 import type { AccountRow } from "../../ports/rows.js";
 import type { DumpChunk } from "../../ports/store.js";
 import type { Driver, Value } from "./driver.js";
+import { dumpMembers } from "./notifications/transfer.js";
 import { Selector } from "./select.js";
 import {
   ACCOUNTS,
@@ -62,9 +63,14 @@ export async function* dump(driver: Driver): AsyncIterable<DumpChunk> {
       yield { reactions, names: await namesOf(reactions.map(({ account }) => account)) };
     }
 
-    // Last, or an import would skip the accounts that have taken these names since.
+    // After the rest, or an import would skip the accounts that have taken these names since.
     for await (const erasedNames of pages(select, ERASED_NAMES, { hash: "" })) {
       yield { erasedNames, names: new Map() };
+    }
+
+    for await (const notifications of dumpMembers(snapshot, driver.dialect, CHUNK_ROWS)) {
+      const names = await namesOf(notifications.flatMap(({ actor, recipient }) => [actor, recipient]));
+      yield { notifications, names };
     }
   } finally {
     await snapshot.close();

@@ -4,6 +4,7 @@ import type { WriteTransaction } from "../../ports/write-transaction.js";
 import { type Dialect, encodeRows, rowsOf, type Session } from "./driver.js";
 import { erasedNames } from "./erasures.js";
 import { lockHead } from "./log.js";
+import { notified } from "./notifications/add.js";
 import { saveDelta } from "./save-delta.js";
 import { Selector } from "./select.js";
 import { ACCOUNTS, LINKS, POSTS, REACTIONS, TALLIES } from "./tables.js";
@@ -95,6 +96,7 @@ export async function beginWrite(session: Session, dialect: Dialect): Promise<Wr
       ),
     reactions: (keys) => select.matching(REACTIONS, REACTIONS.key, keys),
     tallies: (posts) => select.whereIn(TALLIES, "post_id", posts),
+    notified: (causes) => notified(session, dialect, causes),
     lastIds: (timesMs) => lastIds(session, dialect, locked.lastPost, timesMs),
     save: (delta) => saveDelta(session, dialect, locked, delta),
   };

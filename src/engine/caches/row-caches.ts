@@ -13,6 +13,7 @@ import type { Context } from "../context.js";
 import { profileJson } from "../rules/profile-json.js";
 import { PostTable } from "./post-table.js";
 import { RowCache } from "./row-cache.js";
+import { createUnreadGroups, type UnreadStretch } from "./unread-groups.js";
 
 /** The part of an account that a post does not change. */
 export interface ProfileRow {
@@ -46,6 +47,8 @@ export interface RowCaches {
   olderReactions: RowCache<string, ReactionRow[]>;
   /** When the account's name was last erased, before it was this account's. Only an import changes that. */
   nameErasures: RowCache<AccountKey, { timeMs: number | undefined }>;
+  /** Under `unreadKey`. */
+  unreadGroups: RowCache<string, UnreadStretch>;
 }
 
 /** Measured, as are the other sizes here: test/engine/memory.test.ts holds them to the heap. */
@@ -148,6 +151,8 @@ export function createRowCaches({ store, settings, counters }: Context): RowCach
         return new Map(rows.map(({ key, erased }, at) => [key, { timeMs: erased ? Infinity : times[at] }]));
       },
     }),
+
+    unreadGroups: createUnreadGroups(store.notifications, budgets.unreadGroups),
 
     olderReactions: new RowCache({
       budgetBytes: budgets.olderReactions,

@@ -105,6 +105,11 @@ export class View {
     return this.privacyChangedAt > since || this.relationChanges.at(reader) > since;
   }
 
+  /** The reader's follows, mutes and blocks have not changed after this position, and it rises when they do. */
+  relationsChangedAt(reader: AccountKey): number {
+    return this.relationChanges.at(reader);
+  }
+
   /** Returns false, and applies nothing, if the view has to be replaced instead. */
   advance(commits: readonly Commit[]): boolean {
     if (this.shared && commits.some(({ changes }) => changes[0]?.kind === "epoch")) return false;

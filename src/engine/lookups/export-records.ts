@@ -3,6 +3,7 @@ import { timeOf } from "../../model/post-id.js";
 import type { TransferRecord } from "../../model/records.js";
 import { LINK } from "../../model/relations.js";
 import type { Post } from "../../model/types.js";
+import type { MovedMember } from "../../ports/notification-store.js";
 import type { AccountRow, LinkRow, StoredPost } from "../../ports/rows.js";
 import type { DumpChunk } from "../../ports/store.js";
 
@@ -49,11 +50,29 @@ function postRecord(
   };
 }
 
+function notificationRecord(names: Names, member: MovedMember): TransferRecord {
+  const { type, post, kind, via, first, seen, read } = member;
+  return {
+    kind: "notification",
+    account: nameOf(names, member.recipient) as string,
+    type,
+    actor: nameOf(names, member.actor) as string,
+    post: post?.toString(),
+    reaction: kind ?? undefined,
+    via: via?.toString(),
+    createdAt: new Date(member.timeMs).toISOString(),
+    first,
+    seen,
+    read,
+  };
+}
+
 /** What was deleted or undone goes too, so that in the new database it still holds against retries and backfills. */
 export function toRecords(chunk: DumpChunk): TransferRecord[] {
   const { names } = chunk;
   if ("links" in chunk) return chunk.links.flatMap((link) => linkRecord(names, link) ?? []);
   if ("posts" in chunk) return chunk.posts.map((post) => postRecord(names, post));
+  if ("notifications" in chunk) return chunk.notifications.map((member) => notificationRecord(names, member));
   if ("erasedNames" in chunk) {
     return chunk.erasedNames.map(({ hash, timeMs }) => ({
       kind: "erasure",

@@ -1,5 +1,5 @@
 import type { AccountKey, Change, Source } from "../../model/change.js";
-import type { Effect, Subject } from "../../ports/notification-store.js";
+import { type Effect, type Subject, topicOf } from "../../ports/notification-store.js";
 
 /** One actor's doing, as it concerns one recipient. */
 interface Cause extends Subject {
@@ -9,12 +9,6 @@ interface Cause extends Subject {
 }
 
 const NOTHING = { post: null, kind: null, via: null };
-
-function topicOf({ type, post, kind, via }: Cause): string {
-  // A reply, a quote or a mention is a group of its own.
-  const about = via !== null && via === post ? "post" : type;
-  return [about, post, kind].filter((part) => part !== null).join(" ");
-}
 
 function causesOfPost({ id, sources, parent, notify = [] }: Change<"post.created">): Cause[] {
   const own = { actor: (sources[0] as Source).key, kind: null, via: BigInt(id), post: BigInt(id) };
@@ -52,14 +46,17 @@ function causesOf(change: Change): Cause[] {
 
 /** Mutes, blocks and visibility play no part here: they can change, so they are applied when a group is read. */
 export function effectsOf(change: Change, timeMs: number): Effect[] {
-  const { position } = change;
-  if (change.kind === "post.deleted") return [{ position, removeVia: BigInt(change.id) }];
-  if (change.kind === "account.updated" && change.privacy) return [{ position, privacy: change.account }];
-  if (change.kind === "imported") return (change.privacyOf ?? []).map((privacy) => ({ position, privacy }));
+  const when = { position: change.position, timeMs };
+  if (change.kind === "post.deleted") return [{ ...when, removeVia: BigInt(change.id) }];
+  if (change.kind === "account.updated" && change.privacy) return [{ ...when, privacy: change.account }];
+  if (change.kind === "imported") {
+    const effects = (change.privacyOf ?? []).map((privacy): Effect => ({ ...when, privacy }));
+    return change.notifications ? [...effects, { ...when, imported: true }] : effects;
+  }
   return causesOf(change)
     .filter(({ actor, recipient }) => actor !== recipient)
     .map((cause): Effect => {
-      const member = { ...cause, topic: topicOf(cause), position, timeMs };
-      return change.kind.endsWith(".created") ? { position, add: member } : { position, remove: member };
+      const member = { ...cause, topic: topicOf(cause), ...when };
+      return change.kind.endsWith(".created") ? { ...when, add: member } : { ...when, remove: member };
     });
 }

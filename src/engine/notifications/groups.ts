@@ -6,10 +6,11 @@ import {
   isSeen,
   type Member,
   type SeenMarks,
+  type Standing,
 } from "../../ports/notification-store.js";
 import type { Context } from "../context.js";
 import { withField } from "../page-json.js";
-import { ANY_POST, admit, POSTS_PER_BATCH, type Shown } from "../rules/admit.js";
+import { ANY_POST, admit, type Shown } from "../rules/admit.js";
 import { Facts } from "../rules/facts.js";
 import { NO_EXTRAS, postJson } from "../rules/present.js";
 import type { Reading } from "../rules/reading.js";
@@ -23,56 +24,63 @@ export interface Group extends GroupRow {
 
 /** One recipient's groups, for one read. The list, the badge and webhooks all come through here. */
 export class Groups {
+  readonly viewer: Viewer;
+  /** Every notification up to here is recorded, and within the read. */
+  readonly position: number;
+  readonly marks: SeenMarks;
+  readonly version: number;
+
   private constructor(
     private readonly context: Context,
-    private readonly reading: Reading,
-    private readonly viewer: Viewer,
-    /** Every notification up to here is recorded, and within the read. */
-    readonly position: number,
-    readonly marks: SeenMarks,
-  ) {}
-
-  static async open(context: Context, reading: Reading): Promise<Groups> {
-    const viewer = reading.viewer as Viewer;
-    const { position, seen } = await context.store.notifications.standing(viewer.key);
-    return new Groups(context, reading, viewer, Math.min(position, reading.position), seen);
+    readonly reading: Reading,
+    { position, seen, version }: Standing,
+  ) {
+    this.viewer = reading.viewer as Viewer;
+    this.position = Math.min(position, reading.position);
+    this.marks = seen;
+    this.version = version;
   }
 
-  /** Those that do not show come too, so that the caller knows how far it has got. Counting needs no posts kept. */
-  async load(query: GroupQuery, keepPosts = true): Promise<Group[]> {
-    const rows = await this.context.store.notifications.groups(
-      this.viewer.key,
-      this.viewer.avoidedCount,
-      query,
+  static async open(context: Context, reading: Reading): Promise<Groups> {
+    return new Groups(
+      context,
+      reading,
+      await context.store.notifications.standing((reading.viewer as Viewer).key),
     );
+  }
+
+  /** Those of these posts that a notification may tell of. */
+  async posts(ids: readonly PostId[]): Promise<Map<PostId, Shown>> {
+    const posts = new Map<PostId, Shown>();
+    for (const post of await admit(this.reading, ids, ANY_POST)) posts.set(post.id, post);
+    return posts;
+  }
+
+  /** Those that do not show come too, so that the caller knows how far it has got. */
+  async load(query: GroupQuery): Promise<Group[]> {
+    const { key, avoidedCount } = this.viewer;
+    const rows = await this.context.store.notifications.groups(key, avoidedCount, query);
     const ids = new Set<PostId | null>();
     for (const { post, members } of rows) {
       ids.add(post);
       for (const { via } of members) ids.add(via);
     }
     ids.delete(null);
-    const wanted = [...ids] as PostId[];
-    const posts = new Map<PostId, Shown | undefined>();
-    for (let at = 0; at < wanted.length; at += POSTS_PER_BATCH) {
-      for (const post of await admit(this.reading, wanted.slice(at, at + POSTS_PER_BATCH), ANY_POST))
-        posts.set(post.id, keepPosts ? post : undefined);
-    }
+    const posts = await this.posts([...ids] as PostId[]);
     const shows = (id: PostId | null): boolean => id === null || posts.has(id);
-    // In place: a spread would give each of a badge's thousand groups a shape of its own.
-    return rows.map((row) =>
-      Object.assign(row, {
-        members: shows(row.post) ? row.members.filter(({ via }) => shows(via)) : [],
-        seen: isSeen(row, this.marks),
-        shown: posts.get(row.post as PostId),
-      }),
-    );
+    return rows.map((row) => {
+      const members = shows(row.post) ? row.members.filter(({ via }) => shows(via)) : [];
+      const seen = isSeen(row, members[0]?.position ?? 0, this.marks);
+      // In place: a spread would give each group a shape of its own.
+      return Object.assign(row, { members, seen, shown: posts.get(row.post as PostId) });
+    });
   }
 
   /** Whether one member counts, be it among the latest or not. */
   async counts({ actor, via }: Member): Promise<boolean> {
     if (this.viewer.mutes(actor) || this.viewer.blocks(actor) || this.reading.view.erased.has(actor))
       return false;
-    return via === null || (await admit(this.reading, [via], ANY_POST)).length > 0;
+    return via === null || (await this.posts([via])).size > 0;
   }
 
   /** Serializes groups that show. */

@@ -12,14 +12,18 @@ import { requireOwner } from "../lookups/account-lists.js";
 import { NOBODY } from "../rules/viewer.js";
 import { type Readers, RULES_ONLY } from "../timeline/readers.js";
 import { Wakeup } from "../wakeup.js";
+import { Badges } from "./badge.js";
 import { endpointOf } from "./endpoint.js";
+import { Marker } from "./marker.js";
 import { notificationPage } from "./page.js";
-import { recorder } from "./recorder.js";
+import { recorder, untilRecorded } from "./recorder.js";
 import { LONGEST_WAIT_MS, WEBHOOK_LIFE_MS } from "./retries.js";
 import { WebhookCounters, WebhookSender } from "./webhooks.js";
 
 const TIDY_EVERY_MS = 5_000;
 const OUTBOX_SIZE = 100_000;
+/** A follow, request, reaction or repost that is made again within this time of being undone is no news. */
+const REPEAT_WINDOW_MS = 7 * 24 * 3_600_000;
 
 function marksOf(upTo: string, position: number): SeenMarks {
   if (GROUP_ID.test(upTo) && Number(upTo) <= position) return { id: Number(upTo), latest: 0 };
@@ -34,6 +38,8 @@ function marksOf(upTo: string, position: number): SeenMarks {
 /** Reads and marks notifications; and in a worker, makes, sends and expires them. Each method validates its input. */
 export class Notifications {
   readonly counters = new WebhookCounters();
+  private readonly badges = new Badges();
+  private readonly marker: Marker;
 
   constructor(
     private readonly context: Context,
@@ -41,6 +47,8 @@ export class Notifications {
     private readonly readers: Readers,
     background: Background,
   ) {
+    this.marker = new Marker(context.store.notifications);
+    background.onStop(() => this.marker.drained());
     const endpoint = endpointOf(context.settings);
     if (!context.settings.worker) return;
     const recorded = new Wakeup();
@@ -56,23 +64,25 @@ export class Notifications {
     const [name, query] = [parseAccount(account), parse(pageOptionsSchema, options, "options")];
     requireOwner(name, query.viewer, "notifications");
     return this.readers.read(name, RULES_ONLY, (reading) =>
-      notificationPage(this.context, this.log, reading, query),
+      notificationPage(this.context, this.log, this.badges, reading, query),
     );
   }
 
   async markSeen(account: unknown, request: unknown): Promise<void> {
     const [name, { upTo }] = [parseAccount(account), parse(markSeenSchema, request, "body")];
-    const { notifications } = this.context.store;
     const recipient = await this.keyOf(name);
-    const { position, seen } = await notifications.standing(recipient);
-    const marks = marksOf(upTo, position);
-    if (marks.id > seen.id || marks.latest > seen.latest) await notifications.markSeen(recipient, marks);
+    const { position, seen } = await this.context.store.notifications.standing(recipient);
+    await this.marker.seen(recipient, seen, marksOf(upTo, position));
   }
 
   async markRead(account: unknown, request: unknown): Promise<void> {
     const [name, { ids }] = [parseAccount(account), parse(markReadSchema, request, "body")];
-    if (ids.length > 0)
-      await this.context.store.notifications.markRead(await this.keyOf(name), ids.map(Number));
+    if (ids.length > 0) await this.marker.read(await this.keyOf(name), ids.map(Number));
+  }
+
+  /** For an export, so that it lacks none, and after an import, so that they show. */
+  recorded(): Promise<void> {
+    return untilRecorded(this.context);
   }
 
   private async keyOf(name: string): Promise<number> {
@@ -85,8 +95,8 @@ export class Notifications {
     const dropped = await store.notifications.outbox.shed(retentionClock() - WEBHOOK_LIFE_MS, OUTBOX_SIZE);
     this.counters.webhooksDropped += dropped;
     if (dropped > 0) logger.warn({ dropped }, "gave up on webhooks that were too old, or too many");
-    return (
-      (await store.notifications.expire(retentionClock() - settings.notificationRetention)) || dropped > 0
-    );
+    const beforeMs = retentionClock() - settings.notificationRetention;
+    const undoneBeforeMs = Math.max(beforeMs, retentionClock() - REPEAT_WINDOW_MS);
+    return (await store.notifications.expire(beforeMs, undoneBeforeMs)) || dropped > 0;
   }
 }

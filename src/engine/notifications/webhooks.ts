@@ -133,7 +133,7 @@ export class WebhookSender {
 
   private async send(delivery: ClaimedWebhook): Promise<Failure | undefined> {
     const message = await messageFor(this.context, this.readers, delivery);
-    if (!message) return undefined;
+    if (!message) return void (await this.context.store.notifications.withhold(delivery));
     const failure = await post(this.endpoint, message, this.context.clock(), this.background.signal);
     if (failure === undefined) this.counters.webhooksSent++;
     return failure;

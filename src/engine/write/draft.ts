@@ -3,6 +3,7 @@ import { type ErasedName, hashName } from "../../model/erased-name.js";
 import { FanlineError } from "../../model/errors.js";
 import { firstIdAt, POSTS_PER_MILLISECOND, type PostId, timeOf } from "../../model/post-id.js";
 import { LAST_ACCOUNT_KEY, LINK, type LinkKind } from "../../model/relations.js";
+import { causeOf, type MemberKey, type MovedMember } from "../../ports/notification-store.js";
 import type { AccountRow, ErasureRow, LinkRow, ReactionRow, StoredPost, TallyRow } from "../../ports/rows.js";
 import type { Delta, Head } from "../../ports/write-transaction.js";
 import { DraftRows, GroupedRows, Journal } from "./journal.js";
@@ -15,6 +16,7 @@ export interface Loaded {
   links: LinkRow[];
   reactions: ReactionRow[];
   tallies: TallyRow[];
+  notified: MemberKey[];
   lastIds: PostId[];
 }
 
@@ -33,6 +35,8 @@ export class Draft {
   readonly erasures: DraftRows<string, ErasureRow>;
   readonly erasedNames: DraftRows<string, ErasedName>;
   readonly mentions: DraftRows<string, [account: AccountKey, post: PostId]>;
+  /** Of one that is stored already, only the key is known. */
+  readonly notifications: DraftRows<string, MemberKey | MovedMember>;
   private readonly accounts: DraftRows<AccountKey, AccountRow>;
   private readonly posts: DraftRows<PostId, StoredPost>;
   // These two only lead to a row's key. What they hold may since have been replaced.
@@ -67,6 +71,7 @@ export class Draft {
     this.erasures = new DraftRows<string, ErasureRow>(journal, ({ account }) => String(account), []);
     this.mentions = new DraftRows<string, [AccountKey, PostId]>(journal, String, []);
     this.erasedNames = new DraftRows(journal, ({ hash }) => hash, loaded.erasedNames);
+    this.notifications = new DraftRows(journal, causeOf, loaded.notified);
     this.named = new DraftRows(journal, ({ name }) => name, loaded.accounts);
     this.aliased = new GroupedRows(
       journal,
@@ -211,6 +216,7 @@ export class Draft {
       tallies: this.tallies.changed(),
       mentions: this.mentions.changed().flatMap(({ after }) => (after ? [after] : [])),
       erasedNames: this.erasedNames.changed().flatMap(({ after }) => after ?? []),
+      notifications: this.notifications.changed().flatMap(({ after }) => (after as MovedMember) ?? []),
       erasures: this.erasures.changed().flatMap(({ after }) => after ?? []),
     };
     if (this.changes.length === 0 && Object.values(rows).every(({ length }) => length === 0))

@@ -4,6 +4,7 @@ import { isByExternalId, postNotFound } from "../../model/post-ref.js";
 import type { ImportCounts, ParsedRecord } from "../../model/records.js";
 import { mapIndexed } from "./batch.js";
 import type { Draft } from "./draft.js";
+import { declareNotification, importNotification } from "./import-notification.js";
 import { declareImportedPost, importPost, type Verdict } from "./import-post.js";
 import { Pair, type Recorder, type Relation } from "./links.js";
 import type { Needs, Operation } from "./needs.js";
@@ -11,7 +12,10 @@ import { refuseFuture } from "./post-content.js";
 import { setReaction } from "./reactions.js";
 import { findPost, isLive } from "./thread.js";
 
-type LinkRecord = Exclude<ParsedRecord, { kind: "account" | "post" | "reaction" | "unreaction" | "erasure" }>;
+type LinkRecord = Exclude<
+  ParsedRecord,
+  { kind: "account" | "post" | "reaction" | "unreaction" | "erasure" | "notification" }
+>;
 
 const LINK_RECORDS: Record<LinkRecord["kind"], [relation: Relation, holds: boolean]> = {
   follow: ["follow", true],
@@ -31,6 +35,7 @@ function declare(needs: Needs, record: ParsedRecord): void {
   if (record.kind === "account") needs.account(record.id);
   else if (record.kind === "erasure") needs.nameHashes.add(record.hash);
   else if (record.kind === "post") declareImportedPost(needs, record);
+  else if (record.kind === "notification") declareNotification(needs, record);
   else if ("reaction" in record) needs.reaction(record.account, record.post, record.reaction);
   else {
     const [actor, target] = endsOf(record);
@@ -118,13 +123,15 @@ export function importOperation(records: readonly ParsedRecord[]): Operation<Imp
         if (record.kind === "account") counts[importAccount(draft, record, privacyOf)]++;
         else if (record.kind === "erasure") counts[importErasure(draft, record)]++;
         else if (record.kind === "post") counts[importPost(draft, record, heads)]++;
+        else if (record.kind === "notification") counts[importNotification(draft, record)]++;
         else if ("reaction" in record) counts[importReaction(draft, record, note)]++;
         else counts[importLink(draft, record, note)]++;
       });
       if (counts.added > 0) {
         const pulled = Array.from(heads, ([source, head]): PulledHead => [source, String(head)]);
         const accounts = records.some(({ kind }) => kind === "account") || undefined;
-        draft.log({ kind: "imported", readers: [...readers], pulled, accounts, privacyOf });
+        const notifications = records.some(({ kind }) => kind === "notification") || undefined;
+        draft.log({ kind: "imported", readers: [...readers], pulled, accounts, privacyOf, notifications });
       }
       return counts;
     },

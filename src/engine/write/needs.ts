@@ -16,6 +16,8 @@ export class Needs {
   erasedNames = false;
   /** Hashes of names whose last erasure is wanted, used or not. */
   readonly nameHashes = new Set<string>();
+  /** Causes that may be among the notifications already. */
+  readonly notifications: [actor: string, recipient: string, topic: string][] = [];
   private readonly names = new Set<string>();
   private readonly keys = new Set<AccountKey>();
   private readonly ids = new Set<PostId>();
@@ -89,6 +91,12 @@ export class Needs {
       ),
       reactions: await transaction.reactions(reactions),
       tallies: await transaction.tallies(this.tallies ? posts.map(({ id }) => id) : []),
+      notified: await transaction.notified(
+        whole(
+          this.notifications,
+          ([actor, recipient, topic]) => [keyOf(actor), keyOf(recipient), topic] as const,
+        ).map(([actor, recipient, topic]) => ({ actor, recipient, topic })),
+      ),
       lastIds: await transaction.lastIds([...this.timesMs]),
     };
   }

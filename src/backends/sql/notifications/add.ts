@@ -1,32 +1,29 @@
-import type { AccountKey } from "../../../model/change.js";
 import type { PostId } from "../../../model/post-id.js";
-import {
-  type GroupState,
-  isSeen,
-  type NewMember,
-  type SeenMarks,
-} from "../../../ports/notification-store.js";
+import { causeOf, isBareRepost, type MemberKey, type NewMember } from "../../../ports/notification-store.js";
 import { type Dialect, encodeRows, type Row, rowsOf, type Session } from "../driver.js";
 import { Selector } from "../select.js";
 import { ACCOUNTS } from "../tables.js";
-import { GUARD, lockRecipients, tablesOf } from "./tables.js";
+import { type Arrival, Grouping } from "./grouping.js";
+import { encodeCauses, GUARD, tablesOf } from "./tables.js";
+import { takeUndone } from "./undone.js";
 
-type Guarded = NewMember & { guard: number };
-
-/** A group that takes members. `first` is set if it is new. */
-interface OpenGroup {
-  recipient: AccountKey;
-  id: number;
-  latest: number;
-  added: number;
-  first?: NewMember;
+/** Those of these causes that are members already. */
+export async function notified(
+  session: Session,
+  dialect: Dialect,
+  causes: readonly MemberKey[],
+): Promise<MemberKey[]> {
+  if (causes.length === 0) return [];
+  const rows = await session.query(
+    `select a, r, t from ${rowsOf(dialect, "$1", { a: "bigint", r: "bigint", t: "text" })} as wanted
+     where (select 1 from ${tablesOf(dialect).members} where actor = a and recipient = r and topic = t) = 1`,
+    [encodeCauses(causes)],
+  );
+  return rows.map(([a, r, t]) => ({ actor: Number(a), recipient: Number(r), topic: t as string }));
 }
 
-const isBareRepost = ({ via, post }: NewMember): boolean => via !== null && via !== post;
-const topicKey = (recipient: unknown, topic: unknown): string => `${recipient} ${topic}`;
-
 /** Leaves out those that are there already, and those from or to an erased account. */
-async function screen(session: Session, dialect: Dialect, given: readonly NewMember[]): Promise<Guarded[]> {
+async function screen(session: Session, dialect: Dialect, given: readonly NewMember[]): Promise<Arrival[]> {
   const keys = new Set(given.flatMap(({ actor, recipient }) => [actor, recipient]));
   const accounts = await new Selector(session, dialect).whereIn(ACCOUNTS, "id", [...keys]);
   const privacy = new Map(accounts.filter(({ erased }) => !erased).map((row) => [row.key, row.private]));
@@ -39,103 +36,56 @@ async function screen(session: Session, dialect: Dialect, given: readonly NewMem
           [dialect.list(reposts)],
         ),
   );
-  const present = await session.query(
-    `select a, r, t from ${rowsOf(dialect, "$1", { a: "bigint", r: "bigint", t: "text" })} as wanted
-     where (select 1 from ${tablesOf(dialect).members} where actor = a and recipient = r and topic = t) = 1`,
-    [encodeRows(given.map(({ actor, recipient, topic }) => [actor, recipient, topic]))],
-  );
-  const taken = new Set(present.map((row) => row.join(" ")));
+  const taken = new Set((await notified(session, dialect, given)).map(causeOf));
   return given.flatMap((member) => {
-    const { actor, recipient, topic, via } = member;
-    const key = `${actor} ${recipient} ${topic}`;
-    if (!privacy.has(actor) || !privacy.has(recipient) || taken.has(key)) return [];
-    taken.add(key);
+    const { actor, recipient, via } = member;
+    if (!privacy.has(actor) || !privacy.has(recipient) || taken.has(causeOf(member))) return [];
+    taken.add(causeOf(member));
     const guard = visibilities.get(via as PostId) ?? (privacy.get(actor) ? "privateAuthor" : "none");
     return { ...member, guard: GUARD[isBareRepost(member) ? guard : "none"] };
   });
 }
 
-async function openGroups(
-  session: Session,
-  dialect: Dialect,
-  members: Guarded[],
-): Promise<Map<string, OpenGroup>> {
-  const { groups } = tablesOf(dialect);
-  const recipients = new Set(members.map(({ recipient }) => recipient));
-  const marks = await lockRecipients(session, dialect, [...recipients]);
-  const unmarked = [...recipients].filter((recipient) => !marks.has(recipient));
-  await session.insert(
-    "notification_marks",
-    ["recipient", "seen_id", "seen_latest"],
-    unmarked.map((key) => [key, 0, 0]),
-  );
-
-  const topics = new Map(
-    members.map(({ recipient, topic }) => [topicKey(recipient, topic), [recipient, topic]]),
-  );
-  const rows = await session.query(
-    `select r, t, (select id || ' ' || latest || ' ' || is_read from ${groups}
-                   where recipient = r and id = (select max(id) from ${groups} where topic = t and recipient = r))
-     from ${rowsOf(dialect, "$1", { r: "bigint", t: "text" })} as wanted`,
-    [encodeRows([...topics.values()])],
-  );
-  const open = new Map<string, OpenGroup>();
-  for (const [key, topic, text] of rows) {
-    if (text === null) continue;
-    const [id, latest, read] = String(text).split(" ").map(Number) as [number, number, number];
-    const [recipient, state]: [AccountKey, GroupState] = [Number(key), { id, latest, read: read === 1 }];
-    if (!isSeen(state, marks.get(recipient) as SeenMarks))
-      open.set(topicKey(key, topic), { recipient, id, latest, added: 0 });
-  }
-  return open;
-}
-
-async function saveGroups(session: Session, dialect: Dialect, groups: OpenGroup[]): Promise<void> {
-  const [created, grown]: [Row[], Row[]] = [[], []];
-  for (const { recipient, id, latest, added, first } of groups) {
-    if (first)
-      created.push([recipient, id, latest, added, first.topic, first.type, first.post, first.kind, 0]);
-    else grown.push([recipient, id, latest, added]);
-  }
-  const columns = ["recipient", "id", "latest", "counted", "topic", "type", "post_id", "kind", "is_read"];
-  await session.insert("notification_groups", columns, created);
-  if (grown.length === 0) return;
+/** A webhook that still waits for a member that was undone is now for its repeat. */
+async function redirectWebhooks(session: Session, dialect: Dialect, moves: Row[]): Promise<void> {
+  if (moves.length === 0) return;
+  const columns = { owner: "bigint", was: "bigint", becomes: "bigint", new_group: "bigint" } as const;
   await session.query(
-    `update ${tablesOf(dialect).groups} set latest = position, counted = counted + added
-     from ${rowsOf(dialect, "$1", { owner: "bigint", group_id: "bigint", position: "bigint", added: "bigint" })} as grown
-     where recipient = owner and id = group_id`,
-    [encodeRows(grown)],
+    `update ${tablesOf(dialect).webhooks} set position = becomes, group_id = new_group
+     from ${rowsOf(dialect, "$1", columns)} as moved where position = was and recipient = owner`,
+    [encodeRows(moves)],
   );
 }
 
-/** Puts each member, in order, in its topic's open group or in a new one. The caller holds the lease's lock. */
+/**
+ * Puts each member, in order, in its topic's open group or in a new one. The caller holds the lease's lock.
+ * A repeat of what was undone raises no second webhook, and if the first was seen it goes back to where that was.
+ */
 export async function addMembers(
   session: Session,
   dialect: Dialect,
   given: readonly NewMember[],
   webhooks: boolean,
 ): Promise<void> {
-  const members = given.length === 0 ? [] : await screen(session, dialect, given);
-  if (members.length === 0) return;
-  const open = await openGroups(session, dialect, members);
-  const rows = members.map((member): Row => {
-    const { recipient, topic, position, guard } = member;
-    const group = open.get(topicKey(recipient, topic)) ?? {
-      recipient,
-      id: position,
-      latest: 0,
-      added: 0,
-      first: member,
-    };
-    open.set(topicKey(recipient, topic), group);
-    group.latest = position;
-    if (guard === GUARD.none) group.added++;
-    return [position, recipient, group.id, member.timeMs, guard, member.actor, topic, member.via];
+  const screened = given.length === 0 ? [] : await screen(session, dialect, given);
+  if (screened.length === 0) return;
+  const undone = await takeUndone(session, dialect, screened);
+  const members = screened.map((member): Arrival => {
+    const before = undone.get(causeOf(member));
+    return before?.seen ? { ...member, ...before } : member;
   });
-  await saveGroups(session, dialect, [...open.values()]);
+  const grouping = await Grouping.load(session, dialect, members);
+  const [rows, announced, moves]: [Row[], Row[], Row[]] = [[], [], []];
+  for (const member of members) {
+    const { position, recipient, timeMs } = member;
+    const [group, before] = [grouping.place(member), undone.get(causeOf(member))];
+    rows.push([position, recipient, group, timeMs, member.guard, member.actor, member.topic, member.via]);
+    if (before && !before.seen) moves.push([recipient, before.position, position, group]);
+    if (webhooks && !before) announced.push([position, recipient, group, timeMs, timeMs, 0]);
+  }
+  await grouping.save(session, dialect);
   const common = ["position", "recipient", "group_id", "time_ms"];
   await session.insert("notification_members", [...common, "guard", "actor", "topic", "via"], rows);
-  if (!webhooks) return;
-  const waiting = rows.map((row): Row => [...row.slice(0, 4), row[3] as number, 0]);
-  await session.insert("webhooks", [...common, "due_ms", "attempts"], waiting);
+  await session.insert("webhooks", [...common, "due_ms", "attempts"], announced);
+  await redirectWebhooks(session, dialect, moves);
 }

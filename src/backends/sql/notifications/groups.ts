@@ -13,7 +13,7 @@ import { GUARD, limitOf, MEMBER_TEXT, tablesOf, toMember } from "./tables.js";
 const ERASURES_COUNTED = 50;
 
 /** One statement, so that counts and names are of one moment. Its cost does not depend on the size of a group. */
-function groupsSql(dialect: Dialect, { by, order, unreadOnly }: GroupQuery): string {
+function groupsSql(dialect: Dialect, { by, order, forBadge }: GroupQuery): string {
   const { groups, members } = tablesOf(dialect);
   const links = dialect.table("links");
   const erasures = dialect.table("erasures");
@@ -27,7 +27,7 @@ function groupsSql(dialect: Dialect, { by, order, unreadOnly }: GroupQuery): str
   const direction = order === "latest" ? "desc" : "asc";
   // SQLite would rather walk the primary key, past all that has been read.
   const index =
-    dialect.name === "sqlite" && unreadOnly && by === "id" ? "indexed by notification_groups_unread" : "";
+    dialect.name === "sqlite" && forBadge && by === "id" ? "indexed by notification_groups_unread" : "";
   return `
     with erased as materialized (
       select account from ${erasures} where purged = 0 order by position desc limit ${ERASURES_COUNTED}
@@ -36,11 +36,11 @@ function groupsSql(dialect: Dialect, { by, order, unreadOnly }: GroupQuery): str
       select target as account from ${links} as link where link.actor = $1 and ${avoiding} and since > 0
       union select account from erased
     )
-    select id, latest, is_read, type, post_id, kind,
+    select id, latest, seen_to, is_read, type, post_id, kind,
       (select string_agg(${MEMBER_TEXT}, ',') from
         (select * ${ofGroup} and guard = ${GUARD.none} order by position desc limit ${NAMED_ACTORS}) as named),
       -- From whichever side is the smaller: the group's members, or the accounts to leave out.
-      case when counted <= ${NAMED_ACTORS} then null
+      case when ${forBadge ? "true" : `counted <= ${NAMED_ACTORS}`} then null
       when counted <= cast($5 as integer) + (select count(*) from erased)
         then (select count(*) ${ofGroup} and guard = ${GUARD.none})
       else counted - (select count(*) from shunned where stored.id =
@@ -52,18 +52,30 @@ function groupsSql(dialect: Dialect, { by, order, unreadOnly }: GroupQuery): str
           where link.actor = stored.recipient and target = member.actor and link.kind = ${LINK.follow}))) end
     from (
       select * from ${groups} ${index}
-      where recipient = $1 and ${by} > $2 and ${by} <= $3 ${unreadOnly ? "and is_read = 0" : ""}
+      where recipient = $1 and ${by} > $2 and ${by} <= $3 ${forBadge ? "and is_read = 0" : ""}
       order by ${by} ${direction} ${limitOf("$4")}
     ) as stored order by ${by} ${direction}`;
 }
 
 const toMembers = (text: unknown): Member[] => (text ? String(text).split(",").map(toMember) : []);
 
-function toGroup([id, latest, read, type, post, kind, namedText, counted, guardedText]: Row): GroupRow {
+function toGroup([
+  id,
+  latest,
+  seenTo,
+  read,
+  type,
+  post,
+  kind,
+  namedText,
+  counted,
+  guardedText,
+]: Row): GroupRow {
   const named = toMembers(namedText);
   return {
     id: Number(id),
     latest: Number(latest),
+    seenTo: Number(seenTo),
     read: Number(read) === 1,
     type: type as NotificationType,
     post: post as PostId | null,

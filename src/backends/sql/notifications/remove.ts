@@ -1,10 +1,15 @@
 import type { AccountKey } from "../../../model/change.js";
 import type { PostId } from "../../../model/post-id.js";
-import type { MemberKey } from "../../../ports/notification-store.js";
+import {
+  canRepeat,
+  type GroupState,
+  isSeen,
+  type MemberKey,
+  type SeenMarks,
+} from "../../../ports/notification-store.js";
 import { type Dialect, encodeRows, type Row, rowsOf, type Session, type Value } from "../driver.js";
-import { GUARD, lockRecipients, tablesOf } from "./tables.js";
-
-const CAUSE = { actor: "bigint", recipient: "bigint", topic: "text" } as const;
+import { CAUSE, encodeCauses, GUARD, tablesOf, touchRecipients } from "./tables.js";
+import { rememberUndone, type Undone } from "./undone.js";
 
 /** Takes members out of groups, or out of their counts. The caller holds the lease's lock. */
 export class MemberEditor {
@@ -17,23 +22,21 @@ export class MemberEditor {
     this.tables = tablesOf(dialect);
   }
 
-  async removeKeys(keys: readonly MemberKey[]): Promise<number> {
-    if (keys.length === 0) return 0;
-    const rows = encodeRows(keys.map(({ actor, recipient, topic }) => [actor, recipient, topic]));
-    return this.remove(`select * from ${rowsOf(this.dialect, "$1", CAUSE)} as wanted`, [rows]);
+  async undo(keys: readonly MemberKey[], nowMs: number): Promise<void> {
+    if (keys.length === 0) return;
+    const wanted = `select * from ${rowsOf(this.dialect, "$1", CAUSE)} as wanted`;
+    await this.remember(await this.remove(wanted, [encodeCauses(keys)]), nowMs);
   }
 
-  async removeVia(posts: readonly PostId[]): Promise<number> {
-    if (posts.length === 0) return 0;
-    return this.removeWhere(this.dialect.inList("via", "$1", "bigint"), [this.dialect.list(posts)]);
+  async undoVia(posts: readonly PostId[], nowMs: number): Promise<void> {
+    if (posts.length === 0) return;
+    const wanted = this.keysWhere(this.dialect.inList("via", "$1", "bigint"));
+    await this.remember(await this.remove(wanted, [this.dialect.list(posts)]), nowMs);
   }
 
-  /** The condition may end in an order and a limit. Gives how many went. */
-  removeWhere(condition: string, parameters: Value[]): Promise<number> {
-    return this.remove(
-      `select actor, recipient, topic from ${this.tables.members} where ${condition}`,
-      parameters,
-    );
+  /** They leave no trace. The condition may end in an order and a limit. Gives how many went. */
+  async removeWhere(condition: string, parameters: Value[]): Promise<number> {
+    return (await this.remove(this.keysWhere(condition), parameters)).length;
   }
 
   /** Brings the guards of these accounts' public reposts in line with their privacy. */
@@ -51,38 +54,75 @@ export class MemberEditor {
     await this.recount(rows);
   }
 
-  private async remove(keys: string, parameters: Value[]): Promise<number> {
-    const rows = await this.session.query(
-      `delete from ${this.tables.members} where (actor, recipient, topic) in (${keys})
-       returning recipient, group_id, case when guard = ${GUARD.none} then -1 else 0 end`,
-      parameters,
-    );
-    await this.recount(rows);
-    return rows.length;
+  private keysWhere(condition: string): string {
+    return `select actor, recipient, topic from ${this.tables.members} where ${condition}`;
   }
 
-  /** Adds each row's step to its group's count, and removes the groups that are left empty. */
-  private async recount(steps: Row[]): Promise<void> {
-    if (steps.length === 0) return;
+  private remember(removed: Undone[], nowMs: number): Promise<void> {
+    return rememberUndone(
+      this.session,
+      removed.filter(({ topic }) => canRepeat(topic)),
+      nowMs,
+    );
+  }
+
+  private async remove(keys: string, parameters: Value[]): Promise<Undone[]> {
+    const rows = await this.session.query(
+      `delete from ${this.tables.members} where (actor, recipient, topic) in (${keys})
+       returning recipient, group_id, case when guard = ${GUARD.none} then -1 else 0 end,
+         actor, topic, position, time_ms`,
+      parameters,
+    );
+    const groups = await this.recount(rows.map((row) => row.slice(0, 3)));
+    return rows.map(([recipient, id, , actor, topic, position, timeMs]) => {
+      const [group, marks] = groups.get(`${recipient} ${id}`) as [GroupState, SeenMarks];
+      return {
+        actor: Number(actor),
+        recipient: Number(recipient),
+        topic: topic as string,
+        group: group.id,
+        position: Number(position),
+        timeMs: Number(timeMs),
+        seen: isSeen(group, Number(position), marks),
+        read: group.read,
+      };
+    });
+  }
+
+  /**
+   * Adds each row's step to its group's count, and removes the groups that are left empty. Gives how each group
+   * stood, under its recipient and id.
+   */
+  private async recount(steps: Row[]): Promise<Map<string, [GroupState, SeenMarks]>> {
+    if (steps.length === 0) return new Map();
     const { session, dialect } = this;
     const { groups, members } = this.tables;
-    await lockRecipients(
+    const marks = await touchRecipients(
       session,
       dialect,
       steps.map(([recipient]) => Number(recipient)),
     );
     const given = `${rowsOf(dialect, "$1", { owner: "bigint", group_id: "bigint", step: "bigint" })} as given`;
     const parameters = [encodeRows(steps)];
-    await session.query(
+    const rows = await session.query(
       `update ${groups} set counted = counted + total
        from (select owner, group_id, sum(step) as total from ${given} group by owner, group_id) as totals
-       where recipient = owner and id = group_id`,
+       where recipient = owner and id = group_id returning recipient, id, seen_to, is_read`,
       parameters,
     );
     await session.query(
       `delete from ${groups} as stored where (recipient, id) in (select owner, group_id from ${given}) and counted = 0
        and (select 1 from ${members} where recipient = stored.recipient and group_id = stored.id limit 1) is null`,
       parameters,
+    );
+    return new Map(
+      rows.map(([recipient, id, seenTo, read]) => [
+        `${recipient} ${id}`,
+        [
+          { id: Number(id), seenTo: Number(seenTo), read: Number(read) === 1 },
+          marks.get(Number(recipient)) as SeenMarks,
+        ],
+      ]),
     );
   }
 }

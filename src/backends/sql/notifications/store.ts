@@ -1,22 +1,22 @@
 import type { AccountKey } from "../../../model/change.js";
 import type { PostId } from "../../../model/post-id.js";
 import {
+  causeOf,
   type Effect,
   type MemberKey,
   type NewMember,
   NOTIFICATIONS_LEASE,
   type NotificationStore,
 } from "../../../ports/notification-store.js";
-import type { Dialect, Driver, Session, Value } from "../driver.js";
+import { type Dialect, type Driver, encodeRows, rowsOf, type Session, type Value } from "../driver.js";
 import { addMembers } from "./add.js";
 import { readGroups } from "./groups.js";
+import { saveMarks } from "./marks.js";
 import { sqlOutbox } from "./outbox.js";
 import { MemberEditor } from "./remove.js";
-import { GUARD, limitOf, lockLease, lockRecipients, MEMBER_TEXT, tablesOf, toMember } from "./tables.js";
+import { GUARD, limitOf, lockLease, MEMBER_TEXT, tablesOf, toMember } from "./tables.js";
 
 const REMOVALS_PER_BATCH = 1_000;
-
-const textOf = ({ actor, recipient, topic }: MemberKey): string => `${actor} ${recipient} ${topic}`;
 
 /** Removals are done first, so whatever a later effect undoes is never added. */
 async function apply(
@@ -30,22 +30,27 @@ async function apply(
   const deletedPosts = new Set<PostId>();
   const privacy = new Set<AccountKey>();
   for (const effect of effects.toReversed()) {
-    if ("remove" in effect) removed.set(textOf(effect.remove), effect.remove);
+    if ("remove" in effect) removed.set(causeOf(effect.remove), effect.remove);
     else if ("removeVia" in effect) deletedPosts.add(effect.removeVia);
     else if ("privacy" in effect) privacy.add(effect.privacy);
-    else if (!removed.has(textOf(effect.add)) && !deletedPosts.has(effect.add.via as PostId))
+    else if (
+      "add" in effect &&
+      !removed.has(causeOf(effect.add)) &&
+      !deletedPosts.has(effect.add.via as PostId)
+    )
       added.push(effect.add);
   }
   const editor = new MemberEditor(session, dialect);
-  await editor.removeKeys([...removed.values()]);
-  await editor.removeVia([...deletedPosts]);
+  const nowMs = effects.at(-1)?.timeMs ?? 0;
+  await editor.undo([...removed.values()], nowMs);
+  await editor.undoVia([...deletedPosts], nowMs);
   await editor.reguard([...privacy]);
   await addMembers(session, dialect, added.reverse(), webhooks);
 }
 
 export function sqlNotifications(driver: Driver): NotificationStore {
   const { dialect } = driver;
-  const { marks, groups, members, webhooks } = tablesOf(dialect);
+  const { marks, groups, members, undone, webhooks } = tablesOf(dialect);
   const leases = dialect.table("leases");
   const ownLease = `name = '${NOTIFICATIONS_LEASE}'`;
 
@@ -54,6 +59,17 @@ export function sqlNotifications(driver: Driver): NotificationStore {
     await lockLease(session, dialect);
     const editor = new MemberEditor(session, dialect);
     return (await editor.removeWhere(`${condition} ${limitOf("$2")}`, [value, REMOVALS_PER_BATCH])) > 0;
+  }
+
+  /** The same, for what is remembered of undone members. */
+  async function forgetSome(session: Session, condition: string, value: Value): Promise<boolean> {
+    await lockLease(session, dialect);
+    const gone = await session.query(
+      `delete from ${undone} where (actor, recipient, topic) in
+         (select actor, recipient, topic from ${undone} where ${condition} ${limitOf("$2")}) returning 1`,
+      [value, REMOVALS_PER_BATCH],
+    );
+    return gone.length > 0;
   }
 
   return {
@@ -71,13 +87,14 @@ export function sqlNotifications(driver: Driver): NotificationStore {
       }),
 
     async standing(recipient) {
-      const [[position, id, latest] = []] = await driver.query(
-        `select position, seen_id, seen_latest from ${leases} left join ${marks} on recipient = $1 where ${ownLease}`,
+      const [[position, id, latest, version] = []] = await driver.query(
+        `select position, seen_id, seen_latest, version from ${leases} left join ${marks} on recipient = $1 where ${ownLease}`,
         [recipient],
       );
       return {
         position: Math.max(0, Number(position ?? 0)),
         seen: { id: Number(id ?? 0), latest: Number(latest ?? 0) },
+        version: Number(version ?? 0),
       };
     },
 
@@ -92,31 +109,38 @@ export function sqlNotifications(driver: Driver): NotificationStore {
       return row && toMember(row[0]);
     },
 
-    async markSeen(recipient, { id, latest }) {
-      await driver.transaction((session) =>
-        session.query(
-          `update ${marks} set seen_id = case when seen_id < $2 then $2 else seen_id end,
-             seen_latest = case when seen_latest < $3 then $3 else seen_latest end
-           where recipient = $1`,
-          [recipient, id, latest],
-        ),
-      );
+    async withhold({ recipient, position }) {
+      const untold = `from ${undone} where recipient = $1 and position = $2 and is_seen = 0`;
+      if ((await driver.query(`select 1 ${untold}`, [recipient, position])).length === 0) return;
+      await driver.transaction(async (session) => {
+        await lockLease(session, dialect);
+        await session.query(`delete ${untold}`, [recipient, position]);
+      });
     },
 
-    markRead: (recipient, ids) =>
-      driver.transaction(async (session) => {
-        await lockRecipients(session, dialect, [recipient]);
-        await session.query(
-          `update ${groups} set is_read = 1
-           where recipient = $1 and ${dialect.inList("id", "$2", "bigint")} and is_read = 0`,
-          [recipient, dialect.list(ids)],
-        );
-      }),
+    async unread(recipient, ids) {
+      const rows = await driver.query(
+        `select g from ${rowsOf(dialect, "$2", { g: "bigint" })} as wanted
+         where (select is_read from ${groups} where recipient = $1 and id = g) = 0`,
+        [recipient, encodeRows(ids.map((id) => [id]))],
+      );
+      return rows.map(([id]) => Number(id));
+    },
 
-    async expire(beforeMs) {
-      const [[oldestMs] = []] = await driver.query(`select min(time_ms) from ${members}`);
-      if (Number(oldestMs ?? beforeMs) >= beforeMs) return false;
-      return driver.transaction((session) => removeSome(session, "time_ms < $1 order by time_ms", beforeMs));
+    mark: (given) => driver.transaction((session) => saveMarks(session, dialect, given)),
+
+    async expire(beforeMs, undoneBeforeMs) {
+      const [[oldestMs, undoneMs] = []] = await driver.query(
+        `select (select min(time_ms) from ${members}), (select min(undone_ms) from ${undone})`,
+      );
+      if (Number(oldestMs ?? beforeMs) < beforeMs)
+        return driver.transaction((session) =>
+          removeSome(session, "time_ms < $1 order by time_ms", beforeMs),
+        );
+      if (Number(undoneMs ?? undoneBeforeMs) >= undoneBeforeMs) return false;
+      return driver.transaction((session) =>
+        forgetSome(session, "undone_ms < $1 order by undone_ms", undoneBeforeMs),
+      );
     },
 
     // Under the lease's lock, a consumer has either committed already or will see that the account is erased.
@@ -126,6 +150,8 @@ export function sqlNotifications(driver: Driver): NotificationStore {
         const [caused, received] = ["actor", "recipient"].map((end) => dialect.inList(end, "$1", "bigint"));
         if (await removeSome(session, `${caused} order by actor, recipient, topic`, list)) return true;
         if (await removeSome(session, `${received} order by recipient, group_id`, list)) return true;
+        if (await forgetSome(session, `${caused} order by actor, recipient, topic`, list)) return true;
+        if (await forgetSome(session, `${received} order by recipient, position`, list)) return true;
         for (const table of [marks, webhooks])
           await session.query(`delete from ${table} where ${received}`, [list]);
         return false;

@@ -1,7 +1,12 @@
 import type { AccountKey } from "../../../model/change.js";
 import type { PostId } from "../../../model/post-id.js";
-import { type Member, NOTIFICATIONS_LEASE, type SeenMarks } from "../../../ports/notification-store.js";
-import type { Dialect, Session } from "../driver.js";
+import {
+  type Member,
+  type MemberKey,
+  NOTIFICATIONS_LEASE,
+  type SeenMarks,
+} from "../../../ports/notification-store.js";
+import { type Dialect, encodeRows, rowsOf, type Session } from "../driver.js";
 
 /**
  * Why a bare repost may be hidden from its recipient. A member with no guard is counted when it is written, which is
@@ -10,14 +15,22 @@ import type { Dialect, Session } from "../driver.js";
  */
 export const GUARD = { none: 0, privateAuthor: 1, followers: 2, feeds: 3 } as const;
 
-export function tablesOf({ table }: Dialect): Record<"marks" | "groups" | "members" | "webhooks", string> {
+export function tablesOf({
+  table,
+}: Dialect): Record<"marks" | "groups" | "members" | "undone" | "webhooks", string> {
   return {
     marks: table("notification_marks"),
     groups: table("notification_groups"),
     members: table("notification_members"),
+    undone: table("notification_undone"),
     webhooks: table("webhooks"),
   };
 }
+
+/** The columns of a `MemberKey`, and some keys as a parameter with those columns. */
+export const CAUSE = { actor: "bigint", recipient: "bigint", topic: "text" } as const;
+export const encodeCauses = (keys: readonly MemberKey[]): string =>
+  encodeRows(keys.map(({ actor, recipient, topic }) => [actor, recipient, topic]));
 
 /** With the limit in sight and no statistics yet, Postgres would sort a whole list and leave its index. */
 export const limitOf = (parameter: string): string => `limit (select cast(${parameter} as integer))`;
@@ -36,7 +49,7 @@ export function toMember(text: string): Member {
   };
 }
 
-/** Keeps out whoever else adds or removes members, until commit. */
+/** Keeps out whoever else changes members, groups or marks, until commit. */
 export async function lockLease(
   session: Session,
   dialect: Dialect,
@@ -47,16 +60,19 @@ export async function lockLease(
   return row && { holder: row[0], position: Number(row[1]) };
 }
 
-/** Keeps these recipients from marking anything until commit, so that nothing joins a group as it is being seen. */
-export async function lockRecipients(
+/** Whoever changes groups calls this, to raise their recipients' versions. It gives their marks. */
+export async function touchRecipients(
   session: Session,
   dialect: Dialect,
   recipients: readonly AccountKey[],
 ): Promise<Map<AccountKey, SeenMarks>> {
+  // SQLite needs the "where" to tell the conflict clause from a join's.
   const rows = await session.query(
-    `select recipient, seen_id, seen_latest from ${tablesOf(dialect).marks}
-     where ${dialect.inList("recipient", "$1", "bigint")} ${dialect.forUpdate}`,
-    [dialect.list([...new Set(recipients)])],
+    `insert into ${tablesOf(dialect).marks} as stored (recipient, seen_id, seen_latest, version)
+     select owner, 0, 0, 1 from ${rowsOf(dialect, "$1", { owner: "bigint" })} as given where true
+     on conflict (recipient) do update set version = stored.version + 1
+     returning recipient, seen_id, seen_latest`,
+    [encodeRows(Array.from(new Set(recipients), (key) => [key]))],
   );
   return new Map(rows.map(([key, id, latest]) => [Number(key), { id: Number(id), latest: Number(latest) }]));
 }
