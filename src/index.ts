@@ -64,5 +64,7 @@ export type {
   WriteResult,
 } from "./model/types.js";
 export type { Logger } from "./ports/logger.js";
-export type { ImportOptions, ImportProgress } from "./transfer/import.js";
+export type { ImportProgress } from "./transfer/import.js";
 export type { ImportKind } from "./transfer/kinds.js";
+export type { ImportOptions } from "./transfer/options.js";
+export type { ImportPreview } from "./transfer/preview.js";

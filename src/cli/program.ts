@@ -5,6 +5,7 @@ import { describePlan } from "../plan/flags.js";
 import { SETTING_NAMES, type SettingName } from "../settings/definitions.js";
 import { describeSimulate } from "../simulate/flags.js";
 import { IMPORT_KINDS } from "../transfer/kinds.js";
+import { addReadingFlags, commaSeparated } from "./reading-flags.js";
 import { addSettingFlags, type Invocation, invocationOf } from "./setting-flags.js";
 
 const DATABASE: readonly SettingName[] = ["dataDir", "databaseUrl", "databaseSchema"];
@@ -19,10 +20,6 @@ function define(parent: Command, usage: string, about: string, load: Load, liste
     const invocation = invocationOf<never>(command);
     await (await load()).run(invocation, ...(command.processedArgs as never[]));
   });
-}
-
-function commaSeparated(text: string, earlier: string[] = []): string[] {
-  return [...earlier, ...text.split(",").map((item) => item.trim())];
 }
 
 function wholeNumber(text: string): number {
@@ -87,14 +84,11 @@ export function createProgram(): Command {
   define(program, "worker", "Run fan-out, with no API", () => import("./commands/worker.js"), SETTING_NAMES);
   define(program, "migrate", "Create or upgrade the database", () => import("./commands/migrate.js"));
 
-  define(program, "import", "Add the rows of a file", () => import("./commands/import.js"))
+  const importing = define(program, "import", "Add the rows of a file", () => import("./commands/import.js"))
     .addArgument(new Argument("<kind>", "What the rows are; all reads an export").choices(IMPORT_KINDS))
     .argument("<file>", "CSV, TSV, an edge list or JSON Lines, gzipped or not; - for standard input")
-    .option(
-      "--columns <field=column,...>",
-      "Which column holds a field: its heading, or its number if there is no header",
-      commaSeparated,
-    );
+    .option("--dry-run", "Check the file and show how it would be read, but store nothing");
+  addReadingFlags(importing);
 
   define(program, "export", "Write everything as JSON Lines", () => import("./commands/export.js")).argument(
     "[file]",
@@ -138,15 +132,15 @@ export function createProgram(): Command {
     .option("--port <number>", "The port to listen on (FANLINE_PORT, default: 4180, or a free one)")
     .action(async (flags) => (await import("./commands/demo.js")).run(flags));
 
-  describeSimulate(
-    define(
-      program,
-      "simulate",
-      "Compare push, pull and hybrid on a graph",
-      () => import("./commands/simulate.js"),
-      ["threshold", "inboxSize", "cacheMemory", "inboxMemory", "postCacheMemory"],
-    ),
+  const simulating = define(
+    program,
+    "simulate",
+    "Compare push, pull and hybrid on a graph",
+    () => import("./commands/simulate.js"),
+    ["threshold", "inboxSize", "cacheMemory", "inboxMemory", "postCacheMemory"],
   );
+  describeSimulate(simulating);
+  addReadingFlags(simulating);
   describePlan(
     define(program, "plan", "Estimate what a deployment needs", () => import("./commands/plan.js"), [
       "threshold",

@@ -4,17 +4,28 @@ import type { EventHandler, Subscription } from "../engine/events/subscriptions.
 import type { SubscribeOptions } from "../model/inputs.js";
 import type { ImportCounts } from "../model/records.js";
 import type { OperatorApi, Readiness } from "../model/status.js";
-import type { ExportDestination } from "../transfer/export.js";
-import type { ImportOptions } from "../transfer/import.js";
+import type { ExportDestination, ExportOptions } from "../transfer/export.js";
 import type { ImportKind } from "../transfer/kinds.js";
+import type { ImportOptions } from "../transfer/options.js";
+import type { ImportPreview } from "../transfer/preview.js";
 import type { ImportSource } from "../transfer/source.js";
 
 /** What an operator can do, and what only the library offers. */
 export interface Operations extends OperatorApi {
+  /** Checks a file and says how it would be read, but stores nothing. */
+  import(
+    kind: ImportKind,
+    source: ImportSource,
+    options: ImportOptions & { dryRun: true },
+  ): Promise<ImportPreview>;
   /** Streams a file, by its path or its bytes. Running it again after a failure finishes it. */
-  import(kind: ImportKind, source: ImportSource, options?: ImportOptions): Promise<ImportCounts>;
+  import(
+    kind: ImportKind,
+    source: ImportSource,
+    options?: ImportOptions & { dryRun?: false },
+  ): Promise<ImportCounts>;
   /** Writes everything, from one snapshot, as JSON Lines that `import("all", …)` reads. */
-  export(destination: ExportDestination): Promise<{ records: number }>;
+  export(destination: ExportDestination, options?: ExportOptions): Promise<{ records: number }>;
   /**
    * Calls the handler with every event, in order and at least once, and remembers its place under this name. If the
    * handler fails, the same events come again. Processes that use one name take turns.
@@ -44,16 +55,32 @@ export function operatorMethods(engine: Engine): OperatorApi {
   };
 }
 
+async function importOrPreview(
+  engine: Engine,
+  kind: ImportKind,
+  source: ImportSource,
+  options?: ImportOptions & { dryRun?: boolean },
+): Promise<ImportCounts | ImportPreview> {
+  if (!options?.dryRun) {
+    const counts = await (await import("../transfer/import.js")).importFile(engine, kind, source, options);
+    if (kind === "all") await engine.notifications.recorded();
+    return counts;
+  }
+  const { preview, objection } = await (await import("../transfer/preview.js")).previewFile(
+    kind,
+    source,
+    options,
+  );
+  if (objection) throw objection;
+  return preview;
+}
+
 export function operationMethods(engine: Engine): Operations {
   engine.operations.announce("library", engine.streams);
   return {
     ...operatorMethods(engine),
-    async import(...given) {
-      const counts = await (await import("../transfer/import.js")).importFile(engine, ...given);
-      if (given[0] === "all") await engine.notifications.recorded();
-      return counts;
-    },
-    export: async (destination) => (await import("../transfer/export.js")).exportAll(engine, destination),
+    import: importOrPreview.bind(undefined, engine) as Operations["import"],
+    export: async (...given) => (await import("../transfer/export.js")).exportAll(engine, ...given),
     subscribe: (...given) => engine.subscribe(...given),
     unsubscribe: (name) => engine.unsubscribe(name),
     stats: () => engine.stats(),

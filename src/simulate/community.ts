@@ -2,6 +2,7 @@ import type { Engine } from "../engine/engine.js";
 import { FanlineError } from "../model/errors.js";
 import type { TransferRecord } from "../model/records.js";
 import { importFile } from "../transfer/import.js";
+import type { ImportOptions } from "../transfer/options.js";
 import type { ImportSource } from "../transfer/source.js";
 import { powerLaw, type Random, seeded } from "../workload/random.js";
 import { SHAPES } from "../workload/shapes.js";
@@ -23,7 +24,7 @@ export interface Step {
 
 export interface OwnGraph {
   source: ImportSource;
-  onNotice(notice: string): void;
+  options: ImportOptions;
 }
 
 async function importAll(
@@ -71,7 +72,7 @@ export class Community {
   ): Promise<Community> {
     const { seed, shape, accounts, follows } = options;
     const generated = new Workload({ seed, shape: SHAPES[shape], accounts, followsEach: follows });
-    if (own) await importFile(engine, "follows", own.source, { onNotice: own.onNotice, signal });
+    if (own) await importFile(engine, "follows", own.source, { ...own.options, signal });
     else await importAll(engine, generated.follows(), signal);
 
     // Counted from what was stored, so that repeated rows count once.

@@ -20,20 +20,51 @@ function pointerIn(record: Fields, field: string, givenAuthor: unknown): Pointer
   };
 }
 
+/**
+ * Gives a row's fields the form that the engine has for them, in place. `zeroIsNone` lists the fields in which 0
+ * stands for no post.
+ */
+export function normalize(record: Fields, zeroIsNone: readonly string[]): void {
+  if (record.pending !== undefined) {
+    if (record.pending) record.kind = "request";
+    delete record.pending;
+  }
+  if (record.kind !== "post") return;
+  for (const field of zeroIsNone) if (record[field] === "0") delete record[field];
+  if (record.quoteOf !== undefined) {
+    // A row with both is a repost of a post that quotes.
+    record.repostOf ??= record.quoteOf;
+    delete record.quoteOf;
+  }
+  if (record.repostOf !== undefined && record.text === "") delete record.text;
+  if (record.visibility === "feeds" && !(record.feeds as unknown[] | undefined)?.length) {
+    refuse('visibility "feeds" needs at least one account in feeds');
+  }
+  if (record.replyTo !== undefined && record.repostOf !== undefined) {
+    refuse("a post has replyTo or repostOf, not both");
+  }
+}
+
 /** Turns the rows of one file into the engine's records, in an order that it can take them in. */
 export class Arranger {
   private readonly identities = new PostIdentities();
   private readonly waiting = new WaitingRows();
 
-  /** Undefined if the row has to wait for `rest`. */
+  constructor(
+    private readonly zeroIsNone: readonly string[],
+    private readonly onSkip: () => void,
+  ) {}
+
+  /** Undefined if the row is skipped, or has to wait for `rest`. */
   take(row: Located): Located | undefined {
     try {
-      const { kind } = row.record;
-      if (kind === "post") return this.post(row);
-      if (kind === "reaction") return this.reaction(row);
-      if (!("pending" in row.record)) return row;
-      const { pending, ...follow } = row.record;
-      return { ...row, record: pending ? { ...follow, kind: "request" } : follow };
+      const { record } = row;
+      normalize(record, this.zeroIsNone);
+      if (record.kind === "post") return this.post(row);
+      // It is not stored as undone, since another row may have made the same follow or reaction again.
+      if (record.deleted) return void this.onSkip();
+      if (record.deleted !== undefined) delete record.deleted;
+      return record.kind === "reaction" ? this.reaction(row) : row;
     } catch (error) {
       throw locate(error, row.line);
     }
@@ -53,12 +84,6 @@ export class Arranger {
     const post = row.record;
     const { parentAuthor } = post;
     if (parentAuthor !== undefined) delete post.parentAuthor;
-    if (post.visibility === "feeds" && !(post.feeds as unknown[] | undefined)?.length) {
-      refuse('visibility "feeds" needs at least one account in feeds');
-    }
-    if (post.replyTo !== undefined && post.repostOf !== undefined) {
-      refuse("a post has replyTo or repostOf, not both");
-    }
     const pointer = pointerIn(post, post.replyTo === undefined ? "repostOf" : "replyTo", parentAuthor);
     // Bounds the depth before anything walks it.
     if (pointer && post.data !== undefined) parse(dataField, post.data, "data");

@@ -1,11 +1,11 @@
 import type { Field, FieldType } from "./kinds.js";
 import { refuse, shown } from "./problems.js";
-import { readTime } from "./times.js";
+import { type DateOrder, looksLikeTime, readTime } from "./times.js";
 
 /** What a spreadsheet or a data frame leaves of an id that it took for a number, or of a formula that failed. */
 const DAMAGED = /^(?:\d(?:[.,]\d+)?[eE]\+\d+|\d+\.0+|#(?:N\/A|REF!|VALUE!|NAME\?))$/;
 /** How SQL tools write a null. */
-const NULLS = new Set(["\\N", "NULL", "null"]);
+const NULLS = new Set(["\\N", "NULL", "null", "0000-00-00", "0000-00-00 00:00:00"]);
 
 function nameInCell(text: string): string {
   // The formula by which a spreadsheet is made to keep leading zeros.
@@ -33,21 +33,29 @@ function namesInCell(text: string): unknown {
   return list.split(",").flatMap((name) => (name.trim() ? nameInCell(name.trim()) : []));
 }
 
+/** The times that stand for none in a column that cannot be null. */
+export function isNever(time: string): boolean {
+  return /^(?:000[01]|9999|1970-01-01)\b/.test(time);
+}
+
 /** A time counts as yes, for columns such as `deleted_at`. */
 function readFlag(text: string): boolean {
   if (/^(false|f|no|n|0)$/i.test(text)) return false;
   if (/^(true|t|yes|y|1)$/i.test(text)) return true;
-  return /^\d{4}/.test(text) ? Boolean(readTime(text)) : refuse("must be true or false");
+  if (!looksLikeTime(text) && !/^\d{9,}(\.\d+)?$/.test(text)) refuse("must be true or false");
+  return !isNever(text);
 }
 
 /** Other applications' words are not guessed at: "private" means followers in one, and nobody in the next. */
 function readVisibility(text: string): string {
   return /^(public|followers|feeds)$/i.test(text)
     ? text.toLowerCase()
-    : refuse("must be public, followers or feeds");
+    : refuse(
+        "must be public, followers or feeds. Write the column in those words, and take out the rows that fit none.",
+      );
 }
 
-const READERS: Record<FieldType, (text: string) => unknown> = {
+const READERS: Record<FieldType, (text: string, order?: DateOrder) => unknown> = {
   name: nameInCell,
   text: (text) => text,
   time: readTime,
@@ -58,19 +66,21 @@ const READERS: Record<FieldType, (text: string) => unknown> = {
 };
 
 /** A table's cell as a field's value. Undefined if it is empty. */
-export function readCell({ type, required }: Field, cell: string): unknown {
+export function readCell({ type, required, points }: Field, cell: string, order?: DateOrder): unknown {
   const text = type === "text" ? cell : cell.trim();
   if (text === "" || text === "\\N") return undefined;
-  return !required && type !== "text" && NULLS.has(text) ? undefined : READERS[type](text);
+  // A data frame writes 7 as 7.0 in a column with gaps, and loses no digits up to this length.
+  if (points && /^\d{1,15}\.0$/.test(text)) return text.slice(0, -2);
+  return !required && type !== "text" && NULLS.has(text) ? undefined : READERS[type](text, order);
 }
 
 /** A JSON value as a field's. Names and text are exact here, since no spreadsheet has been at them. */
-export function readValue(field: Field, value: unknown): unknown {
+export function readValue(field: Field, value: unknown, order?: DateOrder): unknown {
   const { type } = field;
   if (value === null || type === "json" || type === "text") return value ?? undefined;
   if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
     refuse("is too large to be exact as a JSON number; put it in quotes");
   }
   if (type === "name") return Number.isInteger(value) ? String(value) : value === "" ? undefined : value;
-  return typeof value === "object" ? value : readCell(field, String(value));
+  return typeof value === "object" ? value : readCell(field, String(value), order);
 }

@@ -1,9 +1,10 @@
 import { FanlineError } from "../model/errors.js";
 import type { Field, RowKind } from "./kinds.js";
 import { refuse, shown } from "./problems.js";
+import type { DateOrder } from "./times.js";
 
-/** For each field named, its heading, or its number from 1 in a file with no header. "" leaves the field unset. */
-export type ColumnChoices = Readonly<Record<string, string | number>>;
+/** A heading, or a number from 1. */
+export type ColumnName = string | number;
 
 export interface Column {
   name: string;
@@ -21,10 +22,31 @@ export interface Located {
   size: number;
 }
 
+/** The columns of a table, or the keys that some lines of JSON share. */
+export interface Sheet {
+  /** One for each column, and "" where it has none. */
+  headings: readonly string[];
+  /** Those that give a field. */
+  columns: readonly Column[];
+  /** Where the columns are that the caller has said to ignore. */
+  dismissed: readonly number[];
+  form: "header" | "no header" | "keys";
+}
+
+/** How the caller wants a file read. */
 export interface Reading {
   kind: RowKind;
-  choices: ColumnChoices;
+  /** "" leaves the field unset. */
+  choices: Readonly<Record<string, ColumnName>>;
+  ignore: readonly ColumnName[];
+  /** The fields that are the same in every row. */
+  set: Fields;
+  header: boolean | undefined;
+  escapes: boolean | undefined;
+  dateOrder: DateOrder | undefined;
   onNotice(notice: string): void;
+  /** Shown each row before it is given out. */
+  watch?(record: Fields, values: readonly unknown[], sheet: Sheet): void;
 }
 
 /** Case, spaces and punctuation do not tell headings apart. */
@@ -32,110 +54,145 @@ export function headingKey(heading: string): string {
   return heading.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 }
 
-export function requiredFields({ fields }: RowKind): string[] {
-  return Object.keys(fields).filter((name) => fields[name]?.required);
+function placesOf(headings: readonly string[], test: (heading: string) => boolean): number[] {
+  return headings.flatMap((heading, at) => (test(heading) ? at : []));
 }
 
-export function columnsHint(
-  fields: readonly string[],
-  column = (_at: number): string | number => "HEADING",
-): string {
-  return `--columns ${fields.map((name, at) => `${name}=${column(at)}`).join(",")}`;
+/** Where the columns are that a flag's value names. An exact heading wins over one that is only like it. */
+export function findColumns(headings: readonly string[], name: ColumnName): number[] {
+  if (typeof name === "number") return name >= 1 && name <= headings.length ? [name - 1] : [];
+  const [exact, key] = [placesOf(headings, (heading) => heading === name), headingKey(name)];
+  return exact.length > 0 || !key ? exact : placesOf(headings, (heading) => headingKey(heading) === key);
 }
 
-export function checkChoices({ fields }: RowKind, choices: ColumnChoices): void {
-  const unknown = Object.keys(choices).find((name) => !Object.hasOwn(fields, name));
-  if (unknown)
-    refuse(`--columns: there is no field ${shown(unknown)}. There are: ${Object.keys(fields).join(", ")}`);
-  const columns = Object.values(choices).filter((column) => column !== "");
-  const numbered = columns.filter((column) => Number.isInteger(column) && Number(column) >= 1);
-  if (numbered.length < columns.length && columns.some((column) => typeof column !== "string")) {
-    refuse("--columns takes either headings, or numbers from 1 for a file with no header");
-  }
+/** A column as a message calls it. */
+export function titleOf({ headings }: Pick<Sheet, "headings">, at: number): string {
+  return headings[at] ? shown(headings[at]) : `column ${at + 1}`;
 }
 
-function groupsOf(name: string, field: Field, choices: ColumnChoices): readonly (readonly string[])[] {
-  const choice = choices[name];
-  if (choice === undefined) return [[headingKey(name)], ...(field.headings ?? [])];
-  return choice === "" ? [] : [[headingKey(String(choice))]];
-}
-
-/** The columns that the headings name. The surest claims go first, and each column serves one field. */
-export function matchHeadings(headings: readonly string[], { kind, choices }: Reading): Column[] {
-  const keys = headings.map(headingKey);
-  const claims = Object.entries(kind.fields).flatMap(([name, field]) =>
-    groupsOf(name, field, choices).map((group, rank) => ({
-      name,
-      field,
-      group,
-      rank: name in choices ? -1 : rank,
-    })),
+/** A column as a flag names it, in a form that needs no quoting in a shell. */
+export function flagName({ headings, form }: Pick<Sheet, "headings" | "form">, at: number): ColumnName {
+  const heading = headings[at] as string;
+  const name = [heading, headingKey(heading)].find(
+    (each) =>
+      /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u.test(each) &&
+      (form === "keys" || /\D/.test(each)) &&
+      findColumns(headings, each).length === 1,
   );
+  return name ?? (form === "keys" ? `'${heading.replaceAll("'", "'\\''")}'` : at + 1);
+}
+
+/** The flags that read these columns as these fields. */
+export function columnsFlag(
+  sheet: Pick<Sheet, "headings" | "form">,
+  fields: readonly string[],
+  places: readonly number[] = [],
+): string {
+  const names = fields.map((_, index) =>
+    index in places ? flagName(sheet, places[index] as number) : "COLUMN",
+  );
+  const header = sheet.form === "header" && names.some((name) => typeof name === "number") ? "--header " : "";
+  return `${header}--columns ${fields.map((field, index) => `${field}=${names[index]}`).join(",")}`;
+}
+
+export function knownHeadings(name: string, field: Field): readonly (readonly string[])[] {
+  return [[headingKey(name)], ...(field.headings ?? [])];
+}
+
+/** Whether a heading is one by which a required field is known. */
+export function namesRequiredField(heading: string, { fields }: RowKind): boolean {
+  return Object.entries(fields).some(
+    ([name, field]) => field.required && knownHeadings(name, field).flat().includes(headingKey(heading)),
+  );
+}
+
+/** The columns that give a field. What the caller chose goes first, then the surest claims. Each serves one field. */
+export function matchHeadings(sheet: Pick<Sheet, "headings" | "form">, reading: Reading): Column[] {
+  const { kind, choices, set } = reading;
+  const { headings } = sheet;
+  const keys = headings.map(headingKey);
+  const ignored = reading.ignore.flatMap((name) => findColumns(headings, name));
+  const claims = Object.entries(kind.fields).flatMap(([name, field]) => {
+    const choice = choices[name];
+    if (choice !== undefined && choice !== "")
+      return { name, field, places: findColumns(headings, choice), rank: -1 };
+    // A field that needs no column comes last, so that it takes none that another could use.
+    const last = choice === "" || name in set ? 100 : 0;
+    return knownHeadings(name, field).map((group, rank) => {
+      const places = placesOf(keys, (key) => group.includes(key)).filter((at) => !ignored.includes(at));
+      return { name, field, places, rank: rank + last };
+    });
+  });
   const columns: Column[] = [];
-  for (const { name, field, group } of claims.sort((a, b) => a.rank - b.rank)) {
+  for (const { name, field, places } of claims.sort((a, b) => a.rank - b.rank)) {
     if (columns.some((column) => column.name === name)) continue;
-    const [at, rival] = keys.flatMap((key, index) =>
-      group.includes(key) && !columns.some((column) => column.at === index) ? index : [],
-    );
+    const [at, rival] = places.filter((place) => !columns.some((column) => column.at === place));
     if (at === undefined) continue;
-    if (rival !== undefined) {
-      const both = `${shown(headings[at] as string)} and ${shown(headings[rival] as string)}`;
-      refuse(`${both} could each be the ${name}. Rename one, or choose with ${columnsHint([name])}`);
+    if (rival !== undefined && choices[name] !== "") {
+      const flags = [at, rival].map((place) => columnsFlag(sheet, [name], [place]));
+      refuse(
+        `${titleOf(sheet, at)} and ${titleOf(sheet, rival)} could each be the ${name}. Choose with ${flags.join(" or ")}`,
+      );
     }
     columns.push({ name, field, at });
   }
   return columns;
 }
 
-/** The fields that are required or were chosen, and have no column. */
-export function missingFields(columns: readonly Column[], { kind, choices }: Reading): string[] {
-  const wanted = new Set([
-    ...requiredFields(kind),
-    ...Object.keys(choices).filter((name) => choices[name] !== ""),
-  ]);
-  return [...wanted].filter((name) => !columns.some((column) => column.name === name));
-}
-
-/** The headings that no field takes. */
-export function extraHeadings(
-  headings: readonly string[],
-  columns: readonly Column[],
-  reading: Reading,
-): string[] {
-  const extras = headings.filter(
-    (heading, at) => heading !== "" && !columns.some((column) => column.at === at),
-  );
-  for (const [name, { resembles, values }] of Object.entries(reading.kind.fields)) {
-    const settled = name in reading.choices || columns.some((column) => column.name === name);
-    const similar = extras.find((heading) => resembles?.test(headingKey(heading)));
-    if (settled || !similar) continue;
-    const claim = values
-      ? `may limit who sees what. Give that in a column named ${name} (${values})`
-      : `may be the ${name}. Say so with --columns ${name}=${headingKey(similar)}`;
-    refuse(`${shown(similar)} ${claim}, or ignore it with --columns ${name}=`);
+export function sheetOf(sheet: Pick<Sheet, "headings" | "form">, matched: Column[], reading: Reading): Sheet {
+  const { headings } = sheet;
+  const twice = matched.find(({ name }) => name in reading.set);
+  if (twice) {
+    refuse(
+      `${titleOf(sheet, twice.at)} gives the ${twice.name}, and so does --set. Leave that out, or add --ignore ${flagName(sheet, twice.at)}`,
+    );
   }
-  return extras;
+  const columns = matched.filter(({ name }) => reading.choices[name] !== "");
+  const dismissed = [
+    ...matched.filter((column) => !columns.includes(column)).map(({ at }) => at),
+    ...reading.ignore.flatMap((name) => [
+      ...findColumns(headings, name),
+      ...placesOf(headings, (heading) => heading.startsWith(`${name}.`)),
+    ]),
+  ];
+  return { ...sheet, columns, dismissed };
 }
 
-export function ignoring(extras: readonly string[]): string {
-  return `Ignoring ${extras.slice(0, 10).map(shown).join(", ")}${extras.length > 10 ? " and more" : ""}.`;
+/** The fields without which there is no row, less those that are set for the whole file. */
+export function requiredFields({ kind: { fields }, set }: Reading): string[] {
+  return Object.keys(fields).filter((name) => fields[name]?.required && !(name in set));
+}
+
+/** The fields that are required or were chosen, and have no column. */
+export function missingFields(columns: readonly Column[], reading: Reading): string[] {
+  const chosen = Object.keys(reading.choices).filter((name) => reading.choices[name] !== "");
+  return [...new Set([...requiredFields(reading), ...chosen])].filter(
+    (name) => !columns.some((column) => column.name === name),
+  );
+}
+
+/** Gives a refusal the field that it is about. */
+export function blame(error: unknown, field: string): unknown {
+  return error instanceof FanlineError ? new FanlineError(error.code, `${field} ${error.message}`) : error;
 }
 
 export function toRecord<Value>(
-  kind: RowKind,
-  columns: readonly Column[],
   values: readonly Value[],
-  read: (field: Field, value: Value) => unknown,
+  sheet: Sheet,
+  reading: Reading,
+  read: (field: Field, value: Value, order?: DateOrder) => unknown,
 ): Fields {
-  const record: Fields = { kind: kind.record };
-  for (const { name, field, at } of columns) {
+  const record: Fields = { kind: reading.kind.record };
+  for (const name in reading.set) record[name] = reading.set[name];
+  for (const { name, field, at } of sheet.columns) {
     try {
-      const value = read(field, values[at] as Value);
+      const value = read(field, values[at] as Value, reading.dateOrder);
       if (value !== undefined) record[name] = value;
       else if (field.required) refuse("is empty");
     } catch (error) {
-      throw error instanceof FanlineError ? new FanlineError(error.code, `${name} ${error.message}`) : error;
+      throw blame(error, name);
     }
   }
+  reading.watch?.(record, values, sheet);
   return record;
 }

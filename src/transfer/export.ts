@@ -4,8 +4,11 @@ import { open, realpath, rename, rm, stat } from "node:fs/promises";
 import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
+import { z } from "zod";
 import type { Engine } from "../engine/engine.js";
+import { parse } from "../model/parse.js";
 import { closingLine, HEADER } from "./export-format.js";
+import { signalField } from "./options.js";
 import { refuse } from "./problems.js";
 
 /** A path, or a stream, which is left open. */
@@ -49,8 +52,9 @@ async function replaceFile(
 export async function exportAll(
   engine: Pick<Engine, "exportRecords" | "notifications">,
   destination: ExportDestination,
-  { signal }: ExportOptions = {},
+  options: ExportOptions = {},
 ): Promise<{ records: number }> {
+  const { signal } = parse(z.strictObject({ signal: signalField.optional() }), options, "options");
   if (typeof destination === "string" && /\.[ct]sv(\.gz)?$/i.test(destination)) {
     refuse("An export is JSON Lines, not a table. Give it a name that ends in .jsonl or .jsonl.gz");
   }

@@ -1,60 +1,73 @@
 import type { Engine } from "../engine/engine.js";
 import type { ImportCounts } from "../model/records.js";
 import { Arranger } from "./arrange.js";
-import { type ColumnChoices, checkChoices, type Reading } from "./columns.js";
-import { IMPORT_KINDS, type ImportKind, ROW_KINDS } from "./kinds.js";
+import type { Reading } from "./columns.js";
+import type { ImportKind } from "./kinds.js";
 import { Loader } from "./loader.js";
-import { refuse } from "./problems.js";
+import { type ImportOptions, readingOf } from "./options.js";
 import { readRecords } from "./read-records.js";
 import { type ImportSource, Source } from "./source.js";
+import { survey } from "./survey.js";
 
 export interface ImportProgress extends ImportCounts {
   /** Of the input as it is stored, gzipped or not. */
   bytesRead: number;
 }
 
-export interface ImportOptions {
-  /** For files whose headings do not say which column holds a field. */
-  columns?: ColumnChoices;
-  /** Called after each commit, so its last call has the counts even if the import then fails. */
-  onProgress?(progress: ImportProgress): void;
-  /** Told of columns that are ignored, and of how a file with no header is read. */
-  onNotice?(notice: string): void;
-  signal?: AbortSignal;
+type Target = Pick<Engine, "writes" | "exportRecords">;
+
+const NAMED_IN_NOTICE = 10;
+
+async function holdsPostZero(engine: Target, signal?: AbortSignal): Promise<boolean> {
+  for await (const records of engine.exportRecords()) {
+    signal?.throwIfAborted();
+    if (records.some((record) => record.kind === "post" && record.externalId === "0")) return true;
+  }
+  return false;
 }
 
-function readingOf(
-  kind: ImportKind,
-  { columns = {}, onNotice = () => {} }: ImportOptions,
-): Reading | undefined {
-  if (!IMPORT_KINDS.includes(kind)) refuse(`kind must be one of ${IMPORT_KINDS.join(", ")}`);
-  if (kind === "all")
-    return Object.keys(columns).length > 0 ? refuse("An export takes no --columns") : undefined;
-  checkChoices(ROW_KINDS[kind], columns);
-  return { kind: ROW_KINDS[kind], choices: columns, onNotice };
+/** Refuses a file that cannot be read for sure. Gives the fields in which 0 stands for no post. */
+async function check(
+  engine: Target,
+  source: Source,
+  reading: Reading,
+  signal?: AbortSignal,
+): Promise<string[]> {
+  const { findings, zeroIsNone, objection } = await survey(source.pieces(true), reading);
+  if (objection) throw objection;
+  const ignored = findings.filter((finding) => finding.field === null && finding.spare && finding.heading);
+  if (ignored.length > 0) {
+    const titles = ignored.slice(0, NAMED_IN_NOTICE).map(({ title }) => title);
+    reading.onNotice(`Ignoring ${titles.join(", ")}${ignored.length > titles.length ? " and more" : ""}.`);
+  }
+  if (zeroIsNone.length === 0 || (await holdsPostZero(engine, signal))) return [];
+  reading.onNotice(`No post has the id 0, so in ${zeroIsNone.join(" and ")} it is taken to mean none.`);
+  return zeroIsNone;
 }
 
 /**
- * Streams a file into the engine. It stops at the first bad row, with an error that names the line, and keeps
- * what it has imported. Running it again adds only what is missing.
+ * Reads a file twice: to check all of it, and then to stream it into the engine. An export needs no guessing, and is
+ * read once. If the engine refuses a row, the rows before it stay. Running it again adds only what is missing.
  */
 export async function importFile(
-  engine: Pick<Engine, "writes" | "exportRecords">,
+  engine: Target,
   kind: ImportKind,
   input: ImportSource,
   options: ImportOptions = {},
 ): Promise<ImportCounts> {
-  const { signal, onProgress } = options;
   const reading = readingOf(kind, options);
+  const { signal, onProgress } = options;
   const source = await Source.open(input, signal);
   const loader = new Loader(engine, (counts) => onProgress?.({ ...counts, bytesRead: source.bytesRead }));
-  const arranger = reading && new Arranger();
+  let arranger: Arranger | undefined;
   const commit = async (): Promise<void> => {
     await loader.send();
     signal?.throwIfAborted();
   };
   try {
-    for await (const rows of await readRecords(source, reading)) {
+    if (reading)
+      arranger = new Arranger(await check(engine, source, reading, signal), () => loader.counts.skipped++);
+    for await (const rows of await readRecords(source.pieces(), reading && { ...reading, onNotice() {} })) {
       for (const given of rows) {
         const row = arranger ? arranger.take(given) : given;
         if (row && loader.add(row)) await commit();
@@ -62,7 +75,7 @@ export async function importFile(
     }
     for await (const row of arranger?.rest(engine, signal) ?? []) if (loader.add(row)) await commit();
   } finally {
-    source.close();
+    await source.close();
     arranger?.close();
     // Also after a failure. If one of these rows is at fault too, it came first, and its error is the one to give.
     await loader.finish();

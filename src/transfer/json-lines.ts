@@ -1,37 +1,23 @@
-import { LRUCache } from "lru-cache";
-import { readValue } from "./cells.js";
-import {
-  type Column,
-  columnsHint,
-  extraHeadings,
-  type Fields,
-  ignoring,
-  type Located,
-  matchHeadings,
-  missingFields,
-  type Reading,
-  toRecord,
-} from "./columns.js";
-import { ROW_KINDS } from "./kinds.js";
+import type { Fields, Located } from "./columns.js";
 import { type Block, looksLikeComment } from "./lines.js";
 import { locate, refuse } from "./problems.js";
 
 /** Turns a line's object into a record, or into nothing if the line is not one. */
 export type Interpret = (object: Fields) => Fields | undefined;
 
-const EXPORTED_KINDS = new Set([
-  "header",
-  ...["request", "unfollow", "unmute", "unblock", "unreaction"],
-  ...Object.values(ROW_KINDS).map(({ record }) => record),
-]);
+/** A script that only assigns an array, as the files of a Twitter archive do. */
+const ASSIGNMENT = /^[\w.]+ = \[/;
 
 export function looksLikeJson(text: string): boolean {
-  return /^\s*(?:\{\s*(?:["'}]|$)|\[\s*(?:["{[\]]|$))/.test(text);
+  return /^\s*(?:\{\s*(?:["'}]|$)|\[\s*(?:["{[\]]|$))/.test(text) || ASSIGNMENT.test(text);
 }
 
 function parseObject(text: string): Fields {
   if (text.trimStart().startsWith("[")) {
     refuse("this is a JSON array, and each line must be one object. Convert it with: jq -c '.[]'");
+  }
+  if (ASSIGNMENT.test(text)) {
+    refuse("this is a script that holds a JSON array. Convert it with: sed '1s/^[^[]*//' | jq -c '.[]'");
   }
   try {
     if (text.trimStart().startsWith("{")) return JSON.parse(text);
@@ -61,43 +47,4 @@ export async function* readJsonLines(
   interpret: Interpret,
 ): AsyncGenerator<Iterable<Located>> {
   for await (const block of blocks) yield toRecords(block, interpret);
-}
-
-/** Takes an object's keys as a table's headings. */
-export function byKeys(reading: Reading): Interpret {
-  const { kind } = reading;
-  const known = new LRUCache<string, Column[]>({
-    maxSize: 2 ** 20,
-    sizeCalculation: (_, keys) => keys.length + 256,
-  });
-  let noticed = false;
-
-  function match(keys: string[]): Column[] {
-    const columns = matchHeadings(keys, reading);
-    const missing = missingFields(columns, reading).filter(
-      (name) => kind.fields[name]?.required || known.size === 0,
-    );
-    if (missing.length > 0)
-      refuse(
-        `there is no key for ${missing.join(" or ")}. If it has another name, use ${columnsHint(missing)}`,
-      );
-    const extras = extraHeadings(keys, columns, reading);
-    if (extras.length > 0 && !noticed) reading.onNotice(ignoring(extras));
-    noticed ||= extras.length > 0;
-    return columns;
-  }
-
-  return (object) => {
-    if (object.kind !== kind.record && EXPORTED_KINDS.has(object.kind as string)) {
-      refuse(`this is an export's ${object.kind} line. Read an export with: fanline import all`);
-    }
-    const keys = Object.keys(object);
-    const shape = JSON.stringify(keys);
-    let columns = known.get(shape);
-    if (!columns) {
-      columns = match(keys);
-      known.set(shape, columns);
-    }
-    return toRecord(kind, columns, Object.values(object), readValue);
-  };
 }

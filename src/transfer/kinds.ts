@@ -1,3 +1,5 @@
+import type { Content } from "./profile.js";
+
 /** How a value is read. See cells.ts. */
 export type FieldType = "name" | "text" | "time" | "json" | "names" | "flag" | "visibility";
 
@@ -6,10 +8,12 @@ export interface Field {
   required?: boolean;
   /** Other headings for it, as `headingKey` gives them, in groups from the surest to the least sure. */
   headings?: readonly (readonly string[])[];
-  /** Headings that may hold it. To ignore one would do harm that a second import could not mend, so they are refused. */
-  resembles?: RegExp;
-  /** What its column holds, where one that resembles it may well hold something else, or the opposite. */
-  values?: string;
+  /** While no column gives the field, one that holds such values may be it, and so is not ignored unasked. */
+  soughtIn?: readonly Content[];
+  /** Finishes "If this column…", in the advice to read a column as the field. */
+  meaning?: string;
+  /** Whether it names a post. */
+  points?: boolean;
 }
 
 export interface RowKind {
@@ -30,7 +34,15 @@ function names(...nouns: string[]): string[] {
 }
 
 /** Says that a column holds accounts, but not in which role: it takes the one that is left. */
-const SOMEONE = [...ids("user", "account"), "uid", "username", "screenname", "handle", "login"];
+export const SOMEONE = [
+  ...ids("user", "account"),
+  "uid",
+  "username",
+  "screenname",
+  "handle",
+  "login",
+  "accountaddress",
+];
 
 const FOLLOWEES = ["followee", "followed", "following", "follows", "leader"];
 
@@ -48,11 +60,27 @@ function party(roles: string[], ends: string[]): Field {
 const FROM = ["source", "src", "from", "fromnode"];
 const TO = ["target", "dst", "dest", "destination", "to", "tonode"];
 
+const DELETED: Field = {
+  type: "flag",
+  headings: [["isdeleted", "deletedat"]],
+  soughtIn: ["flags", "occasional times"],
+  meaning: "is true or has a time just where a row is deleted or undone",
+};
+
 function avoidance(record: string, actors: string[], targets: string[]): RowKind {
-  return { record, edgeList: true, fields: { account: party(actors, FROM), target: party(targets, TO) } };
+  const fields = { account: party(actors, FROM), target: party(targets, TO), deleted: DELETED };
+  return { record, edgeList: true, fields };
 }
 
-const PRIVACY = /privat|privacy|audience|public$|protected|visib/;
+function pointer(verb: string, ...headings: string[][]): Field {
+  return {
+    type: "name",
+    points: true,
+    headings,
+    soughtIn: ["ids"],
+    meaning: `is the post that a row ${verb}`,
+  };
+}
 
 export const ROW_KINDS = {
   follows: {
@@ -64,9 +92,10 @@ export const ROW_KINDS = {
       pending: {
         type: "flag",
         headings: [["ispending"]],
-        resembles: /^(status|state)$|accepted|approved|confirmed|pending/,
-        values: "true for a request that is not yet approved",
+        soughtIn: ["flags"],
+        meaning: "is true just where a follow is not yet approved",
       },
+      deleted: DELETED,
     },
   },
   posts: {
@@ -76,8 +105,8 @@ export const ROW_KINDS = {
       text: {
         type: "text",
         headings: [["body", "content", "message", "fulltext", "posttext", "caption"]],
-        resembles:
-          /(?<!con)text$|body$|content$|message$|^(post|tweet|status|comment|title|description|msg)$/,
+        soughtIn: ["text", "words", "states"],
+        meaning: "is the text",
       },
       createdAt: {
         type: "time",
@@ -86,32 +115,29 @@ export const ROW_KINDS = {
           ["postedat", "posted", "publishedat", "published", "insertedat"],
           ["timestamp", "ts", "datetime", "time", "date"],
         ],
-        resembles:
-          /(?<!up|candi|vali)date|time(?!line|zone)|creat(?!or)|^when$|^(?!edit|delet|updat).*(ed|sent)(at|on)$/,
+        soughtIn: ["times", "occasional times", "large numbers"],
+        meaning: "is when a post was made",
       },
       externalId: { type: "name" },
-      id: { type: "name", headings: [["postid", "statusid", "tweetid"]] },
+      id: {
+        type: "name",
+        headings: [["postid", "statusid", "tweetid"]],
+        soughtIn: ["keys"],
+        meaning: "is the post's own id",
+      },
       type: { type: "name", headings: [["posttype"]] },
       feeds: { type: "names", headings: [["feed"]] },
       data: { type: "json" },
       editedAt: { type: "time" },
-      deleted: { type: "flag", headings: [["isdeleted", "deletedat"]] },
-      visibility: { type: "visibility", resembles: PRIVACY, values: "public, followers or feeds" },
+      deleted: DELETED,
+      visibility: { type: "visibility", soughtIn: ["states"], meaning: "says who may see a post" },
       notify: { type: "names" },
-      replyTo: {
-        type: "name",
-        headings: [pointers("replyto", "inreplyto", "parent")],
-        resembles: /(replyto|parent)(?!.*(user|account|author|name))/,
-      },
-      repostOf: {
-        type: "name",
-        headings: [
-          pointers("repostof", "reblogof", "retweetof"),
-          ["retweetedstatusid", "originalpostid"],
-          pointers("quoteof"),
-          ["quotedstatusid"],
-        ],
-      },
+      replyTo: pointer("replies to", pointers("replyto", "inreplyto", "parent")),
+      repostOf: pointer("reposts or quotes", pointers("repostof", "reblogof", "retweetof"), [
+        "retweetedstatusid",
+        "originalpostid",
+      ]),
+      quoteOf: pointer("quotes", pointers("quoteof"), ["quotedstatusid"]),
       parentAuthor: { type: "name", headings: [ids("parentauthor", "replytoauthor", "repostofauthor")] },
     },
   },
@@ -123,8 +149,8 @@ export const ROW_KINDS = {
       private: {
         type: "flag",
         headings: [["isprivate", "protected", "isprotected"]],
-        resembles: new RegExp(`${PRIVACY.source}|^(is)?locked$`),
-        values: "true or false",
+        soughtIn: ["flags"],
+        meaning: "is true just where an account is private",
       },
     },
   },
@@ -133,14 +159,21 @@ export const ROW_KINDS = {
   reactions: {
     record: "reaction",
     fields: {
-      post: { type: "name", required: true, headings: [[...POSTS.map((post) => `${post}id`), "externalid"]] },
+      post: {
+        type: "name",
+        required: true,
+        points: true,
+        headings: [[...POSTS.map((post) => `${post}id`), "externalid"]],
+      },
       account: { type: "name", required: true, headings: [ids("actor", "liker", "reactor"), SOMEONE] },
       reaction: {
         type: "name",
         headings: [["kind", "emoji", "reactiontype"], ["type"]],
-        resembles: /emoji|reaction(?!id$)|kind|type|vote|value|^name$/,
+        soughtIn: ["words", "states", "codes"],
+        meaning: "is the kind of reaction",
       },
       postAuthor: { type: "name", headings: [ids("postauthor"), ids("author")] },
+      deleted: DELETED,
     },
   },
 } as const satisfies Record<string, RowKind>;

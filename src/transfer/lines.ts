@@ -68,7 +68,9 @@ export function isBlank(text: string): boolean {
   return /^[\s,;|"]*$/.test(text);
 }
 
-/** Also a spreadsheet's `sep=;`, and the rule that SQL shells draw under a header. */
+/** Also a spreadsheet's `sep=;`, and the rules and the count of rows that SQL shells print. */
 export function looksLikeComment(text: string): boolean {
-  return /^\s*(?:[#%]|\/\/|--\s|sep=.$|[-+|=]{3}[-+|=\s]*$)/.test(text);
+  return /^\s*(?:[#%]|\/\/|--\s|sep=.$|[-+|=]{3}[-+|=\s]*$|\(\d+ rows?(?: affected)?\)\s*$|\d+ rows? in set\b)/.test(
+    text,
+  );
 }

@@ -17,6 +17,14 @@ export function locate(error: unknown, line: number): unknown {
   return new FanlineError(error.code, `Line ${line}: ${error.message}`);
 }
 
+export function atLine<Result>(line: number, work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    throw locate(error, line);
+  }
+}
+
 export function rowTooLarge(line: number, hint: string): FanlineError {
   const limit = `${LIMITS.requestBytes / 2 ** 20} MB`;
   return new FanlineError("too_large", `Line ${line}: the row is longer than the limit of ${limit}. ${hint}`);

@@ -1,14 +1,15 @@
 import type { Located, Reading } from "./columns.js";
 import { NOT_AN_EXPORT, readExport } from "./export-format.js";
-import { byKeys, looksLikeJson, readJsonLines } from "./json-lines.js";
+import { byKeys } from "./json-keys.js";
+import { looksLikeJson, readJsonLines } from "./json-lines.js";
 import { detectLayout } from "./layout.js";
 import { type Block, isBlank, looksLikeComment, readLines } from "./lines.js";
 import { problemAt } from "./problems.js";
-import { peek, type Source } from "./source.js";
+import { peek } from "./source.js";
 import { readTable } from "./table.js";
 
 /** The format is judged by this many rows, however the bytes happen to arrive. */
-const SAMPLE_ROWS = 50;
+const SAMPLE_ROWS = 1_000;
 const SAMPLE_CHARACTERS = 1024 * 1024;
 
 function hasContent(text: string): boolean {
@@ -17,12 +18,12 @@ function hasContent(text: string): boolean {
 
 /** Tells the format from the content, as a pipe has no name and a name can be wrong. With no `reading`, it is an export. */
 export async function readRecords(
-  source: Source,
+  pieces: AsyncIterable<Buffer>,
   reading?: Reading,
 ): Promise<AsyncIterable<Iterable<Located>>> {
   const start: string[] = [];
   let [rows, characters] = [0, 0];
-  const [, blocks] = await peek<Block>(readLines(source.pieces()), (seen) => {
+  const [, blocks] = await peek<Block>(readLines(pieces), (seen) => {
     for (const text of seen.at(-1)?.lines ?? []) {
       start.push(text);
       characters += text.length + 1;

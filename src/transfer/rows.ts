@@ -33,7 +33,14 @@ function csvOptions({ delimiter, padded }: Dialect): Options {
 
 function splitPlain(text: string, { delimiter, padded }: Dialect): string[] {
   if (delimiter === " ") return text.trim().split(/[ \t]+/);
-  return padded ? text.split(delimiter).map((cell) => cell.trim()) : text.split(delimiter);
+  // Twice as quick as `split`, which leaves the compiled code for each line.
+  const cells: string[] = [];
+  for (let start = 0, end = 0; end >= 0; start = end + 1) {
+    end = text.indexOf(delimiter, start);
+    const cell = end < 0 ? text.slice(start) : text.slice(start, end);
+    cells.push(padded ? cell.trim() : cell);
+  }
+  return cells;
 }
 
 function tidy(cells: string[], { delimiter }: Dialect): string[] {
@@ -50,9 +57,14 @@ function splitStrictly(text: string, dialect: Dialect): string[] | undefined {
 }
 
 /** One line on its own, for working out the layout. */
-export function splitLine(text: string, delimiter: Dialect["delimiter"]): string[] {
+export function cellsOf(text: string, delimiter: Dialect["delimiter"]): string[] {
   const dialect = { delimiter, padded: true };
-  const cells = (text.includes('"') && splitStrictly(text, dialect)) || splitPlain(text, dialect);
+  return (text.includes('"') && splitStrictly(text, dialect)) || splitPlain(text, dialect);
+}
+
+/** The same, without the empty cells at its end. */
+export function splitLine(text: string, delimiter: Dialect["delimiter"]): string[] {
+  const cells = cellsOf(text, delimiter);
   return cells.slice(0, widthOf(cells));
 }
 
@@ -98,6 +110,7 @@ function* splitBlock({ line, lines }: Block, dialect: Dialect): Generator<Row, n
 export async function* readRows(
   blocks: AsyncIterable<Block>,
   dialect: Dialect,
+  split = splitBlock,
 ): AsyncGenerator<Iterable<Row>> {
   const held: Block = { line: 0, lines: [] };
   let heldBytes = 0;
@@ -106,7 +119,7 @@ export async function* readRows(
     lines.reduce((sum, text) => sum + Buffer.byteLength(text) + 1, 0);
 
   function* release(): Generator<Row> {
-    const taken = yield* splitBlock(held, dialect);
+    const taken = yield* split(held, dialect);
     held.line += taken;
     held.lines = held.lines.slice(taken);
     heldBytes = bytesOf(held.lines);

@@ -1,15 +1,15 @@
 import { constants, createReadStream } from "node:fs";
-import { access, stat } from "node:fs/promises";
+import { access, type FileHandle, open, stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { addAbortSignal, pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { messageOf } from "../model/errors.js";
 import { refuse } from "./problems.js";
+import { PIECE_BYTES, piecesOf, Spool } from "./spool.js";
 
 /** A path, or a stream of bytes or text. */
 export type ImportSource = string | AsyncIterable<Uint8Array | string>;
 
-const PIECE_BYTES = 64 * 1024;
 const GZIP_MAGIC = Buffer.of(0x1f, 0x8b);
 
 /** Refuses a path that cannot be read. A pipe has no size. */
@@ -54,34 +54,60 @@ export async function peek<Item>(
 }
 
 export class Source {
-  /** Of the input as it is stored, before it is unzipped. */
+  /** In the current reading, of the input as it is stored, before it is unzipped. */
   bytesRead = 0;
+  private readonly spool = new Spool();
+  private readings = 0;
 
-  private constructor(private readonly stream: Readable) {}
+  private constructor(
+    private readonly input: FileHandle | Readable,
+    private readonly signal: AbortSignal | undefined,
+  ) {}
 
   static async open(source: ImportSource, signal?: AbortSignal): Promise<Source> {
-    if (typeof source === "string") await sizeOfFile(source);
+    if (typeof source === "string" && (await sizeOfFile(source)) !== undefined) {
+      return new Source(await open(source), signal);
+    }
     const bytes = typeof source === "string" ? createReadStream(source) : source;
     const stream = bytes instanceof Readable ? bytes : Readable.from(bytes);
     // A failure before the first read is met by that read.
     stream.on("error", () => {});
-    return new Source(signal ? addAbortSignal(signal, stream) : stream);
+    return new Source(signal ? addAbortSignal(signal, stream) : stream, signal);
   }
 
-  /** The content, unzipped if it is gzip, in pieces of a bounded size. */
-  async *pieces(): AsyncGenerator<Buffer> {
-    const [start, all] = await peek(this.stored(), (seen) => Buffer.concat(seen).length >= GZIP_MAGIC.length);
+  /**
+   * The content, unzipped if it is gzip, in pieces of a bounded size. With `keep`, a second call gives the same bytes
+   * again: no more of a file that has grown since, and a stream's from a copy.
+   */
+  async *pieces(keep = false): AsyncGenerator<Buffer> {
+    const [start, all] = await peek(
+      this.stored(keep),
+      (seen) => Buffer.concat(seen).length >= GZIP_MAGIC.length,
+    );
     const gzipped = Buffer.concat(start, GZIP_MAGIC.length).equals(GZIP_MAGIC);
     yield* gzipped ? pipeline(all, createGunzip({ chunkSize: PIECE_BYTES }), () => {}) : all;
   }
 
-  close(): void {
-    this.stream.destroy();
+  async close(): Promise<void> {
+    if (this.input instanceof Readable) this.input.destroy();
+    else await this.input.close();
+    await this.spool.close();
   }
 
-  private async *stored(): AsyncGenerator<Buffer> {
-    for await (const chunk of this.stream) {
-      for (let bytes = Buffer.from(chunk); bytes.length > 0; bytes = bytes.subarray(PIECE_BYTES)) {
+  private chunks(): AsyncIterable<Uint8Array | string> {
+    const again = this.readings++ > 0;
+    if (this.input instanceof Readable) return again ? this.spool.read() : this.input;
+    return piecesOf(this.input, again ? this.bytesRead : Number.POSITIVE_INFINITY);
+  }
+
+  private async *stored(keep: boolean): AsyncGenerator<Buffer> {
+    const chunks = this.chunks();
+    this.bytesRead = 0;
+    for await (const chunk of chunks) {
+      const whole = Buffer.from(chunk);
+      if (keep && this.input instanceof Readable) await this.spool.add(whole);
+      for (let bytes = whole; bytes.length > 0; bytes = bytes.subarray(PIECE_BYTES)) {
+        this.signal?.throwIfAborted();
         this.bytesRead += Math.min(bytes.length, PIECE_BYTES);
         yield bytes.subarray(0, PIECE_BYTES);
       }

@@ -1,12 +1,11 @@
+import { FanlineError } from "../model/errors.js";
+import { BackslashWatch, ESCAPES_HINT, splitEscaped } from "./backslashes.js";
 import { readCell } from "./cells.js";
-import { columnsHint, headingKey, type Located, type Reading, requiredFields, toRecord } from "./columns.js";
+import { findColumns, headingKey, type Located, type Reading, toRecord } from "./columns.js";
 import type { Layout } from "./layout.js";
 import { type Block, looksLikeComment } from "./lines.js";
-import { locate, refuse } from "./problems.js";
+import { locate, refuse, shown } from "./problems.js";
 import { type Row, readRows, widthOf } from "./rows.js";
-
-/** A weight or a time: what the further columns of an edge list hold. */
-const MEASURE = /^(?:[-+]?\.?\d[\d\s.,:/TZeE+-]*(?:UTC)?|\{\})?$/;
 
 async function* from(firstLine: number, blocks: AsyncIterable<Block>): AsyncGenerator<Block> {
   for await (const { line, lines } of blocks) {
@@ -14,9 +13,9 @@ async function* from(firstLine: number, blocks: AsyncIterable<Block>): AsyncGene
   }
 }
 
-function isComment({ cells, raw }: Row, { columns, width }: Layout): boolean {
+function isComment({ cells, raw }: Row, { columns, headings }: Layout): boolean {
   if (!looksLikeComment(raw)) return false;
-  const couldBeRow = columns.every(({ at }) => at < cells.length) && widthOf(cells) <= width;
+  const couldBeRow = columns.every(({ at }) => at < cells.length) && widthOf(cells) <= headings.length;
   if (couldBeRow && columns.some(({ at, field }) => at === 0 && field.type === "text")) return false;
   if (
     raw.includes("\n") ||
@@ -30,55 +29,34 @@ function isComment({ cells, raw }: Row, { columns, width }: Layout): boolean {
 }
 
 /** Files that were joined each bring their header. */
-function isHeaderAgain({ cells }: Row, { header, columns }: Layout, reading: Reading): boolean {
-  if (header) return header.every((key, at) => headingKey(cells[at] ?? "") === key);
-  if (columns.every(({ at }) => Object.hasOwn(reading.kind.fields, cells[at] ?? ""))) {
-    refuse(
-      "this looks like a header, in a file that is being read as having none. Put it first, and number no --columns.",
-    );
+function headerTest({ headings, form, columns }: Layout, { kind }: Reading): (cells: string[]) => boolean {
+  if (form === "no header") {
+    return (cells) =>
+      columns.every(({ at }) => Object.hasOwn(kind.fields, cells[at] ?? "")) &&
+      refuse(
+        "this looks like a header, in a file that is being read as having none. Put it first, and number no --columns.",
+      );
   }
-  return false;
+  const keys = headings.map(headingKey);
+  const at = keys.findIndex((key) => /\p{L}/u.test(key));
+  // A header of numbers could be a row.
+  if (at < 0) return () => false;
+  // Making the keys of every row would cost more than reading it, so one letter is tried first.
+  const start = new RegExp(`^[^\\p{L}\\p{N}]*${[...(keys[at] as string)][0]}`, "iu");
+  return (cells) =>
+    start.test(cells[at] ?? "") && keys.every((key, place) => !key || headingKey(cells[place] ?? "") === key);
 }
 
-function checkShape(
-  { cells }: Row,
-  { columns, width, assumed, header, delimiter }: Layout,
-  reading: Reading,
-): void {
+function checkWidth({ cells }: Row, { columns, headings, form, delimiter }: Layout): void {
   const filled = widthOf(cells);
-  if (filled > width || columns.some(({ at }) => at >= cells.length)) {
-    const fix =
-      filled > width
-        ? `Put quotes around a value that holds ${JSON.stringify(delimiter)}.`
-        : "Is it cut short?";
-    const found = filled > width ? filled : cells.length;
-    refuse(`expected ${width} values${header ? ", as in the header," : ""} but found ${found}. ${fix}`);
-  }
-  if (
-    assumed &&
-    filled > columns.length &&
-    !cells.slice(columns.length).every((cell) => MEASURE.test(cell))
-  ) {
-    const fields = requiredFields(reading.kind);
-    refuse(
-      `with ${filled} values and no header, it is not clear which are the ${fields.join(" and ")}. ` +
-        `Quote names that hold spaces, add a header, or use ${columnsHint(fields, (at) => at + 1)}`,
-    );
-  }
-}
-
-function* toRecords(rows: Iterable<Row>, layout: Layout, reading: Reading): Generator<Located> {
-  for (const row of rows) {
-    let record: Located["record"];
-    try {
-      if (widthOf(row.cells) === 0 || isComment(row, layout) || isHeaderAgain(row, layout, reading)) continue;
-      checkShape(row, layout, reading);
-      record = toRecord(reading.kind, layout.columns, row.cells, readCell);
-    } catch (error) {
-      throw locate(error, row.line);
-    }
-    yield { line: row.line, record, size: row.raw.length };
-  }
+  if (filled <= headings.length && columns.every(({ at }) => at < cells.length)) return;
+  const [found, fix] =
+    filled > headings.length
+      ? [filled, `Put quotes around a value that holds ${JSON.stringify(delimiter)}.`]
+      : [cells.length, "Is it cut short?"];
+  refuse(
+    `expected ${headings.length} values${form === "header" ? ", as in the header," : ""} but found ${found}. ${fix}`,
+  );
 }
 
 /** CSV, TSV and edge lists. */
@@ -87,6 +65,53 @@ export async function* readTable(
   layout: Layout,
   reading: Reading,
 ): AsyncGenerator<Iterable<Located>> {
-  for await (const rows of readRows(from(layout.firstLine, blocks), layout))
-    yield toRecords(rows, layout, reading);
+  const absent = reading.ignore.find((name) => findColumns(layout.headings, name).length === 0);
+  if (absent !== undefined) refuse(`--ignore: there is no column ${shown(String(absent))}`);
+  const isHeader = headerTest(layout, reading);
+  const backslashes = reading.escapes === undefined ? new BackslashWatch(layout) : undefined;
+
+  function toLocated(row: Row): Located | undefined {
+    try {
+      if (widthOf(row.cells) === 0 || isComment(row, layout) || isHeader(row.cells)) return undefined;
+      backslashes?.add(row);
+      checkWidth(row, layout);
+      return { line: row.line, record: toRecord(row.cells, layout, reading, readCell), size: row.raw.length };
+    } catch (error) {
+      throw locate(error, row.line);
+    }
+  }
+
+  function* toRecords(rows: Iterable<Row>): Generator<Located> {
+    try {
+      for (const row of rows) {
+        const located = toLocated(row);
+        if (located) yield located;
+      }
+    } catch (error) {
+      throw hinted(error);
+    }
+  }
+
+  let mayBeDump = false;
+  /** A dump that is read as CSV falls apart at its first line break or quote. */
+  function hinted(error: unknown): unknown {
+    if (!(error instanceof FanlineError && mayBeDump && /quote|cut short/.test(error.message))) return error;
+    return new FanlineError(error.code, `${error.message} ${ESCAPES_HINT}`);
+  }
+
+  async function* watched(): AsyncGenerator<Block> {
+    const sign = layout.delimiter === "\t" ? /\\$|(?:^|\t)"/ : /\\(?:"|$)/;
+    for await (const block of from(layout.firstLine, blocks)) {
+      mayBeDump ||= backslashes !== undefined && block.lines.some((text) => sign.test(text));
+      yield block;
+    }
+  }
+
+  try {
+    for await (const rows of readRows(watched(), layout, reading.escapes ? splitEscaped : undefined))
+      yield toRecords(rows);
+  } catch (error) {
+    throw hinted(error);
+  }
+  backslashes?.finish();
 }

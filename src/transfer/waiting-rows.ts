@@ -122,11 +122,14 @@ export class WaitingRows {
       )
       .get() as Ready & { rival: string | null };
     const fix = `Name its author in a ${field === "post" ? "postAuthor" : "parentAuthor"} column.`;
+    const absent = /^(?:0|-1)$/.test(name)
+      ? "If it means none, leave those cells empty."
+      : "Import that post first, as a row with deleted=true if it is gone.";
     const cause = rival
       ? `is the id of a post by ${shown(author)} and of one by ${shown(rival)}. ${fix}`
       : author
         ? "leads to posts that point at each other in a circle."
-        : "is not the id of a post in this file or in Fanline. Import that post first, as a row with deleted=true if it is gone.";
+        : `is not the id of a post in this file or in Fanline. ${absent}`;
     const left = this.count === 1 ? "This row is" : `${this.count} rows are`;
     return problemAt(line, `${field} ${shown(name)} ${cause} ${left} left out; the others are imported.`);
   }

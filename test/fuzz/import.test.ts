@@ -26,6 +26,14 @@ const FILES: [ImportKind, string][] = [
     "posts",
     '{"author":"ann","id":9,"text":"Hi","createdAt":"2024-05-01","notify":["ben"],"deleted":false}\n',
   ],
+  [
+    "posts",
+    '{"_id":{"$oid":"a1"},"user":{"id":"ann"},"body":"Hi","date":{"$date":"2024-05-01"},"stats":{"likes":1}}\n',
+  ],
+  [
+    "follows",
+    "id,follower_id,followed_id,created_at,deleted_at\n1,7,8,2024-05-01,\n2,9,8,2024-05-01,2024-05-02\n",
+  ],
   ["reactions", "post,post_author,account,kind\n1,ann,ben,like\n"],
 ];
 

@@ -127,6 +127,7 @@ describeWith([postgresServer, redisServer], "with Postgres", () => {
       "follows.csv": "follower,followee\nalice,a\n",
       "f.csv": "fan,idol\nalice,b\n",
       "f.txt": "1 c alice\n",
+      "following_accounts.csv": "Account address,Show boosts,Notify on new posts\nb,true,false\n",
       "posts.jsonl.gz": gzipSync('{"author":"a","text":"zipped"}\n'),
       "p.csv": "author,title,date\nb,titled,whenever\n",
     });

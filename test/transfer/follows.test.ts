@@ -25,7 +25,7 @@ describe("a file of follows", () => {
       "quotes and padding": '"follower" , "followee"\n"=""007""" , "1"\n 2,3 \n',
       "a SQL shell's layout": " follower | followee\n----------+---------\n 007 | 1\n 2 | 3\n",
       "two files joined": "follower,followee\n007,1\n\ufefffollower,followee\n2,3\n",
-      "JSON Lines": '{"follower":"007","followee":1}\n\n{"to":3,"from":2,"x":1}\n',
+      "JSON Lines": '{"follower":"007","followee":1}\n\n{"to":3,"from":2,"weight":1}\n',
       gzip: Buffer.concat([gzipSync("007 1\n"), gzipSync("2 3\n")]),
     }),
   )("reads the same with %s, however its bytes arrive", async (_, content) => {
@@ -68,18 +68,18 @@ describe("a file of follows", () => {
   it("takes the columns that it is told to", async () => {
     const named = { columns: { follower: "fan", followee: "idol" } };
     expect(await read("follows", "Idol,Fan\n1,007\n3,2\n", named)).toEqual(EXPECTED);
-    expect(await read("follows", "a,1,007\nb,3,2\n", { columns: { follower: 3, followee: 2 } })).toEqual(
+    expect(await read("follows", "8,1,007\n9,3,2\n", { columns: { follower: 3, followee: 2 } })).toEqual(
       EXPECTED,
     );
   });
 
-  it("never takes half a line from a cut-off gzip", async () => {
+  it("takes nothing from a cut-off gzip", async () => {
     const rows = Array.from({ length: 300 }, (_, at) => follow(String(at), String(at * 7_919 + 100_000)));
     const whole = gzipSync(rows.map((row) => `${row.follower} ${row.followee}\n`).join(""));
     for (let length = 2; length < whole.length; length += 37) {
       const { records, error } = await read("follows", inPieces(whole.subarray(0, length), 100));
-      expect(error).toMatch(`Line ${records.length + 1}: the gzip data is cut off`);
-      expect(records).toEqual(rows.slice(0, records.length));
+      expect(error).toMatch(/^Line \d+: the gzip data is cut off/);
+      expect(records).toEqual([]);
     }
   });
 

@@ -13,6 +13,7 @@ describe("a time", () => {
     "2024/5/1 12:00 PM",
     "2024-05-01T06:30:00-0530",
     "2024-05-01 12:00:00 UTC",
+    "2024-05-01 12:00:00.000999+00",
     "Wed, 01 May 2024 12:00:00 GMT",
     "Wed May 01 12:00:00 +0000 2024",
     "1714564800",
@@ -28,8 +29,21 @@ describe("a time", () => {
     "45413.5",
     "1.71E+09",
     "2023-02-29",
+    "2023-02-29 12:00:00",
     "2024-05-01 12:00 EST",
   ])("is not guessed from %s", (text) => expect(() => readTime(text)).toThrow(/ambiguous|not a time/));
+});
+
+describe("a date that puts the day or the month first", () => {
+  it.each([
+    ["5/1/2024 12:00", "month-first"],
+    ["5/1/24 12:00 PM", "month-first"],
+    ["01.05.2024 14:00 +0200", "day-first"],
+  ])("is read from %s, given %s", (text, order) => expect(readTime(text, order)).toBe(NOON));
+
+  it("is refused if it does not exist in the given order", () => {
+    expect(() => readTime("5/31/2024", "day-first")).toThrow(/not a time that exists, read day-first/);
+  });
 });
 
 describe("a file of posts", () => {
@@ -58,7 +72,7 @@ describe("a file of posts", () => {
     const id = String(firstIdAt(Date.parse(NOON)) + 1n);
     const { records } = await read(
       "posts",
-      `id,author,createdAt,externalId\n${id},a,${NOON},\n${id},a,2020-01-01,\n007,a,,\n8,a,,mine\n`,
+      `id,author,createdAt,externalId\n${id},a,${NOON},\n${id},a,2020-01-01,\n007,a,${NOON},\n8,a,${NOON},mine\n`,
     );
     expect(records.map((post) => [post.id, post.externalId, post.importKey])).toEqual([
       [id, undefined, undefined],
@@ -75,8 +89,9 @@ describe("a file of posts", () => {
       fc.integer({ min: 1, max: 60 }),
       async (texts, pieceBytes) => {
         const file = `text,author\n${texts.map((each) => `"${each.replaceAll('"', '""')}",bob\n`).join("")}`;
-        const { records, error } = await read("posts", inPieces(`${file}last,\n`, pieceBytes));
+        const { records } = await read("posts", inPieces(file, pieceBytes));
         expect(records.map((post) => post.text)).toEqual(texts);
+        const { error } = await read("posts", inPieces(`${file}last,\n`, pieceBytes));
         expect(error).toBe(`Line ${file.split("\n").length}: author is empty`);
       },
     );
@@ -98,7 +113,10 @@ describe("a file of posts", () => {
     ["author,createdAt\nbob,secret\n", /^Line 2: createdAt is not a time/],
     ["author,feeds\nbob,a;b\n", /^Line 2: feeds is ambiguous/],
     ["author,visibility\nbob,direct\n", /^Line 2: visibility must be public/],
-    ["author,post_date_gmt\nbob,2024-01-01\n", /^Line 1: "post_date_gmt" may be the createdAt/],
+    [
+      "author,post_date_gmt\nbob,2024-01-01\n",
+      /^"post_date_gmt" holds times.* --columns createdAt=post_date_gmt/,
+    ],
     ['{"author":"bob","text":secret}', /^Line 1: this is not a valid JSON object/],
     ['{"author":"bob","id":1234567890123456789}', /^Line 1: id is too large to be exact/],
     [

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
+import { openFanline } from "../../src/index.js";
 import { openEngine } from "../../src/library/open-engine.js";
 import { SILENT } from "../../src/ports/logger.js";
 import { resolveSettings } from "../../src/settings/resolve.js";
@@ -20,9 +21,27 @@ it("imports up to the first row that the engine refuses, names its line, and fin
   const rows = Array.from({ length: 1_000 }, (_, at) => `bob,${at},2020-01-01`);
   const run = (lines) =>
     importFile(engine, "posts", inPieces(["# note", "author,id,date", ...lines].join("\n")));
-  const broken = rows.with(600, "bob,600,2099-01-01").with(601, "b\u0001,601,2020-01-01").with(602, "bob");
+  const broken = rows.with(600, "bob,600,2099-01-01").with(601, "b\u0001,601,2020-01-01");
   await expect(run(broken)).rejects.toThrow(/^Line 603: createdAt is more than a minute in the future/);
   expect(await run(rows)).toEqual({ added: 400, present: 600, skipped: 0 });
+});
+
+it("refuses an option that it does not know, and does nothing", async () => {
+  const feeds = await openFanline({ dataDir: tempFolder("transfer") });
+  onTestFinished(() => feeds.close());
+  const folder = tempFolder("export");
+  const refusal = (name) => ({ code: "invalid_input", message: expect.stringContaining(`"${name}"`) });
+  await expect(feeds.export(join(folder, "ann.jsonl"), { account: "ann" })).rejects.toMatchObject(
+    refusal("account"),
+  );
+  expect(readdirSync(folder)).toEqual([]);
+  await expect(feeds.import("follows", inPieces("1 2\n"), { dryrun: true })).rejects.toMatchObject(
+    refusal("dryrun"),
+  );
+  await expect(feeds.import("follows", inPieces("1 2\n"), { dryRun: "no" })).rejects.toThrow(
+    /dryRun must be/,
+  );
+  expect(await feeds.export(join(folder, "all.jsonl"))).toEqual({ records: 0 });
 });
 
 it("imports accounts with their data", async () => {

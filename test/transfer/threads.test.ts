@@ -44,6 +44,10 @@ describe("a row that points at a post by the application's id", () => {
 
   it.each([
     [["6,ed,7,,x,", "7,ed,99,,x,"], /^Line 8: replyTo "99" is not the id of a post .* 2 rows are left out/],
+    [
+      ["7,ed,0,,x,"],
+      /^Line 7: replyTo "0" is not the id of a post .* If it means none, leave those cells empty/,
+    ],
     [["6,ed,7,,x,", "7,ed,6,,x,"], /^Line 7: replyTo "7" leads to posts that point at each other/],
     [
       ["6,ed,,,x,", "7,ed,,6,,", "6,flo,,,x,"],
@@ -51,7 +55,8 @@ describe("a row that points at a post by the application's id", () => {
     ],
   ])("is left out, with the cause, in case %#", async (rows, message) => {
     const { feeds, load } = await fresh();
-    await expect(load("posts", HEADER, ...ROWS, ...rows)).rejects.toThrow(message);
+    const dated = rows.map((row) => `${row}2020-02-01`);
+    await expect(load("posts", HEADER, ...ROWS, ...dated)).rejects.toThrow(message);
     await expect(feeds.getPost({ author: "ed", externalId: "7" })).rejects.toThrow(/no post/);
     expect(texts(await feeds.posts("ann"))).toEqual(["deepest", "root"]);
   });
@@ -62,6 +67,15 @@ describe("a row that points at a post by the application's id", () => {
     const row = JSON.stringify({ author: "cy", text: "stray", replyTo: "1\0x" });
     await expect(load("posts", row)).rejects.toThrow(/^Line 1: replyTo must not hold control characters/);
     expect(texts(await feeds.replies(ANNS))).toEqual([]);
+  });
+
+  it("takes 0 for none in a column that is never empty, unless a post has that id", async () => {
+    const { feeds, load } = await fresh();
+    await load("posts", HEADER, "1,ann,0,0,root,", "2,bob,1,0,reply,");
+    expect(texts(await feeds.replies(ANNS))).toEqual(["reply"]);
+    await feeds.post({ author: "zed", externalId: "0" });
+    await load("posts", "id,author,parent_id,text", "3,cy,0,to zero");
+    expect(texts(await feeds.replies({ author: "zed", externalId: "0" }))).toEqual(["to zero"]);
   });
 
   it("may be a reaction, which is a like unless it says otherwise", async () => {
@@ -105,11 +119,11 @@ describe("who may see what", () => {
   });
 
   it.each([
-    ["posts", "author,is_private\na,t", /"is_private" may limit who sees what/],
+    ["posts", "author,is_private\na,t", /"is_private" holds true or false/],
     ["posts", "author,visibility\na,feeds", /^Line 2: visibility "feeds" needs/],
-    ["accounts", "id,locked\na,t", /"locked" may limit who sees what/],
-    ["follows", "follower,followee,accepted\na,b,f", /"accepted" may limit who sees what/],
-    ["reactions", "user,post,vote\na,1,-1", /"vote" may be the reaction/],
+    ["accounts", "id,locked\na,t", /"locked" holds true or false/],
+    ["follows", "follower,followee,accepted\na,b,f", /"accepted" holds true or false/],
+    ["reactions", "user,post,vote\na,1,-1", /"vote" holds .* --columns reaction=vote/],
   ])("is not dropped from %s with the columns that are ignored", async (kind, content, message) => {
     expect(await read(kind, content)).toEqual({ records: [], error: expect.stringMatching(message) });
   });

@@ -4,12 +4,13 @@ import { chart } from "../../simulate/chart.js";
 import { parseOptions } from "../../simulate/options.js";
 import { comparison, conditions } from "../../simulate/report.js";
 import { type Simulation, simulate } from "../../simulate/simulate.js";
+import { type ReadingFlags, readingOptions } from "../reading-flags.js";
 import type { Invocation } from "../setting-flags.js";
 import { interruptibly } from "../signals.js";
 import { table } from "../table.js";
 import { print, remark } from "../terminal.js";
 
-interface Flags {
+interface Flags extends ReadingFlags {
   chart: string;
   json?: boolean;
   accounts?: number;
@@ -36,7 +37,12 @@ export async function run({ settings, options: flags }: Invocation<Flags>, file?
   // So that a slip of the hand cannot overwrite the follows file.
   if (!/\.svg$/i.test(flags.chart)) throw new FanlineError("invalid_input", "--chart must end in .svg");
   const own =
-    file === undefined ? undefined : { source: file === "-" ? process.stdin : file, onNotice: remark };
+    file === undefined
+      ? undefined
+      : {
+          source: file === "-" ? process.stdin : file,
+          options: { ...readingOptions(flags), onNotice: remark },
+        };
   await interruptibly(async (signal) => {
     if (process.stderr.isTTY) remark("Running each strategy on a scratch database…");
     const simulation = await simulate(options, settings, own, signal);

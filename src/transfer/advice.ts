@@ -1,0 +1,118 @@
+import {
+  type Column,
+  columnsFlag,
+  flagName,
+  headingKey,
+  missingFields,
+  type Reading,
+  requiredFields,
+  type Sheet,
+  titleOf,
+} from "./columns.js";
+import { SOMEONE } from "./kinds.js";
+import { refuse, shown } from "./problems.js";
+import { Profile } from "./profile.js";
+
+type Heads = Pick<Sheet, "headings" | "form">;
+type Rows = readonly (readonly unknown[])[];
+
+const LISTED = 12;
+
+export function profileOf(rows: Rows, at: number): Profile {
+  const profile = new Profile();
+  for (const row of rows) profile.add(row[at]);
+  return profile;
+}
+
+/** The columns whose values could be the names of accounts or posts. */
+export function nameColumns({ headings }: Heads, rows: Rows): number[] {
+  const names = headings.flatMap((_, at) => {
+    const profile = profileOf(rows, at);
+    return profile.count("integer", "word", "token", "address") * 10 >= rows.length * 9 ? at : [];
+  });
+  // Beside a name, a link is only the way to its page.
+  const plain = names.filter((at) => !String(rows[0]?.[at]).includes("://"));
+  return plain.length > 0 ? plain : names;
+}
+
+/** Whether the first column is the rows' own numbers, by its heading or its lack of one. */
+function hasIndex({ headings, form }: Heads): boolean {
+  return form !== "no header" && /^(?:id|pk|index|unnamed0)?$/.test(headingKey(headings[0] ?? ""));
+}
+
+/** "If column 2 is the follower and column 3 is the followee, use …" */
+export function adviseColumns(sheet: Heads, fields: readonly string[], places: readonly number[]): string {
+  const claims = fields.map((field, index) => `${titleOf(sheet, places[index] as number)} is the ${field}`);
+  return `If ${claims.join(" and ")}, use ${columnsFlag(sheet, fields, places)}`;
+}
+
+/** For a file that lists one account's follows, mutes or blocks, and so does not name that account. */
+function adviseOneSide(sheet: Heads, at: number, rows: Rows, reading: Reading): string {
+  const [actor, target] = requiredFields(reading) as [string, string];
+  const flags = sheet.headings.flatMap((_, place) => (profileOf(rows, place).holdsOnly("flag") ? place : []));
+  const ignoring =
+    flags.length > 0 ? ` --ignore ${flags.map((place) => flagName(sheet, place)).join(",")}` : "";
+  const harmless =
+    flags.length > 0
+      ? `, and ${flags.map((place) => titleOf(sheet, place)).join(" and ")} can be ignored`
+      : "";
+  return (
+    `only ${titleOf(sheet, at)} holds accounts, so the file names no ${actor}. If each row is a ${target} of one ${actor}${harmless}, ` +
+    `use --set ${actor}=NAME ${columnsFlag(sheet, [target], [at])}${ignoring}. For the opposite, swap the two fields.`
+  );
+}
+
+/** Says which fields have no column, and which of the columns could give them. */
+export function explainMissing(
+  sheet: Heads,
+  columns: readonly Column[],
+  missing: readonly string[],
+  rows: Rows,
+  reading: Reading,
+): string {
+  const noun = sheet.form === "keys" ? "key" : "column";
+  const mischosen = missing.find((name) => name in reading.choices);
+  if (mischosen) {
+    const there = sheet.headings.slice(0, LISTED).map((_, at) => titleOf(sheet, at));
+    const choice = shown(String(reading.choices[mischosen]));
+    return `there is no ${noun} ${choice} for the ${mischosen}. There are: ${there.join(", ")}${sheet.headings.length > LISTED ? " and more" : ""}`;
+  }
+  const names = nameColumns(sheet, rows).filter((at) => at > 0 || !hasIndex(sheet));
+  const pair = reading.kind.edgeList && requiredFields(reading).length === 2;
+  // In a pair, a heading such as user_id has a role only once the other column has.
+  const sure = columns.filter(
+    ({ name, at }) =>
+      !pair || name in reading.choices || !SOMEONE.includes(headingKey(sheet.headings[at] as string)),
+  );
+  const wanted = missingFields(sure, reading).filter((name) => reading.kind.fields[name]?.required);
+  const free = names.filter((at) => !sure.some((column) => column.at === at));
+  if (pair && wanted.length === 2 && free.length === 1)
+    return adviseOneSide(sheet, free[0] as number, rows, reading);
+  const index =
+    sheet.form === "header" && sheet.headings[0] === "" ? " Column 1 is an index, with no heading." : "";
+  const titles = free.slice(0, LISTED).map((at) => titleOf(sheet, at));
+  const among =
+    free.length > wanted.length
+      ? ` among ${titles.join(", ")}${free.length > LISTED ? " and more" : ""}`
+      : "";
+  const choose =
+    free.length === wanted.length
+      ? adviseColumns(sheet, wanted, free)
+      : `Choose${among} with ${columnsFlag(sheet, wanted)}`;
+  const [account, another] = wanted.filter((name) => !reading.kind.fields[name]?.points);
+  const set = account && !another ? `. If the whole file has one ${account}, use --set ${account}=NAME` : "";
+  return `no ${noun} is known to be the ${wanted.join(" or the ")}.${index} ${choose}${set}`;
+}
+
+/** However a column came to be taken for accounts, one of true and false is not. */
+export function refuseFlagsAsNames(sheet: Sheet, rows: Rows, reading: Reading): void {
+  for (const { name, field, at } of sheet.columns) {
+    const profile = profileOf(rows, at);
+    if (!field.required || !profile.holdsOnly("flag", "time")) continue;
+    // One letter alone may well be a name.
+    if (rows.length === 1 && [...profile.distinct].join().length === 1) continue;
+    const cause = `${titleOf(sheet, at)} holds ${profile.count("time") > 0 ? "times" : "true or false"}, so it is not the ${name}`;
+    const missing = requiredFields(reading);
+    refuse(`${cause}: ${explainMissing(sheet, [], missing, rows, { ...reading, choices: {} })}`);
+  }
+}

@@ -1,0 +1,112 @@
+import { LRUCache } from "lru-cache";
+import { explainMissing } from "./advice.js";
+import { readValue } from "./cells.js";
+import {
+  type ColumnName,
+  type Fields,
+  headingKey,
+  knownHeadings,
+  matchHeadings,
+  type Reading,
+  requiredFields,
+  type Sheet,
+  sheetOf,
+  toRecord,
+} from "./columns.js";
+import type { Interpret } from "./json-lines.js";
+import { ROW_KINDS } from "./kinds.js";
+import { refuse } from "./problems.js";
+
+const EXPORTED_KINDS = new Set([
+  "header",
+  ...["request", "unfollow", "unmute", "unblock", "unreaction"],
+  ...Object.values(ROW_KINDS).map(({ record }) => record),
+]);
+
+/** Objects further down than this are judged whole. */
+const DEPTH = 3;
+
+function isObject(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** MongoDB writes an id, a time or a long number as an object, such as {"$oid": "…"}. */
+function unwrapped(value: unknown): unknown {
+  if (!isObject(value)) return value;
+  const inner = value.$oid ?? value.$date ?? value.$numberLong ?? value.$numberInt ?? value;
+  return (isObject(inner) && inner.$numberLong) || inner;
+}
+
+/** The keys whose objects are values, and not groups of further keys. */
+function wholeKeys({ kind, choices, ignore }: Reading): Set<string> {
+  const taken = Object.entries(kind.fields)
+    .filter(([, field]) => field.type === "json" || field.points)
+    .flatMap(([name, field]) => (choices[name] ? [choices[name]] : knownHeadings(name, field).flat()));
+  const chosen = Object.values(choices).map(String);
+  const unread = ignore.filter((name) => !chosen.some((choice) => choice.startsWith(`${name}.`)));
+  return new Set([...taken, ...unread].map((name) => headingKey(String(name))));
+}
+
+/** In JSON a number can only be a key. */
+function asKeys(reading: Reading): Reading {
+  const choices = Object.entries(reading.choices).map(([name, key]): [string, ColumnName] => [
+    name,
+    String(key),
+  ]);
+  return { ...reading, choices: Object.fromEntries(choices), ignore: reading.ignore.map(String) };
+}
+
+/** Takes an object's keys as a table's headings. Those of a nested object are headings such as `user.id`. */
+export function byKeys(given: Reading): Interpret {
+  const reading = asKeys(given);
+  const whole = wholeKeys(reading);
+  const known = new LRUCache<string, Sheet>({
+    maxSize: 2 ** 20,
+    sizeCalculation: (_, keys) => keys.length + 256,
+  });
+
+  let last: Sheet | undefined;
+
+  function flatten(object: Fields, prefix: string, depth: number, keys: string[], values: unknown[]): void {
+    for (const key in object) {
+      const [path, value] = [prefix + key, unwrapped(object[key])];
+      const nested = isObject(value);
+      if (nested && depth < DEPTH && !whole.has(headingKey(path)))
+        flatten(value, `${path}.`, depth + 1, keys, values);
+      else {
+        keys.push(path);
+        values.push(value);
+      }
+    }
+  }
+
+  function match(headings: string[], values: unknown[]): Sheet {
+    const sheet = { headings, form: "keys" } as const;
+    const columns = matchHeadings(sheet, reading);
+    const missing = requiredFields(reading).filter((name) => !columns.some((column) => column.name === name));
+    if (missing.length > 0) refuse(explainMissing(sheet, columns, missing, [values], reading));
+    return sheetOf(sheet, columns, reading);
+  }
+
+  function sheetFor(keys: string[], values: unknown[]): Sheet {
+    const { headings } = last ?? {};
+    if (last && headings?.length === keys.length && keys.every((key, at) => key === headings[at]))
+      return last;
+    const shape = JSON.stringify(keys);
+    last = known.get(shape) ?? match(keys, values);
+    known.set(shape, last);
+    return last;
+  }
+
+  return (object) => {
+    if (object.kind !== reading.kind.record && EXPORTED_KINDS.has(object.kind as string)) {
+      refuse(`this is an export's ${object.kind} line. Read an export with: fanline import all`);
+    }
+    const [keys, values]: [string[], unknown[]] = [[], []];
+    const [only, other] = Object.keys(object);
+    // A line such as {"tweet": {…}} is its one object.
+    const wrapped = other === undefined && only !== undefined && !whole.has(headingKey(only)) && object[only];
+    flatten(isObject(wrapped) ? wrapped : object, "", 1, keys, values);
+    return toRecord(values, sheetFor(keys, values), reading, readValue);
+  };
+}
