@@ -25,6 +25,7 @@ import { redisPages } from "./benchmarks/redis-pages.js";
 import { routing } from "./benchmarks/routing.js";
 import { sweep } from "./benchmarks/sweep.js";
 import { unitCosts } from "./benchmarks/unit-costs.js";
+import { worstToken } from "./benchmarks/worst-token.js";
 import type { Bench } from "./harness/bench.js";
 import { BACKENDS, keepDatasetsIn, stopSharedPostgres } from "./harness/datasets.js";
 import { RealGraph } from "./harness/real-graph.js";
@@ -58,6 +59,7 @@ const BENCHMARKS = {
   erasures,
   routing,
   overload,
+  "worst-token": worstToken,
   "unit-costs": unitCosts,
   "check-graph": checkGraph,
   sweep,

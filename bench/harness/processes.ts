@@ -19,9 +19,9 @@ export function timelinePath(account: string): string {
   return `/v1/accounts/${account}/timeline`;
 }
 
-function call<Answer>(port: number, path: string, body?: unknown): Promise<Answer> {
+function call<Answer>(port: number, path: string, body?: unknown, bearer = ADMIN_KEY): Promise<Answer> {
   const headers = {
-    authorization: `Bearer ${ADMIN_KEY}`,
+    authorization: `Bearer ${bearer}`,
     ...(body ? { "content-type": "application/json" } : {}),
   };
   const options = { host: "127.0.0.1", port, path, method: body ? "POST" : "GET", headers, agent };
@@ -50,6 +50,10 @@ export class Probed {
 
   ask<Answer>(question: Question): Promise<Answer> {
     return call(this.probePort, `/${question}`);
+  }
+
+  get<Answer>(path: string, token?: string): Promise<Answer> {
+    return call(this.port, path, undefined, token);
   }
 
   send<Answer>(path: string, body: unknown): Promise<Answer> {

@@ -25,6 +25,17 @@ const questions = {
     return user + system;
   },
   stats: () => engine?.stats(),
+  /** Has the meter start afresh at its next call, which spares a benchmark a minute's wait. */
+  async forgetDebts(): Promise<void> {
+    const { Meter } = await import(new URL("../http/meter/meter.js", process.env.BENCH_ENGINE_MODULE).href);
+    const { admit } = Meter.prototype;
+    Meter.prototype.admit = function (...given: unknown[]): void {
+      Meter.prototype.admit = admit;
+      this.accounts.clear();
+      this.writes.buckets.clear();
+      admit.apply(this, given);
+    };
+  },
   watchStalls: () => stalls.start(),
   longestStallMs: () => stalls.stop(),
   async startProfile(): Promise<void> {
