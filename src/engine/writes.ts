@@ -3,6 +3,7 @@ import { type ParsedWrite, writeSchema } from "../model/inputs.js";
 import { LIMITS } from "../model/limits.js";
 import { compiledParser } from "../model/parse.js";
 import { type ImportCounts, recordSchema } from "../model/records.js";
+import { Stopwatch } from "../model/stopwatch.js";
 import type { Actor } from "../model/types.js";
 import type { Context } from "./context.js";
 import { visiblePosts } from "./lookups/single-post.js";
@@ -12,6 +13,9 @@ import type { Committer } from "./write/committer.js";
 import { importOperation } from "./write/import-chunk.js";
 import { type Caller, refsIn, requireWriteScope } from "./write/permissions.js";
 import type { Outcome } from "./write/posts.js";
+
+/** A commit is shared, so no stopwatch times it. It checks a token's links with each audience of a post. */
+const MS_PER_AUDIENCE = 0.03;
 
 const parseWrite = compiledParser(writeSchema);
 const parseRecord = compiledParser(recordSchema);
@@ -60,7 +64,10 @@ export class Writes {
   }
 
   private async commit(writes: ParsedWrite[], actor: Actor | undefined): Promise<Outcome[]> {
-    return this.committer.commit(batchOperation(writes, actor && (await this.callerOf(actor, writes))));
+    const stopwatch = Stopwatch.beginning;
+    const caller = actor && (await this.callerOf(actor, writes));
+    for (const { length } of caller?.audiences.values() ?? []) stopwatch?.charge(length * MS_PER_AUDIENCE);
+    return this.committer.commit(batchOperation(writes, caller));
   }
 
   /** Audiences never change, so they can be read before the writers' lock is taken. Who is in them is decided under it. */

@@ -7,8 +7,8 @@
 // `AsyncLocalStorage` would slow every promise of the process on Node.js 20 and 22, and measures nothing.
 import { pause } from "./retry.js";
 
-/** A call that has taken this many steps is timed from then on. A page takes a handful. */
-const QUICK_STEPS = 16;
+/** A read that has gone on for this long since its first step is timed from its next. */
+const QUICK_MS = 10;
 /** A timed call lets the others go first after this long. */
 const TURN_MS = 2;
 /** What a database across the network costs outside the call's turns: in the driver, and at the other end. */
@@ -37,7 +37,7 @@ export abstract class Stopwatch {
 
   timed = false;
   private ended = false;
-  private steps = 0;
+  private quickUntilMs = 0;
   private lookMs = Infinity;
 
   /** Is told the milliseconds of each piece of work. */
@@ -73,7 +73,10 @@ export abstract class Stopwatch {
     if (!watch || watch.ended) return undefined;
     const reason = watch.reasonToStop();
     if (reason) return Promise.reject(reason);
-    watch.timed ||= ++watch.steps > QUICK_STEPS;
+    // The cheaper clock, as every page passes here.
+    const nowMs = Date.now();
+    watch.quickUntilMs ||= nowMs + QUICK_MS;
+    watch.timed ||= nowMs > watch.quickUntilMs;
     if (!watch.timed) return undefined;
     const restMs = watch.restMs();
     if (restMs === 0 && Stopwatch.running && performance.now() < Stopwatch.startedMs + TURN_MS)

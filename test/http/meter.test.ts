@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { IN_FLIGHT } from "../../src/http/meter/account-calls.js";
 import { Allowance } from "../../src/http/meter/allowance.js";
+import { Meter } from "../../src/http/meter/meter.js";
 import { PRICES } from "../../src/http/meter/prices.js";
 import { PATH_PARAM } from "../../src/http/route.js";
 import { ROUTES } from "../../src/http/routes/index.js";
@@ -164,6 +165,27 @@ describe("a call is charged", () => {
     expect(await priceOf(() => send("GET /v1/accounts/bob/posts?limit=40", { as }))).toBeGreaterThan(5);
     expect(await priceOf(() => send("POST /v1/accounts/ann/notifications/read", mark))).toBeGreaterThan(5);
     expect(await priceOf(() => send("POST /v1/batch", batch))).toBeGreaterThan(100);
+  });
+
+  it("for the audiences that its write is checked against, and for a stream's catching up", async () => {
+    const { send, as, priceOf, engine, begin } = await start();
+    const { newer } = (await send(`GET ${PAGE}`)).json;
+    const link = (at: number) => ({ author: `link${at}`, externalId: "link" });
+    await engine.writes.batch(
+      Array.from({ length: 200 }, (_, at) => ({
+        op: "post",
+        ...link(at),
+        replyTo: at > 0 ? link(at - 1) : null,
+      })),
+    );
+    const like = () => send("PUT /v1/accounts/link199/posts/link/reactions/like/ann", { as });
+    expect(await priceOf(like)).toBeGreaterThan(5);
+
+    const spend = vi.spyOn(Meter.prototype, "spend");
+    onTestFinished(() => spend.mockRestore());
+    begin(`${PAGE}/live?cursor=${newer}`);
+    await waitUntil("a charge", () => spend.mock.calls.length > 0);
+    expect(spend).toHaveBeenCalledWith("ann", expect.any(Number));
   });
 });
 

@@ -7,8 +7,8 @@ import type { Refusals } from "./refusals.js";
 
 /** A body past this size is timed from the start, as parsing it can take long. */
 const QUICK_BODY_BYTES = 16 * 1024;
-/** So many of an account's calls in progress at once are timed, though none has been slow yet. */
-const QUICK_CALLS = 4;
+/** An account's calls beyond so many at once are timed, though none has been slow yet. */
+const QUICK_CALLS = 2;
 
 /** One request with a token, from its headers to its answer, which is charged to the token's account. */
 export class TokenCall extends Call implements Entrant {
