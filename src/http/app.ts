@@ -4,7 +4,7 @@ import type { Logger } from "../ports/logger.js";
 import { parseBody } from "./body.js";
 import { corsFor } from "./cors.js";
 import { drainOnClose } from "./drain.js";
-import { PRICES } from "./meter/prices.js";
+import { priceOfBody } from "./meter/prices.js";
 import {
   answerClientError,
   HEADER_BYTES,
@@ -82,7 +82,7 @@ export function createApp(logger: Logger, corsOrigins: readonly string[] = []): 
     try {
       return parseBody(bytes, request.headers);
     } finally {
-      request.call?.charge(performance.now() - startMs + bytes.length * PRICES.bodyByte);
+      request.call?.charge(priceOfBody(bytes.length, performance.now() - startMs));
     }
   });
   drainOnClose(app);

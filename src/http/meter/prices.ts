@@ -11,4 +11,10 @@ export const PRICES = {
   sentByte: 2 / MB,
   /** A body goes on to be stored, and loaded into caches. */
   bodyByte: 20 / MB,
+  /** No JSON takes longer than this to parse, unless the process is made to wait. */
+  slowestParsedByte: 200 / MB,
 } as const;
+
+export function priceOfBody(bytes: number, parsingMs: number): number {
+  return bytes * PRICES.bodyByte + Math.min(parsingMs, bytes * PRICES.slowestParsedByte);
+}
