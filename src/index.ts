@@ -59,6 +59,7 @@ export type {
   Profile,
   Reaction,
   Score,
+  ShunnedAccount,
   Signals,
   Visibility,
   WriteResult,

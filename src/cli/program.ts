@@ -66,6 +66,12 @@ function addOperatorCommands(program: Command): void {
   ).argument("<followers>", "A whole number, or reset to go back to the setting", (text) =>
     text === "reset" ? text : wholeNumber(text),
   );
+  define(
+    program,
+    "default-private",
+    "Set whether new accounts start private",
+    () => import("./commands/default-private.js"),
+  ).addArgument(new Argument("<value>").choices(["true", "false"]));
 }
 
 export function createProgram(): Command {

@@ -55,13 +55,18 @@ function encodeOption(value: unknown): string {
   return encodeName(value instanceof Date ? value.toJSON() : typeof value === "boolean" ? `${value}` : value);
 }
 
+/** Null, for a visitor, travels as an empty value. */
+function encodeViewer(viewer: unknown): string {
+  return viewer === null ? "" : encodeName(viewer) || refuse("viewer must not be empty; a visitor is null");
+}
+
 export function query(options: object | undefined): string {
   if (typeof (options ?? {}) !== "object") refuse("options must be an object");
   const pairs = Object.entries(options ?? {})
-    // Only a cursor may be null. A viewer that was dropped for being null would show everything.
     .filter(([name, value]) => value !== undefined && (value !== null || name !== "cursor"))
     .map(
-      ([name, value]) => `${encodeName(name)}=${name === "viewer" ? encodeName(value) : encodeOption(value)}`,
+      ([name, value]) =>
+        `${encodeName(name)}=${name === "viewer" ? encodeViewer(value) : encodeOption(value)}`,
     );
   return pairs.length === 0 ? "" : `?${pairs.join("&")}`;
 }

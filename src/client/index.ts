@@ -1,4 +1,5 @@
 import type { FeedApi } from "../model/feed-api.js";
+import { refusingOptions } from "../model/no-options.js";
 import type { OperatorApi } from "../model/status.js";
 import { coreMethods } from "./core.js";
 import { liveMethods } from "./live.js";
@@ -45,6 +46,7 @@ export type {
   Profile,
   Reaction,
   Score,
+  ShunnedAccount,
   Signals,
   Visibility,
   WriteResult,
@@ -56,10 +58,10 @@ export interface FanlineClient extends FeedApi, OperatorApi {}
 
 export function createClient(options: ClientOptions): FanlineClient {
   const send = createTransport(options);
-  return {
+  return refusingOptions({
     ...coreMethods(send),
     ...liveMethods(options),
     ...notificationMethods(send),
     ...operationMethods(send),
-  };
+  });
 }

@@ -9,6 +9,7 @@ export function operationMethods(send: Send): OperatorApi {
     unpin: async (account) => send("DELETE", path`v1/accounts/${account}/pin`),
     setThreshold: (threshold) => send("PUT", "v1/routing/threshold", { threshold }),
     resetThreshold: () => send("DELETE", "v1/routing/threshold"),
+    setDefaultPrivate: (defaultPrivate) => send("PUT", "v1/default-private", { defaultPrivate }),
     warm: async (account) => send("POST", path`v1/accounts/${account}/timeline/warm`),
     deadLetters: async (options) =>
       (await send<{ items: DeadLetter[] }>("GET", `v1/dead-letters${query(options)}`)).items,

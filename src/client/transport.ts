@@ -22,6 +22,15 @@ export interface ClientOptions {
 /** `path` is relative to the server's address. */
 export type Send = <Result>(method: string, path: string, body?: unknown) => Promise<Result>;
 
+const OPTIONS = ["url", "token", "fetch", "timeoutMs"] satisfies (keyof ClientOptions)[];
+
+function refuseUnknown(options: ClientOptions): void {
+  const unknown = Object.keys(options).find((name) => !(OPTIONS as string[]).includes(name));
+  if (unknown === undefined) return;
+  const detail = `There is no option ${JSON.stringify(unknown)}; the client takes ${OPTIONS.join(", ")}`;
+  throw new FanlineError("invalid_setting", detail);
+}
+
 function pageLocation(): { href: string; origin: string } | undefined {
   return (globalThis as { location?: { href: string; origin: string } }).location;
 }
@@ -114,6 +123,7 @@ function createExchange(options: ClientOptions): Exchange {
 }
 
 export function createTransport(options: ClientOptions): Send {
+  refuseUnknown(options);
   const exchange = createExchange(options);
   return async (method, path, body) => {
     const init = { method, body: body === undefined ? undefined : json(body) };

@@ -21,6 +21,7 @@ import { Router } from "./routing/router.js";
 import { Readers } from "./timeline/readers.js";
 import { startUpkeep } from "./upkeep.js";
 import { Committer } from "./write/committer.js";
+import { defaultPrivacyOperation } from "./write/default-privacy.js";
 import { Writes } from "./writes.js";
 
 /** Fanline over its ports: it puts the parts together, and takes them down. */
@@ -67,6 +68,14 @@ export class Engine {
     const log = new LogFollower(context, await View.load(context));
     // So that the first reads are cached. If the cache is away, the keeper's loop says so and goes on trying.
     if (parts.cache.shared) await keepEpoch(context, log).catch(() => {});
+    if (parts.settings.defaultPrivate && !log.view.defaultPrivate) {
+      await new Committer(context, () => {}).commit(defaultPrivacyOperation(true));
+    } else if (log.view.defaultPrivate && !parts.settings.defaultPrivate) {
+      parts.logger.info(
+        {},
+        "new accounts start private, as the database says; `fanline default-private false` ends that",
+      );
+    }
     return new Engine(context, log);
   }
 

@@ -10,7 +10,7 @@ import type { Explanation, FollowState } from "../model/types.js";
 import type { EncodedJson } from "../model/utf8.js";
 import type { Context } from "./context.js";
 import { followState, readAccount, type ShunList, shuns } from "./lookups/account.js";
-import { type AccountList, accountEntries, openAccount, requireOwner } from "./lookups/account-lists.js";
+import { type AccountList, accountEntries, openAccount } from "./lookups/account-lists.js";
 import { entryPage } from "./lookups/entry-page.js";
 import { explain } from "./lookups/explain.js";
 import { reactionEntries } from "./lookups/reaction-list.js";
@@ -20,6 +20,7 @@ import { arrangedPage } from "./ranking/arranged-page.js";
 import { Ranker } from "./ranking/ranker.js";
 import { extrasOf, presentPost, presentPosts } from "./rules/present.js";
 import type { Reading } from "./rules/reading.js";
+import { askerOf, requireOwner, rulesOf } from "./rules/viewpoint.js";
 import { CarriedPosts, type PostList, repliesTo, Timeline } from "./timeline/post-list.js";
 import { postPage } from "./timeline/post-page.js";
 import { type PostQuery, parsePostQuery, parseTimelineQuery, wantOf } from "./timeline/post-query.js";
@@ -42,7 +43,7 @@ export class Reads {
   async timeline(account: unknown, options?: unknown): Promise<EncodedJson> {
     const { context, ranker } = this;
     const [name, query] = [parseAccount(account), parseTimelineQuery(options)];
-    requireOwner(name, query.viewer, "timeline");
+    requireOwner(name, query, "timeline");
     return this.readers.read(name, wantOf(query, context.settings.rankWindow), (reading) => {
       const list = reading.state && new Timeline(context, reading);
       return list && (query.rank || query.stories || query.bookmark)
@@ -53,8 +54,8 @@ export class Reads {
 
   async posts(account: unknown, options?: unknown): Promise<EncodedJson> {
     const [name, query] = [parseAccount(account), parsePostQuery(options)];
-    return this.readers.read(query.viewer, RULES_ONLY, async (reading) => {
-      const source = await openAccount(reading, name);
+    return this.readers.read(rulesOf(query), RULES_ONLY, async (reading) => {
+      const source = await openAccount(reading, name, query);
       const list = source === undefined ? undefined : new CarriedPosts(this.context, reading, source);
       return this.page(reading, list, query);
     });
@@ -62,37 +63,36 @@ export class Reads {
 
   async replies(post: unknown, options?: unknown): Promise<EncodedJson> {
     const [ref, query] = [parse(postRefSchema, post, "post"), parsePostQuery(options)];
-    return this.readers.read(query.viewer, RULES_ONLY, async (reading) => {
-      const { id } = await visiblePost(this.context, reading, ref);
+    return this.readers.read(rulesOf(query), RULES_ONLY, async (reading) => {
+      const { id } = await visiblePost(this.context, reading, ref, query);
       return this.page(reading, repliesTo(this.context, reading, id), query);
     });
   }
 
   async post(post: unknown, options: unknown = {}): Promise<EncodedJson> {
-    const ref = parse(postRefSchema, post, "post");
-    const { viewer, include } = parse(postOptionsSchema, options, "options");
-    const extras = extrasOf(include);
-    return this.readers.read(viewer, RULES_ONLY, async (reading) =>
-      presentPost(reading, await visiblePost(this.context, reading, ref), extras),
+    const [ref, query] = [parse(postRefSchema, post, "post"), parse(postOptionsSchema, options, "options")];
+    return this.readers.read(rulesOf(query), RULES_ONLY, async (reading) =>
+      presentPost(reading, await visiblePost(this.context, reading, ref, query), extrasOf(query.include)),
     );
   }
 
   async reactions(post: unknown, options: unknown = {}): Promise<string> {
     const ref = parse(postRefSchema, post, "post");
     const query = parse(reactionPageOptionsSchema, options, "options");
-    return this.readers.read(query.viewer, RULES_ONLY, async (reading) => {
-      const { id } = await visiblePost(this.context, reading, ref);
+    return this.readers.read(rulesOf(query), RULES_ONLY, async (reading) => {
+      const shown = await visiblePost(this.context, reading, ref, query);
       return entryPage(reading, query, (range) =>
-        reactionEntries(this.context, reading, id, query.kind, range),
+        reactionEntries(this.context, reading, shown, query.kind, range),
       );
     });
   }
 
   async accounts(account: unknown, list: AccountList, options: unknown = {}): Promise<string> {
     const [name, query] = [parseAccount(account), parse(pageOptionsSchema, options, "options")];
-    if (list !== "followers" && list !== "following") requireOwner(name, query.viewer, list);
-    return this.readers.read(query.viewer, RULES_ONLY, async (reading) => {
-      const key = await openAccount(reading, name);
+    const own = list !== "followers" && list !== "following";
+    if (own) requireOwner(name, query, list);
+    return this.readers.read(own ? askerOf(query) : rulesOf(query), RULES_ONLY, async (reading) => {
+      const key = await openAccount(reading, name, query);
       return entryPage(reading, query, async (range) =>
         key === undefined ? [] : accountEntries(this.context, reading, key, list, range),
       );
@@ -100,25 +100,27 @@ export class Reads {
   }
 
   async account(account: unknown, options: unknown = {}): Promise<string> {
-    const [name, { viewer }] = [parseAccount(account), parse(viewerOptionsSchema, options, "options")];
+    const [name, query] = [parseAccount(account), parse(viewerOptionsSchema, options, "options")];
+    const viewer = rulesOf(query);
     // An account sees all of itself, even before its first use.
-    const rules = viewer === name ? undefined : viewer;
-    return this.readers.read(rules, RULES_ONLY, (reading) => readAccount(this.context, reading, name));
+    return this.readers.read(viewer === name ? undefined : viewer, RULES_ONLY, (reading) =>
+      readAccount(this.context, reading, name, query),
+    );
   }
 
   async followState(follower: unknown, followee: unknown, options: unknown = {}): Promise<FollowState> {
     const names: [string, string] = [parseAccount(follower, "follower"), parseAccount(followee, "followee")];
-    const { viewer } = parse(viewerOptionsSchema, options, "options");
-    const party = viewer === undefined || names.includes(viewer);
-    return this.readers.read(party ? undefined : viewer, RULES_ONLY, (reading) =>
+    const asker = askerOf(parse(viewerOptionsSchema, options, "options"));
+    const party = asker === undefined || names.some((name) => name === asker);
+    return this.readers.read(party ? undefined : asker, RULES_ONLY, (reading) =>
       followState(this.context, reading, names, party),
     );
   }
 
   async shuns(list: ShunList, account: unknown, target: unknown, options: unknown = {}): Promise<boolean> {
     const names: [string, string] = [parseAccount(account), parseAccount(target, "target")];
-    requireOwner(names[0], parse(viewerOptionsSchema, options, "options").viewer, list);
-    return this.readers.read(undefined, RULES_ONLY, () => shuns(this.context, list, names));
+    requireOwner(names[0], parse(viewerOptionsSchema, options, "options"), list);
+    return this.readers.read(undefined, RULES_ONLY, (reading) => shuns(this.context, reading, list, names));
   }
 
   /** For the application alone: it tells of posts that the account may not see. */

@@ -10,11 +10,14 @@ import { startEpochKeeper } from "./log/epoch-keeper.js";
 import type { LogFollower } from "./log/log-follower.js";
 import { easeThreshold } from "./routing/easing.js";
 import type { Committer } from "./write/committer.js";
+import { strandOperation } from "./write/reposts.js";
 
 /** How soon an idle process starts on other processes' writes. Reads never wait for this: each looks for itself. */
 const POLL_MS = 100;
 const EASE_EVERY_MS = 1_000;
 const TIDY_EVERY_MS = 60_000;
+const STRANDED_POLL_MS = 500;
+const STRANDINGS_PER_STEP = 200;
 const NAMED_POSTS = 20;
 /** How many times what a process holds in its tail may wait in the store. */
 const BACKLOG_FACTOR = 5;
@@ -40,6 +43,13 @@ async function reportFuturePosts({ store, clock, logger }: Context): Promise<fal
     "posts are dated in the future, so this clock is behind or one was ahead",
   );
   return false;
+}
+
+/** Goes on with the reposts that were too many for the commit in which their original went. */
+async function uncountStranded({ store }: Context, committer: Committer): Promise<boolean> {
+  const posts = await store.posts.stranding(STRANDINGS_PER_STEP);
+  if (posts.length > 0) await committer.commit(strandOperation(posts));
+  return posts.length > 0;
 }
 
 /** Starts all that this process does by itself, which depends on its cache, its queue and whether it is a worker. */
@@ -72,6 +82,11 @@ export function startUpkeep(
       .then(() => store.log.trim(retentionClock() - settings.logRetention, clock() + LIMITS.clockSkewMs));
   background.run({ name: "trimming the log", restMs: TIDY_EVERY_MS, step: trim });
   startPurger(context, committer, background);
+  background.run({
+    name: "uncounting reposts",
+    restMs: STRANDED_POLL_MS,
+    step: () => uncountStranded(context, committer),
+  });
   if (cache.shared) startSharedFanout(context, log, background);
   if (queue) {
     const relay = startRelay(context, log, queue);

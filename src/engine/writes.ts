@@ -7,6 +7,7 @@ import { Stopwatch } from "../model/stopwatch.js";
 import type { Actor } from "../model/types.js";
 import type { Context } from "./context.js";
 import { visiblePosts } from "./lookups/single-post.js";
+import { audiencesOf } from "./rules/visibility.js";
 import { type Readers, RULES_ONLY } from "./timeline/readers.js";
 import { batchOperation, mapIndexed } from "./write/batch.js";
 import type { Committer } from "./write/committer.js";
@@ -73,13 +74,13 @@ export class Writes {
   /** Audiences never change, so they can be read before the writers' lock is taken. Who is in them is decided under it. */
   private async callerOf(actor: Actor, writes: ParsedWrite[]): Promise<Caller> {
     const refs = writes.flatMap(refsIn);
-    const posts =
-      refs.length === 0
-        ? []
-        : await this.readers.read(undefined, RULES_ONLY, (reading) =>
-            visiblePosts(this.context, reading, refs),
-          );
-    const audiences = new Map(posts.map((post) => [post.id, [post, ...(post.thread?.audiences ?? [])]]));
+    if (refs.length === 0) return { audiences: new Map(), ...actor };
+    const audiences = await this.readers.read(undefined, RULES_ONLY, async (reading) => {
+      const posts = await visiblePosts(this.context, reading, refs);
+      return reading.gather(
+        (facts) => new Map(posts.map((post) => [post.id, audiencesOf(reading, post, facts)])),
+      );
+    });
     return { audiences, ...actor };
   }
 }

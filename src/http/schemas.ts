@@ -92,6 +92,13 @@ export const accountPageSchema = z.object({
   ...PAGE_FIELDS,
 }) satisfies z.ZodType<Page<Account>>;
 
+export const shunnedPageSchema = z.object({
+  items: z.array(
+    accountSchema.partial({ private: true }).describe("One that has blocked the viewer is its `id` alone."),
+  ),
+  ...PAGE_FIELDS,
+});
+
 export const reactionPageSchema = z.object({
   items: z.array(z.object({ account: z.string(), kind: z.string() })),
   ...PAGE_FIELDS,

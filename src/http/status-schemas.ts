@@ -7,7 +7,7 @@ import { dependenciesSchema } from "./schemas.js";
 const count = z.number();
 const time = z.iso.datetime();
 const backlog = z.object({ depth: count, lagSeconds: z.number() });
-export const routeField = z.enum(ROUTES);
+const routeField = z.enum(ROUTES);
 
 const latency = z.object({
   buckets: z

@@ -58,8 +58,8 @@ export function queryReader(schema: z.ZodObject | undefined): (search: string) =
       if (!read)
         refuse(`There is no query parameter ${JSON.stringify(name.slice(0, 64))}; this route takes ${known}`);
       if (name in query) refuse(`The query parameter ${name} is given more than once`);
-      // As a client that has no cursor yet may well send it.
-      if (name !== "cursor" || text !== "") query[name] = read(text);
+      // An empty viewer is a visitor, and a client that has no cursor yet may well send an empty one.
+      query[name] = text === "" && (name === "viewer" || name === "cursor") ? null : read(text);
     }
     return query;
   };

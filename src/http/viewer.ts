@@ -18,7 +18,7 @@ export function underViewer(route: Route): Route {
     ...route,
     handle(call, services) {
       const { actor, query } = call;
-      if (actor && (query?.viewer ?? actor.account) !== actor.account) {
+      if (actor && query && (query.unrestricted || ("viewer" in query && query.viewer !== actor.account))) {
         const detail = `This token reads only as ${JSON.stringify(actor.account)}`;
         return Promise.reject(new FanlineError("forbidden", detail));
       }

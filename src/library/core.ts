@@ -60,7 +60,7 @@ export function coreMethods(engine: Engine, settings: Settings): CoreApi {
     getAccount: async (account, options) => parsed(engine.reads.account(account, options)),
     async updateAccount(account, edit) {
       await write(withFields(edit, { op: "updateAccount", account }, "edit"));
-      return parsed(engine.reads.account(account));
+      return parsed(engine.reads.account(account, { unrestricted: true }));
     },
     erase: (account) => done({ op: "erase", account }),
 

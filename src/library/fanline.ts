@@ -1,5 +1,6 @@
 import { FanlineError } from "../model/errors.js";
 import type { FeedApi } from "../model/feed-api.js";
+import { refusingOptions } from "../model/no-options.js";
 import type { Scorer } from "../model/timeline.js";
 import { type Logger, SILENT } from "../ports/logger.js";
 import type { SettingOptions } from "../settings/definitions.js";
@@ -28,10 +29,10 @@ export async function openFanline(given: FanlineOptions = {}): Promise<Fanline> 
   const { logger = SILENT, scorer, ...options } = given;
   const settings = resolveSettings(options, process.env);
   const engine = await openEngine(settings, logger, scorer);
-  return {
+  return refusingOptions({
     ...coreMethods(engine, settings),
     ...liveMethods(engine),
     ...notificationMethods(engine),
     ...operationMethods(engine),
-  };
+  });
 }

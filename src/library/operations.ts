@@ -48,6 +48,7 @@ export function operatorMethods(engine: Engine): OperatorApi {
     unpin: async (account) => engine.operations.pin(account, null),
     setThreshold: async (threshold) => engine.operations.setThreshold(threshold),
     resetThreshold: async () => engine.operations.setThreshold(null),
+    setDefaultPrivate: async (value) => engine.operations.setDefaultPrivate(value),
     warm: async (account) => void (await engine.reads.timeline(account)),
     deadLetters: (options) => engine.deadLetters(options),
     replayDeadLetters: (ids) => engine.replayDeadLetters(ids),

@@ -68,6 +68,8 @@ export type ChangeBody =
   | ({ kind: "settled" } & Settlement)
   /** An operator set the threshold, or with null gave it back to the settings. */
   | { kind: "threshold"; value: number | null }
+  /** Whether new accounts start private, on every process. */
+  | { kind: "defaultPrivate"; value: boolean }
   /** Whatever the shared cache held before is void. */
   | { kind: "epoch" };
 

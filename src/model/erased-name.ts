@@ -5,6 +5,8 @@ export interface ErasedName {
   hash: string;
   /** When it was last erased. */
   timeMs: number;
+  /** Whether it was private then, so that a post which names it as a feed was meant for few. */
+  private: boolean;
 }
 
 export function hashName(name: string): string {

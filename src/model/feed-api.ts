@@ -24,6 +24,7 @@ import type {
   Post,
   PostPage,
   Reaction,
+  ShunnedAccount,
   WriteResult,
 } from "./types.js";
 
@@ -70,8 +71,8 @@ export interface CoreApi {
   following(account: AccountId, options?: PageOptions): Promise<Page<Account>>;
   /** The accounts that are waiting for this one's approval. */
   requests(account: AccountId, options?: PageOptions): Promise<Page<Account>>;
-  mutes(account: AccountId, options?: PageOptions): Promise<Page<Account>>;
-  blocks(account: AccountId, options?: PageOptions): Promise<Page<Account>>;
+  mutes(account: AccountId, options?: PageOptions): Promise<Page<ShunnedAccount>>;
+  blocks(account: AccountId, options?: PageOptions): Promise<Page<ShunnedAccount>>;
 
   getAccount(account: AccountId, options?: ViewerOptions): Promise<Account>;
   updateAccount(account: AccountId, edit: AccountEdit): Promise<Account>;

@@ -32,7 +32,15 @@ export const newPostSchema = z.strictObject({
 });
 
 /** Null removes a field. */
-export const postEditSchema = z.strictObject({ text: textField.nullish(), data: dataField.optional() });
+export const postEditSchema = z.strictObject(
+  { text: textField.nullish(), data: dataField.optional() },
+  {
+    error: (issue) =>
+      issue.code === "unrecognized_keys"
+        ? `cannot set ${JSON.stringify(issue.keys[0]?.slice(0, 64))}: an edit sets a post's text or data, and your own fields belong in data`
+        : undefined,
+  },
+);
 
 export const accountEditSchema = z.strictObject({
   private: z.boolean().optional(),
@@ -71,8 +79,9 @@ const LIMIT_RANGE = `must be a whole number from 1 to ${LIMITS.pageItems}`;
 
 export const viewerOptionsSchema = z.strictObject({
   viewer: nameField
-    .optional()
-    .describe("Read under this account's rules. A token always reads under its own."),
+    .nullish()
+    .describe("Read under this account's rules; if empty, as a visitor. A token always reads under its own."),
+  unrestricted: z.boolean().optional().describe("Show everything, under nobody's rules. Not for tokens."),
 });
 
 const includeField = z

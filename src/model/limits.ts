@@ -19,6 +19,8 @@ export const LIMITS = {
   typesPerFilter: 50,
   /** Posts that one read looks at before it returns a short page. */
   scannedPosts: 10_000,
+  /** The same in bytes of rows. A large body is not loaded for that, and does not count. */
+  scannedBytes: 8 * 1024 * 1024,
   /** A page that would be larger is short. */
   pageBytes: 8 * 1024 * 1024,
   /** How far ahead a `createdAt` may be, and be taken as now. */

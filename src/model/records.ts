@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { nameField, timeField } from "./fields.js";
 import { accountEditSchema, followSchema, newPostSchema, postRefSchema, targetSchema } from "./inputs.js";
+import { LIMITS } from "./limits.js";
 import { NOTIFICATION_TYPES } from "./notifications.js";
 import { parsePostId } from "./post-id.js";
 
@@ -15,6 +16,8 @@ export const recordSchema = z.discriminatedUnion("kind", [
   accountEditSchema.extend({ kind: z.literal("account"), id: nameField }),
   followSchema.extend({ kind: z.literal("follow") }),
   followSchema.extend({ kind: z.literal("request") }),
+  // Marks a follow that becomes a request if its target goes private before its first post.
+  followSchema.extend({ kind: z.literal("earlyFollow") }),
   targetSchema.extend({ kind: z.literal("mute") }),
   targetSchema.extend({ kind: z.literal("block") }),
   reactionRecord.extend({ kind: z.literal("reaction") }),
@@ -27,6 +30,8 @@ export const recordSchema = z.discriminatedUnion("kind", [
     kind: z.literal("erasure"),
     hash: z.string().regex(/^[\w-]{22}$/, "must be one that an export gave"),
     erasedAt: timeField,
+    /** Taken as true if it is not known. */
+    private: z.boolean().optional(),
   }),
   /** One actor of one of an account's groups. Those of a group come together, the earliest first. */
   z.strictObject({
@@ -53,6 +58,10 @@ export const recordSchema = z.discriminatedUnion("kind", [
     importKey: nameField.optional(),
     editedAt: timeField.nullish(),
     deleted: z.boolean().optional(),
+    /** With visibility "feeds": those of its feeds whose followers it is for, if not all. */
+    closedTo: z.array(nameField).max(LIMITS.feedsPerPost).optional(),
+    /** The id of the repost through which a reply was given, and to whose audience it keeps. */
+    via: z.string().optional(),
   }),
 ]);
 

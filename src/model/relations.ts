@@ -1,7 +1,10 @@
 import type { AccountKey } from "./change.js";
 
-/** How one account stands to another. The numbers are stored. A block is kept from both ends. */
-export const LINK = { follow: 0, mute: 1, block: 2, blockedBy: 3, request: 4 } as const;
+/**
+ * How one account stands to another. The numbers are stored. A block is kept from both ends. `earlyFollow` marks a
+ * follow that was asked for while its target was unclaimed, when there was nobody to approve it.
+ */
+export const LINK = { follow: 0, mute: 1, block: 2, blockedBy: 3, request: 4, earlyFollow: 5 } as const;
 
 export type LinkKind = (typeof LINK)[keyof typeof LINK];
 

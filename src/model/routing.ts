@@ -1,6 +1,10 @@
 export const ROUTES = ["push", "pull"] as const;
 export type Route = (typeof ROUTES)[number];
 
+/** "Pin" means something else in most products, so the refusal says what it means here. */
+export const NOT_A_ROUTE =
+  'must be "push" or "pull": pin fixes how an account\'s posts are delivered, and does not pin a post to a profile';
+
 export const STRATEGIES = ["hybrid", ...ROUTES] as const;
 export type Strategy = (typeof STRATEGIES)[number];
 

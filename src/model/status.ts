@@ -159,6 +159,8 @@ export interface OperatorApi {
   /** Stores a threshold that every process uses in place of its setting, until `resetThreshold`. */
   setThreshold(threshold: number): Promise<void>;
   resetThreshold(): Promise<void>;
+  /** Stores whether new accounts start private, for every process. */
+  setDefaultPrivate(defaultPrivate: boolean): Promise<void>;
   /** Builds a reader's inbox and loads its first page, ahead of its first read. */
   warm(account: AccountId): Promise<void>;
   /** The jobs that workers gave up on, oldest first. Feeds are exact without them. */

@@ -49,6 +49,9 @@ export interface Account extends Profile {
   postCount?: number;
 }
 
+/** In one's own mutes and blocks, an account that has blocked one is its `id` alone. */
+export type ShunnedAccount = Pick<Account, "id"> & Partial<Account>;
+
 export interface Page<Item> {
   items: Item[];
   /** The cursor of the older page. Only null means the end. */

@@ -4,6 +4,12 @@ import type { LinkKind } from "../model/relations.js";
 import type { Route } from "../model/routing.js";
 import type { Visibility } from "../model/types.js";
 
+/**
+ * How far a name has come into use; it only rises. `unclaimed`: only others have named it. `claimed`: it has been set
+ * up or imported, or follows somebody. `active`: a post has been made to it or by it.
+ */
+export const STANDING = { unclaimed: 0, claimed: 1, active: 2 } as const;
+
 export interface AccountRow {
   key: AccountKey;
   /** Erasure replaces it with a random one, which frees it for a new account. */
@@ -11,6 +17,8 @@ export interface AccountRow {
   followers: number;
   following: number;
   posts: number;
+  /** One of `STANDING`. */
+  standing: number;
   /** JSON. Null if never set, and "null" once cleared, which an import must not undo. */
   data: string | null;
   private: boolean;
@@ -32,6 +40,8 @@ export interface Audience {
   author: AccountKey;
   feeds: readonly AccountKey[];
   visibility: Visibility;
+  /** With visibility "feeds": those of the feeds whose followers it is for, where that is not all of them. */
+  closedTo?: readonly AccountKey[];
 }
 
 /** The author first, and each account once: the author may be among the feeds too. */
@@ -44,6 +54,12 @@ export interface Thread {
   parent: Parent;
   /** The distinct audiences of its ancestors. A viewer has to be in them all. */
   audiences: Audience[];
+  /** In a long chain: the ancestors whose own `audiences` hold the rest, so that no row copies more than a few. */
+  above?: string[];
+  /** For a reply to the author's own reply: the other account that the first of them answered. */
+  addressee?: AccountKey;
+  /** For a reply that was given to a repost with an audience of its own: that repost. */
+  via?: string;
   /** For a repost: its original, and that one's, and so on. It goes when any of them does. */
   originals: string[];
   /** Greater than its parent's, whatever their ids. */
@@ -62,11 +78,35 @@ export interface PostRow extends Audience {
   json: string | null;
 }
 
+/** The post that a reaction, a reply or a repost of this one is about: for a bare repost, its original. */
+export function subjectOf({ id, thread }: PostRow): PostId {
+  return thread?.parent.as === "repost" ? BigInt(thread.parent.id) : id;
+}
+
+/** The size of a body that `PostReader.byId` left unread, and gave as digits. Undefined for any other. */
+export function unreadBytes(json: string): number | undefined {
+  return json[0] === "{" ? undefined : Number(json);
+}
+
 export interface StoredPost extends PostRow {
   /** The post's second name, unique per author: its `externalId` or import key. */
   alias: string | null;
   /** Recognises a repeat of the request that created it, even after an edit. */
   digest: string | null;
+}
+
+/** A repost or a quote that is counted: from when it is made until it, or anything that it repeats, is gone. */
+export interface RepostRow {
+  original: PostId;
+  /** Reposts that have the same share count once. See `shareOf`. */
+  share: bigint;
+  post: PostId;
+  carriers: readonly AccountKey[];
+}
+
+/** A quote has a share of its own, under its id. All of one account's bare reposts have one, under its key negated. */
+export function shareOf(id: PostId, author: AccountKey, as: Parent["as"]): bigint {
+  return as === "quote" ? id : BigInt(-author);
 }
 
 export interface LinkRow {

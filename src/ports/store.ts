@@ -7,7 +7,7 @@ import type { Backlog, Leases } from "./coordination.js";
 import type { Monitoring } from "./monitoring.js";
 import type { MovedMember, NotificationStore } from "./notification-store.js";
 import type { AccountRow, ErasureRow, LinkRow, PostRow, ReactionRow, StoredPost, TallyRow } from "./rows.js";
-import type { WriteTransaction } from "./write-transaction.js";
+import type { Head, WriteTransaction } from "./write-transaction.js";
 
 /** A place in the log. The stamp tells one history from another that reached the same position. */
 export interface LogMark {
@@ -29,8 +29,8 @@ export interface LogStretch {
 
 export interface ChangeLog {
   head(): Promise<LogMark>;
-  /** The latest value of the log's `threshold` changes, which outlives their trimming. */
-  threshold(): Promise<number | null>;
+  /** The latest values of the log's changes of these kinds, which outlive their trimming. */
+  choices(): Promise<Pick<Head, "threshold" | "defaultPrivate">>;
   /** The next commits, in order. Undefined if the mark is not in the log: trimmed, or of a history now lost. */
   after(mark: LogMark, limit: number): Promise<Commit[] | undefined>;
   /** The commits that hold changes past a position, as far as they are still kept. */
@@ -59,7 +59,10 @@ export interface Range {
 export interface AccountReader {
   byName(names: readonly string[]): Promise<AccountRow[]>;
   byKey(keys: readonly AccountKey[]): Promise<AccountRow[]>;
-  linksBetween(actor: AccountKey, target: AccountKey): Promise<LinkKind[]>;
+  /** The links of every kind that hold from one account to any of these. */
+  linksTo(actor: AccountKey, targets: readonly AccountKey[]): Promise<LinkRow[]>;
+  /** Those of the accounts that are on either end of any block. */
+  withBlocks(accounts: readonly AccountKey[]): Promise<AccountKey[]>;
   links(account: AccountKey, list: LinkList, range: Range): Promise<[other: AccountKey, since: number][]>;
   /** All the followers of accounts that are known to have few. One with none is left out. */
   followersOf(accounts: readonly AccountKey[]): Promise<[AccountKey, followers: Uint32Array][]>;
@@ -70,7 +73,8 @@ export interface AccountReader {
 export type Arrival = [id: PostId, position: number];
 
 export interface PostReader {
-  byId(ids: readonly PostId[]): Promise<PostRow[]>;
+  /** A body of more than `mostBytes` is not read: its size stands in its place. See `unreadBytes`. */
+  byId(ids: readonly PostId[], mostBytes?: number): Promise<PostRow[]>;
   idByAlias(author: AccountKey, alias: string): Promise<PostId | undefined>;
   aliases(ids: readonly PostId[]): Promise<[PostId, alias: string][]>;
   /** Up to `limit` of the newest live posts below an id that these sources carry; complete from the floor up. */
@@ -81,15 +85,21 @@ export interface PostReader {
   arrivals(sources: Uint32Array, after: number, upTo: number, limit: number): Promise<Arrival[]>;
   /** Up to `limit` of the live posts that directly repost or quote these. */
   reposts(parents: readonly PostId[], limit: number): Promise<PostId[]>;
-  /** The same two, for the direct replies to a post. */
+  /** Some of the posts that are gone, and have reposts which are still counted. */
+  stranding(limit: number): Promise<PostId[]>;
+  /** The same two as `newest` and `arrivals`, for the direct replies to a post. */
   newestReplies(parent: PostId, below: PostId, limit: number): Promise<SortedIds>;
   replyArrivals(parent: PostId, after: number, upTo: number, limit: number): Promise<Arrival[]>;
 }
+
+export type ReactorQuery = [post: PostId, author: AccountKey, kind: string, limit: number];
 
 /** It leaves out reactions that were undone. */
 export interface ReactionReader {
   tallies(posts: readonly PostId[]): Promise<TallyRow[]>;
   toPost(post: PostId, kind: string | undefined, range: Range): Promise<ReactionRow[]>;
+  /** For each query, the first accounts to give that reaction, less those that have a block with the author. */
+  reactors(queries: readonly ReactorQuery[]): Promise<AccountKey[][]>;
   /** The account's reactions, from the newest post down. */
   byAccount(account: AccountKey, limit: number): Promise<ReactionRow[]>;
   byAccountTo(pairs: readonly [account: AccountKey, post: PostId][]): Promise<ReactionRow[]>;

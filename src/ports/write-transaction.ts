@@ -2,12 +2,26 @@ import type { AccountKey, Change } from "../model/change.js";
 import type { ErasedName } from "../model/erased-name.js";
 import type { PostId } from "../model/post-id.js";
 import type { MemberKey, MovedMember } from "./notification-store.js";
-import type { AccountRow, ErasureRow, LinkRow, ReactionRow, StoredPost, TallyRow } from "./rows.js";
+import type {
+  AccountRow,
+  ErasureRow,
+  LinkRow,
+  ReactionRow,
+  RepostRow,
+  StoredPost,
+  TallyRow,
+} from "./rows.js";
 
 /** `before` is undefined for a new row, and `after` for one that is removed. */
 export interface RowChange<Row> {
   before: Row | undefined;
   after: Row | undefined;
+}
+
+/** A post that is gone, and whether some of its reposts are still waiting to be uncounted. */
+export interface Stranding {
+  post: PostId;
+  waiting: boolean;
 }
 
 /** What a group of writes did. */
@@ -17,6 +31,8 @@ export interface Delta {
   links: RowChange<LinkRow>[];
   reactions: RowChange<ReactionRow>[];
   tallies: RowChange<TallyRow>[];
+  reposts: RowChange<RepostRow>[];
+  strandings: Stranding[];
   erasures: ErasureRow[];
   /** Each replaces any with its hash. */
   erasedNames: ErasedName[];
@@ -34,6 +50,8 @@ export interface Head {
   timeMs: number;
   /** Set by an operator, over every process's own setting. */
   threshold: number | null;
+  /** Whether new accounts start private. */
+  defaultPrivate: boolean;
 }
 
 /** Only one is open at a time, over all processes, so what it reads stays true until it commits. */
@@ -47,6 +65,10 @@ export interface WriteTransaction {
   postsByAlias(aliases: readonly [author: AccountKey, alias: string][]): Promise<StoredPost[]>;
   /** The links of every kind from the one to the other. */
   links(pairs: readonly [actor: AccountKey, target: AccountKey][]): Promise<LinkRow[]>;
+  /** The marks of these accounts' early followers. */
+  earlyFollows(targets: readonly AccountKey[]): Promise<LinkRow[]>;
+  repostsByShare(shares: readonly [original: PostId, share: bigint][]): Promise<RepostRow[]>;
+  repostsOf(originals: readonly PostId[], limit: number): Promise<RepostRow[]>;
   reactions(keys: readonly [account: AccountKey, post: PostId, kind: string][]): Promise<ReactionRow[]>;
   tallies(posts: readonly PostId[]): Promise<TallyRow[]>;
   /** Those of these causes that are among their recipients' notifications. */

@@ -8,7 +8,7 @@ const WEIGHTS = {
   unreadGroups: 2,
   followerLists: 8,
   tallies: 4,
-  recentReactions: 4,
+  recentReactions: 3,
   tokens: 4,
   liveHistory: 4,
   profiles: 3,
@@ -18,6 +18,8 @@ const WEIGHTS = {
   olderReactions: 1,
   nameErasures: 1,
   liveReposts: 1,
+  blocking: 0.5,
+  reactors: 0.5,
 };
 
 type Cache = keyof typeof WEIGHTS;

@@ -90,7 +90,11 @@ export const DEFINITIONS = {
     about: "Whether this process also takes a share of the workers' jobs",
   },
 
-  defaultPrivate: { kind: boolean, default: false, about: "Whether new accounts start private" },
+  defaultPrivate: {
+    kind: boolean,
+    default: false,
+    about: "Has new accounts start private, on every process, until `fanline default-private false`",
+  },
   maxStreams: { kind: integer(1), default: 50_000, about: "How many live streams one process holds open" },
   notificationRetention: { kind: duration, default: "90d", about: "How long a notification is kept" },
   webhookUrl: { kind: url("https", "http"), about: "Where notifications are sent" },

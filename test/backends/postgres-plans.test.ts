@@ -27,6 +27,8 @@ const SEED = [
   `reactions select at + 1, case when ${HALF} then 1 else at end, case when at % 1000 = 0 then 'rare' else 'like' end, 1, at`,
   `reactions select 1, at + 1, 'like', 1, at`,
   `mentions select case when ${HALF} then 1 else at end, at`,
+  `reposts select case when ${HALF} then 1 else at end, -at, at, '[1]'`,
+  `strandings select at`,
   `tallies select at, '{}'`,
   `pulled select at, at, at, at, 1`,
   `jobs select at, 'light', at, at, '{}'`,
@@ -43,7 +45,18 @@ function callsAbout(key: number, store: Store): Record<string, () => Promise<unk
   return {
     followers: () => accounts.links(key, { kind: LINK.follow, direction: "in" }, PAGE),
     requests: () => accounts.links(key, { kind: LINK.request, direction: "out" }, PAGE),
-    linksBetween: () => accounts.linksBetween(key, 1),
+    linksTo: () => accounts.linksTo(key, [1, ...some]),
+    withBlocks: () => accounts.withBlocks([key, ...some]),
+    reactors: () =>
+      reactions.reactors([
+        [id, key, "like", 8],
+        [id, key, "rare", 8],
+      ]),
+    stranding: () => posts.stranding(20),
+    earlyFollows: () => store.write((transaction) => transaction.earlyFollows([key, ...some])),
+    repostsOf: () => store.write((transaction) => transaction.repostsOf([id, ...some.map(BigInt)], 20)),
+    repostsByShare: () =>
+      store.write((writing) => writing.repostsByShare(some.map((at) => [id, BigInt(-at)]))),
     followersOf: () => accounts.followersOf(some),
     sources: () => accounts.sources(key),
     aliases: () => posts.aliases(some.map(BigInt)),

@@ -41,7 +41,7 @@ export const AWKWARD_TEXT = [
 ];
 
 export function account(key: number, fields: Partial<AccountRow> = {}): AccountRow {
-  const flags = { private: false, privateSet: false, erased: false, pin: null, changed: 0 };
+  const flags = { private: false, privateSet: false, erased: false, pin: null, changed: 0, standing: 0 };
   return { key, name: `user${key}`, followers: 0, following: 0, posts: 0, data: null, ...flags, ...fields };
 }
 
@@ -108,6 +108,8 @@ export async function save(transaction: WriteTransaction, given: Rows): Promise<
     links: [],
     reactions: [],
     tallies: [],
+    reposts: [],
+    strandings: [],
     erasures: [],
     notifications: [],
     erasedNames: [],
@@ -120,6 +122,7 @@ export async function save(transaction: WriteTransaction, given: Rows): Promise<
     lastAccount: Math.max(lastAccount, ...rows.accounts.map(({ after }) => after?.key ?? 0)),
     timeMs,
     threshold,
+    defaultPrivate: transaction.head.defaultPrivate,
   };
   await transaction.save({ ...rows, changes, head });
   return changes;

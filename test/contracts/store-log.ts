@@ -61,14 +61,14 @@ export function logContract(stores: Stores): void {
 
   it("keeps the threshold when its change has been trimmed", async () => {
     const { store, other } = stores;
-    expect(await other.log.threshold()).toBeNull();
+    expect((await other.log.choices()).threshold).toBeNull();
     await commit(store, { bodies: [{ kind: "threshold", value: 0 }], threshold: 0 });
     await store.backlog.renew(undefined, "cache");
     await commit(store);
     await store.log.trim(Number.MAX_SAFE_INTEGER);
-    expect(await other.log.threshold()).toBe(0);
+    expect((await other.log.choices()).threshold).toBe(0);
     await commit(store, { threshold: null });
-    expect(await other.log.threshold()).toBeNull();
+    expect((await other.log.choices()).threshold).toBeNull();
   });
 
   it("trims only from the start, whatever the clock did, and never the last commit", async () => {

@@ -136,9 +136,12 @@ export function readContract(stores: Stores): void {
     expect(await accounts.links(7, followers, ALL)).toEqual([]);
     expect(await accounts.links(30, { kind: LINK.request, direction: "in" }, ALL)).toEqual([[6, 6]]);
 
-    expectSameRows(await accounts.linksBetween(5, 30), [LINK.follow, LINK.mute]);
-    expect(await accounts.linksBetween(30, 5)).toEqual([]);
-    expect(await accounts.linksBetween(5, 7)).toEqual([]);
+    const kinds = (await accounts.linksTo(5, [30, 7])).map(({ kind, target }) => [target, kind]);
+    expectSameRows(kinds, [
+      [30, LINK.follow],
+      [30, LINK.mute],
+    ]);
+    expect(await accounts.linksTo(30, [5])).toEqual([]);
 
     const lists = await accounts.followersOf([30, 7, 4, 99]);
     expectSameRows(

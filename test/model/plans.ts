@@ -1,5 +1,5 @@
 import type { Query } from "../support/audit.js";
-import type { List, NewPost, Row, Write } from "../support/oracle.js";
+import type { List, NewPost, Row, Viewer, Write } from "../support/oracle.js";
 import type { Point, When } from "../support/tap.js";
 import type { NodeOptions } from "../support/world.js";
 
@@ -35,7 +35,7 @@ export type RowPlan =
   | Exclude<Row, { kind: "post" } | { reaction: string }>;
 
 export type ListPlan =
-  Exclude<List, { kind: "replies" }> | { kind: "replies"; target: number; viewer?: string };
+  Exclude<List, { kind: "replies" }> | { kind: "replies"; target: number; viewer?: Viewer };
 
 export type ReadStep =
   | { do: "walk" | "first"; on: Side; list: ListPlan; query: Query }
@@ -49,7 +49,7 @@ export type Step =
   | { do: "import"; on: Side; rows: RowPlan[] }
   /** By the token of the account that the write acts as, unless `as` names another. */
   | { do: "token"; on: Side; write: WritePlan; as: string | undefined; feeds: string[] }
-  | { do: "lookUp"; on: Side; account: string; viewer: string | undefined }
+  | { do: "lookUp"; on: Side; account: string; viewer: Viewer }
   | { do: "evict"; on: Side; account: string }
   | { do: "pin"; on: Side; account: string; route: "push" | "pull" | null }
   | { do: "setThreshold"; on: Side; threshold: number | null }

@@ -1,7 +1,7 @@
 import type { Newer, Older, Query } from "../support/audit.js";
 import type { Deployment } from "../support/deployments.js";
 import { checkAccount, checkPost } from "../support/lookups.js";
-import { type List, Refusal, type Result } from "../support/oracle.js";
+import { type List, Refusal, type Result, type Viewer } from "../support/oracle.js";
 import { type Node, World } from "../support/world.js";
 import { ACCOUNTS, type Race, type ReadStep, type Run, START_MS, type Step } from "./plans.js";
 import { Scribe } from "./scribe.js";
@@ -63,7 +63,7 @@ class Simulation {
       await this.lookUp(
         this.nodes[0],
         account,
-        [account, "ada", undefined][(at + this.scribe.ids.length) % 3],
+        [account, "ada", undefined, null][(at + this.scribe.ids.length) % 4],
       );
     }
   }
@@ -202,7 +202,7 @@ class Simulation {
     if (this.wrong.length > 0) throw this.wrong[0];
   }
 
-  private async lookUp(node: Node, account: string, viewer: string | undefined): Promise<void> {
+  private async lookUp(node: Node, account: string, viewer: Viewer): Promise<void> {
     const { oracle } = this.world;
     await checkAccount(node.engine, oracle, account, viewer);
     await node.readAll({ kind: "posts", account, viewer }, { limit: 9 });

@@ -1,6 +1,8 @@
 // What a run is made of. Few accounts and tiny limits, so that steps collide and every bound is reached.
+
 import fc from "fast-check";
 import type { Query } from "../support/audit.js";
+import type { Viewer } from "../support/oracle.js";
 import type { Point, When } from "../support/tap.js";
 import type { NodeOptions } from "../support/world.js";
 import {
@@ -36,7 +38,7 @@ const externalId = constantFrom("x", "y", "z");
 const type = constantFrom("photo", "note");
 
 const kind = constantFrom("like", "wow");
-const viewer = weighted<string | undefined>([1, constant(undefined)], [3, reader]);
+const viewer = weighted<Viewer>([1, constant(undefined)], [1, constant(null)], [4, reader]);
 
 const postFields = {
   author: account,
@@ -45,7 +47,10 @@ const postFields = {
   externalId: oneIn(5, externalId),
   offsetMs: oneIn(3, constantFrom(0, 1, 2, -1, -1_000, -START_MS)),
   visibility: oneIn(5, constantFrom("public", "followers", "followers", "feeds")),
-  parent: oneIn(4, record({ as: constantFrom("reply", "reply", "repost", "quote"), target: fc.nat(5) })),
+  parent: oneIn(
+    3,
+    record({ as: constantFrom("reply", "reply", "repost", "repost", "quote"), target: fc.nat(4) }),
+  ),
 };
 
 const target = weighted<number | { author: string; externalId: string }>(

@@ -3,7 +3,8 @@ import { fail } from "node:assert";
 import { isDeepStrictEqual } from "node:util";
 import { fieldsOf, originalOf, talliesOf } from "./oracle/rules.js";
 import { type Entry, feedOrder } from "./oracle/state.js";
-import type { List, Oracle, Post } from "./oracle.js";
+import { viewpointOf } from "./oracle/types.js";
+import type { List, Oracle, Post, Viewer } from "./oracle.js";
 
 export interface Page<Item = Post> {
   items: Item[];
@@ -39,7 +40,7 @@ export interface Cursors {
 }
 
 interface Sight {
-  viewer: string | undefined;
+  viewer: Viewer;
   /** The instants at which the viewer could see the post. */
   shownAt: readonly number[];
   /** The instants that its counts may be from, if it has any. */
@@ -58,13 +59,24 @@ export function isRightPost(
     if (!shownAt.some((instant) => isDeepStrictEqual(fields, fieldsOf(said, instant)))) return false;
     if (!talliedAt) return isDeepStrictEqual(fields, post);
     const tallies = talliedAt.map((instant) => talliesOf(oracle.viewer(viewer, instant), said, instant));
-    return Object.entries(
-      oracle.purging ? { viewerReactions } : { reactions, replyCount, repostCount, viewerReactions },
-    ).every(([field, value]) => tallies.some((tally) => isDeepStrictEqual(Reflect.get(tally, field), value)));
+    const same = (value: unknown, pick: (tally: (typeof tallies)[number]) => unknown): boolean =>
+      tallies.some((tally) => isDeepStrictEqual(pick(tally), value));
+    if (!same(viewerReactions, (tally) => tally.viewerReactions)) return false;
+    // Whether a kind is shown is looked up after its count, so each kind may be of an instant of its own.
+    const kinds = [reactions, ...tallies.map((tally) => tally.reactions)].flatMap(Object.keys);
+    return (
+      oracle.purging ||
+      (kinds.every((kind) => same(reactions[kind], (tally) => tally.reactions[kind])) &&
+        same(replyCount, (tally) => tally.replyCount) &&
+        same(repostCount, (tally) => tally.repostCount))
+    );
   };
   const { original, ...post } = oracle.purged(item);
-  const repeated = originalOf(entry);
-  return isRight(post, entry) && (original && repeated ? isRight(original, repeated) : original === repeated);
+  const repeated = shownAt.map((instant) => originalOf(entry, oracle.viewer(viewer, instant), instant));
+  return (
+    isRight(post, entry) &&
+    repeated.some((said) => (original && said ? isRight(original, said) : original === said))
+  );
 }
 
 /**
@@ -99,12 +111,12 @@ export class Audit {
   }
 
   /** The options to read with. */
-  get options(): Query & { cursor?: string; viewer?: string } {
+  get options(): Query & { cursor?: string; viewer?: Viewer } {
     const { list, query, from } = this;
     return {
       ...query,
       ...(from && { cursor: from.cursor }),
-      ...("viewer" in list && { viewer: list.viewer }),
+      ...(list.kind !== "timeline" && viewpointOf(list.viewer)),
     };
   }
 

@@ -2,10 +2,10 @@
 import { deepStrictEqual, ok } from "node:assert";
 import type { Engine } from "../../src/engine/engine.js";
 import { isRightPost, type Page } from "./audit.js";
-import { accessTo, originalOf, reactionsTo, whyNotInTimeline } from "./oracle/rules.js";
+import { accessTo, originalOf, reactionsShown, whyNotInTimeline } from "./oracle/rules.js";
 import { NOW } from "./oracle/state.js";
-import { compact } from "./oracle/types.js";
-import type { AccountList, Oracle } from "./oracle.js";
+import { compact, viewpointOf } from "./oracle/types.js";
+import type { AccountList, Oracle, Viewer } from "./oracle.js";
 
 const MOST_PAGES = 100;
 
@@ -35,29 +35,39 @@ export async function checkAccount(
   { reads }: Engine,
   oracle: Oracle,
   name: string,
-  viewer?: string,
+  viewer?: Viewer,
 ): Promise<void> {
   const settled = (account: object | string) =>
     oracle.purging && typeof account === "object" && "postCount" in account
       ? { ...account, followerCount: "trailing", followingCount: "trailing", postCount: "trailing" }
       : account;
   const own = oracle.account(name, viewer === name ? undefined : viewer);
-  deepStrictEqual(settled(await answerOf(reads.account(name, { viewer }))), settled(own ?? "not_found"));
+  deepStrictEqual(
+    settled(await answerOf(reads.account(name, viewpointOf(viewer)))),
+    settled(own ?? "not_found"),
+  );
+  const closed = oracle.account(name)?.private;
+  deepStrictEqual(
+    settled(await answerOf(reads.account(name))),
+    settled(closed ? "forbidden" : oracle.account(name, null)),
+  );
 
   const open = accessTo(oracle.viewer(viewer), oracle.state.peek(name)) === "open";
   for (const list of ["followers", "following", "requests", "mutes", "blocks"] satisfies AccountList[]) {
-    const found = await walk((page) => reads.accounts(name, list, { ...page, viewer }));
+    const found = await walk((page) => reads.accounts(name, list, { ...page, ...viewpointOf(viewer) }));
     const expected = (open ? oracle.list(name, list) : []).flatMap((id) => {
-      const named = list === "mutes" || list === "blocks" ? { id, private: oracle.account(id)?.private } : [];
+      const blocker = oracle.state.peek(id).has("block", oracle.state.peek(name));
+      const bare = blocker ? { id } : { id, private: oracle.account(id)?.private };
+      const named = list === "mutes" || list === "blocks" ? bare : [];
       return oracle.account(id, viewer) ?? named;
     });
-    const forbidden = !list.startsWith("follow") && (viewer ?? name) !== name;
+    const forbidden = !list.startsWith("follow") && viewer !== undefined && viewer !== name;
     deepStrictEqual(
       { list, items: typeof found === "string" ? found : found.map(settled) },
       { list, items: forbidden ? "forbidden" : expected.map(settled) },
     );
   }
-  if (viewer === undefined) return;
+  if (!viewer) return;
   deepStrictEqual(await reads.followState(viewer, name, { viewer }), {
     following: oracle.list(viewer, "following").includes(name),
     pending: oracle.list(name, "requests").includes(viewer),
@@ -69,23 +79,25 @@ export async function checkPost(
   { reads }: Engine,
   oracle: Oracle,
   id: string,
-  viewer?: string,
+  viewer?: Viewer,
 ): Promise<void> {
   const [entry, rules] = [oracle.visible(id, viewer), oracle.viewer(viewer)];
-  const answer = await answerOf(reads.post(id, { viewer, include: ["reactions", "authors"] }));
-  const reactions = await walk((page) => reads.reactions(id, { ...page, viewer }));
+  const answer = await answerOf(
+    reads.post(id, { ...viewpointOf(viewer), include: ["reactions", "authors"] }),
+  );
+  const reactions = await walk((page) => reads.reactions(id, { ...page, ...viewpointOf(viewer) }));
   if (entry) {
     const { authors, ...post } = answer;
     ok(
       isRightPost(oracle, post, entry, { viewer, shownAt: [NOW], talliedAt: [NOW] }),
       `${viewer} got ${JSON.stringify(answer)} for ${id}`,
     );
-    const profiles = [entry, originalOf(entry) ?? entry].map(({ author: { name } }) => {
+    const profiles = [entry, originalOf(entry, rules) ?? entry].map(({ author: { name } }) => {
       const account: { private?: boolean; data?: unknown } = { ...oracle.account(name, viewer) };
       return [name, compact({ id: name, private: account.private, data: account.data })];
     });
     deepStrictEqual(authors, Object.fromEntries(profiles));
-    const seen = reactionsTo(entry).filter(({ account }) => accessTo(rules, account) !== "hidden");
+    const seen = reactionsShown(rules, entry);
     deepStrictEqual(
       reactions,
       seen.map(({ account, kind }) => ({ account: account.name, kind })),
@@ -93,7 +105,10 @@ export async function checkPost(
   } else deepStrictEqual([answer, reactions], ["not_found", "not_found"]);
 
   const known = oracle.state.find(id);
-  if (!rules || !known) return;
+  const unstated = oracle.visible(id, null) ? id : oracle.visible(id) ? "forbidden" : "not_found";
+  const got = await answerOf(reads.post(id));
+  deepStrictEqual(got.id ?? got, unstated);
+  if (!viewer || !known) return;
   const reasons = whyNotInTimeline(rules, known);
   const welcome =
     known.author === rules ? "own" : rules.follows(known.author) ? "follows_author" : "follows_feed";

@@ -1,7 +1,14 @@
 // What Fanline should answer, worked out the plain way. It imports nothing from src, so it shares no mistake with it.
 import { isDeepStrictEqual } from "node:util";
-import { accessTo, present, whyHidden, whyNotInTimeline, withoutErased } from "./oracle/rules.js";
-import { type Account, contentAt, type Entry, feedOrder, NOW, State } from "./oracle/state.js";
+import {
+  accessTo,
+  isShownTo,
+  originalsOf,
+  present,
+  whyNotInTimeline,
+  withoutErased,
+} from "./oracle/rules.js";
+import { type Account, contentAt, type Entry, feedOrder, NOW, State, VISITOR } from "./oracle/state.js";
 import {
   type AccountList,
   type Actor,
@@ -11,11 +18,23 @@ import {
   type Ref,
   type Result,
   type Row,
+  type Viewer,
   type Write,
 } from "./oracle/types.js";
 import { applyWrite, importRow } from "./oracle/writes.js";
 
-export type { AccountList, Actor, List, NewPost, Post, Ref, Result, Row, Write } from "./oracle/types.js";
+export type {
+  AccountList,
+  Actor,
+  List,
+  NewPost,
+  Post,
+  Ref,
+  Result,
+  Row,
+  Viewer,
+  Write,
+} from "./oracle/types.js";
 export { Refusal } from "./oracle/types.js";
 
 const LISTS = {
@@ -64,17 +83,19 @@ export class Oracle {
 
   shown(list: List): Post[] {
     const entries = this.candidates(list, [NOW]).filter((entry) => this.isIn(list, entry));
-    return entries.map((entry) => present(entry) as Post);
+    return entries.map(
+      (entry) => present(entry, "viewer" in list ? this.viewer(list.viewer) : undefined) as Post,
+    );
   }
 
-  post(ref: Ref, viewer?: string): Post | undefined {
+  post(ref: Ref, viewer?: Viewer): Post | undefined {
     const entry = this.visible(ref, viewer);
-    return entry && present(entry);
+    return entry && present(entry, this.viewer(viewer));
   }
 
-  visible(ref: Ref, viewer?: string, instant = NOW): Entry | undefined {
+  visible(ref: Ref, viewer?: Viewer, instant = NOW): Entry | undefined {
     const entry = this.state.find(ref);
-    return entry && whyHidden(this.viewer(viewer, instant), entry, instant).length === 0 ? entry : undefined;
+    return entry && isShownTo(this.viewer(viewer, instant), entry, instant) ? entry : undefined;
   }
 
   /** The latest first. */
@@ -93,7 +114,7 @@ export class Oracle {
   }
 
   /** Undefined if the viewer may not know of it. */
-  account(id: string, viewer?: string) {
+  account(id: string, viewer?: Viewer) {
     const account = this.state.peek(id);
     const access = accessTo(this.viewer(viewer), account);
     if (access !== "open") return access === "closed" ? { id, private: true } : undefined;
@@ -101,13 +122,16 @@ export class Oracle {
       id,
       followerCount: this.list(id, "followers").length,
       followingCount: this.list(id, "following").length,
-      postCount: account.carried.filter((entry) => contentAt(entry)).length,
+      postCount: account.carried.filter((entry) =>
+        [entry, ...originalsOf(entry)].every((each) => contentAt(each)),
+      ).length,
       private: account.private.at() ?? false,
       data: account.data.at(),
     });
   }
 
-  viewer(name: string | undefined, instant = NOW): Account | undefined {
+  viewer(name: Viewer, instant = NOW): Account | undefined {
+    if (name === null) return VISITOR;
     return name === undefined ? undefined : this.state.peek(name, instant);
   }
 
@@ -124,7 +148,7 @@ export class Oracle {
     if (list.kind === "timeline")
       return whyNotInTimeline(this.state.peek(list.account, instant), entry, instant).length === 0;
     const viewer = this.viewer(list.viewer, instant);
-    if (whyHidden(viewer, entry, instant).length > 0) return false;
+    if (!isShownTo(viewer, entry, instant)) return false;
     if (list.kind === "replies") return entry.parent?.as === "reply" && entry.parent.entry.id === list.post;
     const account = this.state.peek(list.account, instant);
     return accessTo(viewer, account, instant) === "open" && [entry.author, ...entry.feeds].includes(account);

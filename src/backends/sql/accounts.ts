@@ -19,9 +19,21 @@ export function accountReader(select: Selector): AccountReader {
     byName: (names) => select.whereIn(ACCOUNTS, "name", names),
     byKey: (keys) => select.whereIn(ACCOUNTS, "id", keys),
 
-    async linksBetween(actor, target) {
-      const rows = await select.matching(LINKS, { actor: "bigint", target: "bigint" }, [[actor, target]]);
-      return rows.filter(({ since }) => since > 0).map(({ kind }) => kind);
+    async linksTo(actor, targets) {
+      const pairs = targets.map((target) => [actor, target]);
+      const rows = await select.matching(LINKS, { actor: "bigint", target: "bigint" }, pairs);
+      return rows.filter(({ since }) => since > 0);
+    },
+
+    async withBlocks(accounts) {
+      const latest = (kind: number): string =>
+        `(select max(since) from ${links} where actor = wanted.account and kind = ${kind} and since > 0)`;
+      const rows = await session.query(
+        `select account from ${rowsOf(dialect, "$1", { account: "bigint" })} as wanted
+         where coalesce(${latest(LINK.block)}, ${latest(LINK.blockedBy)}) is not null`,
+        [encodeRows(accounts.map((account) => [account]))],
+      );
+      return rows.map(([account]) => Number(account));
     },
 
     async links(account, { kind, direction }, range) {

@@ -3,7 +3,7 @@ import type { Change } from "../../model/change.js";
 import type { PostId } from "../../model/post-id.js";
 import type { ChangeLog, Commit, LogMark } from "../../ports/store.js";
 import type { Head } from "../../ports/write-transaction.js";
-import type { Dialect, Driver, Session, Step } from "./driver.js";
+import type { Dialect, Driver, Row, Session, Step } from "./driver.js";
 
 type LogRow = [position: bigint, stamp: string, timeMs: bigint, changes: string];
 
@@ -35,6 +35,15 @@ export async function readMark(
   return { position: Number(position), stamp, incarnation };
 }
 
+const CHOICES = "threshold, default_private";
+
+function toChoices([threshold, defaultPrivate]: Row): Pick<Head, "threshold" | "defaultPrivate"> {
+  return {
+    threshold: threshold === null ? null : Number(threshold),
+    defaultPrivate: Boolean(defaultPrivate),
+  };
+}
+
 export interface LockedHead extends Head {
   /** The highest id that any post has, or -1. */
   lastPost: PostId;
@@ -45,8 +54,8 @@ export interface LockedHead extends Head {
 
 /** Takes the writers' lock, which is held until commit. */
 export async function lockHead(session: Session, dialect: Dialect): Promise<LockedHead> {
-  const [[position, lastAccount, lastPost, timeMs, threshold, epoch, epochStore] = []] = await session.query(
-    `select position, last_account, last_post, time_ms, threshold, epoch, epoch_store
+  const [[position, lastAccount, lastPost, timeMs, epoch, epochStore, ...choices] = []] = await session.query(
+    `select position, last_account, last_post, time_ms, epoch, epoch_store, ${CHOICES}
      from ${dialect.table("head")} ${dialect.forUpdate}`,
   );
   return {
@@ -54,7 +63,7 @@ export async function lockHead(session: Session, dialect: Dialect): Promise<Lock
     lastAccount: Number(lastAccount),
     lastPost: lastPost as PostId,
     timeMs: Number(timeMs),
-    threshold: threshold === null ? null : Number(threshold),
+    ...toChoices(choices),
     epoch: epoch as string | null,
     epochStore: epochStore as string | null,
   };
@@ -69,8 +78,15 @@ export function commitSteps(dialect: Dialect, head: Head, lastPost: PostId, chan
     },
     {
       sql: `update ${dialect.table("head")}
-            set position = $1, last_account = $2, last_post = $3, time_ms = $4, threshold = $5`,
-      parameters: [head.position, head.lastAccount, lastPost, head.timeMs, head.threshold],
+            set position = $1, last_account = $2, last_post = $3, time_ms = $4, threshold = $5, default_private = $6`,
+      parameters: [
+        head.position,
+        head.lastAccount,
+        lastPost,
+        head.timeMs,
+        head.threshold,
+        Number(head.defaultPrivate),
+      ],
     },
   ];
 }
@@ -88,10 +104,7 @@ export function changeLog(driver: Driver): ChangeLog {
       return { position, stamp };
     },
 
-    async threshold() {
-      const [[threshold] = []] = await driver.query(`select threshold from ${head}`);
-      return threshold === null ? null : Number(threshold);
-    },
+    choices: async () => toChoices((await driver.query(`select ${CHOICES} from ${head}`))[0] as Row),
 
     async after(mark, limit) {
       const rows = await driver.query<LogRow>(fromPosition, [mark.position, limit + 1]);

@@ -2,13 +2,15 @@ import type { SortedIds } from "../../model/id-window.js";
 import { BOTTOM, type PostId } from "../../model/post-id.js";
 import type { Arrival, PostReader } from "../../ports/store.js";
 import type { Driver, Value } from "./driver.js";
-import { POST_ROW_COLUMNS, toPostRow } from "./tables.js";
+import { postRowColumns, toPostRow } from "./tables.js";
 
 export function postReader(driver: Driver): PostReader {
   const { dialect } = driver;
   const posts = dialect.table("posts");
   const listed = `from ${posts} where ${dialect.inList("id", "$1", "bigint")}`;
-  const byId = `select ${POST_ROW_COLUMNS} ${listed}`;
+  // Neither database reads a long value in order to give its length in bytes.
+  const body = "case when octet_length(body) > $2 then cast(octet_length(body) as text) else body end";
+  const byId = `select ${postRowColumns(body)} ${listed}`;
   const replies = `from ${posts} where reply_to = $1`;
 
   async function newest(sql: string, of: Value, below: PostId, limit: number): Promise<SortedIds> {
@@ -30,8 +32,8 @@ export function postReader(driver: Driver): PostReader {
   }
 
   return {
-    async byId(ids) {
-      return (await driver.query(byId, [dialect.list(ids)])).map(toPostRow);
+    async byId(ids, mostBytes = 2 ** 30) {
+      return (await driver.query(byId, [dialect.list(ids), mostBytes])).map(toPostRow);
     },
 
     async idByAlias(author, alias) {
@@ -45,6 +47,11 @@ export function postReader(driver: Driver): PostReader {
         where ${dialect.inList("repost_of", "$1", "bigint")} and repost_of is not null
         order by repost_of limit (select cast($2 as integer))`;
       return (await driver.query<[PostId]>(sql, [dialect.list(parents), limit])).flat();
+    },
+
+    async stranding(limit) {
+      const sql = `select post_id from ${dialect.table("strandings")} order by post_id limit $1`;
+      return (await driver.query<[PostId]>(sql, [limit])).flat();
     },
 
     async heads(after, limit) {

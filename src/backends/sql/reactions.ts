@@ -1,9 +1,38 @@
+import { LINK } from "../../model/relations.js";
 import type { ReactionReader } from "../../ports/store.js";
+import { encodeRows, rowsOf } from "./driver.js";
 import { inRange, type Selector } from "./select.js";
 import { REACTIONS, TALLIES } from "./tables.js";
 
 export function reactionReader(select: Selector): ReactionReader {
+  const { session, dialect } = select;
+  const wanted = { at: "bigint", post: "bigint", author: "bigint", kind: "text" } as const;
+  // As in `inRange`, the kind is part of the range and the order, which keeps the planner on its index.
+  const reactors = `
+    select at, (
+      select string_agg(cast(account as text), ',') from (
+        select account from ${dialect.table("reactions")} as given
+        where post_id = wanted.post and (kind, since) > (wanted.kind, 0) and kind <= wanted.kind and coalesce((
+          select max(case when link.kind in (${LINK.block}, ${LINK.blockedBy}) then link.since end)
+          from ${dialect.table("links")} as link where link.actor = wanted.author and link.target = given.account
+        ), 0) = 0
+        order by kind, since limit (select cast($2 as integer))
+      ) as first
+    ) from ${rowsOf(dialect, "$1", wanted)} as wanted`;
   return {
+    async reactors(queries) {
+      const found: number[][] = [];
+      // SQLite takes one limit for a whole statement.
+      for (const limit of new Set(queries.map((query) => query[3]))) {
+        const rows = queries.flatMap(([post, author, kind, most], at) =>
+          most === limit ? [[at, post, author, kind]] : [],
+        );
+        for (const [at, keys] of await session.query(reactors, [encodeRows(rows), limit]))
+          found[Number(at)] = JSON.parse(`[${keys ?? ""}]`);
+      }
+      return found;
+    },
+
     tallies: (posts) => select.whereIn(TALLIES, "post_id", posts),
 
     toPost(post, kind, range) {

@@ -5,7 +5,7 @@ import { type Dialect, encodeRows, type Row, rowsOf, type Session, type Step } f
 import { saveErasures } from "./erasures.js";
 import { commitSteps, type LockedHead } from "./log.js";
 import { importMembers } from "./notifications/transfer.js";
-import { ACCOUNTS, columnsOf, LINKS, POSTS, REACTIONS, TALLIES, type Table } from "./tables.js";
+import { ACCOUNTS, columnsOf, LINKS, POSTS, REACTIONS, REPOSTS, TALLIES, type Table } from "./tables.js";
 
 type Writable<Stored> = Omit<Table<Stored>, "fromRow">;
 
@@ -20,7 +20,7 @@ const ENTRIES: Writable<Row> = {
 /** Most updates of an account are of these alone, and then its name's index and its data are left untouched. */
 const ACCOUNT_COUNTS: typeof ACCOUNTS = {
   ...ACCOUNTS,
-  changing: { followers: "bigint", following: "bigint", posts: "bigint" },
+  changing: { followers: "bigint", following: "bigint", posts: "bigint", standing: "bigint" },
 };
 
 function stepsFor<Stored>(
@@ -80,6 +80,18 @@ function entryChanges(posts: Delta["posts"]): RowChange<Row>[] {
   return changes;
 }
 
+function strandingSteps(dialect: Dialect, strandings: Delta["strandings"]): Step[] {
+  const [table, given] = [dialect.table("strandings"), rowsOf(dialect, "$1", { post_id: "bigint" })];
+  const step = (waiting: boolean, sql: string): Step[] => {
+    const rows = strandings.filter((each) => each.waiting === waiting).map(({ post }) => [post]);
+    return rows.length === 0 ? [] : [{ sql, parameters: [encodeRows(rows)] }];
+  };
+  return [
+    ...step(true, `insert into ${table} select * from ${given} as given where true on conflict do nothing`),
+    ...step(false, `delete from ${table} where post_id in ${given}`),
+  ];
+}
+
 export async function saveDelta(
   session: Session,
   dialect: Dialect,
@@ -110,6 +122,8 @@ export async function saveDelta(
     ...stepsFor(dialect, ENTRIES, entryChanges(posts)),
     ...stepsFor(dialect, REACTIONS, delta.reactions),
     ...stepsFor(dialect, TALLIES, delta.tallies),
+    ...stepsFor(dialect, REPOSTS, delta.reposts),
+    ...strandingSteps(dialect, delta.strandings),
     { table: "mentions", columns: ["account", "post_id"], rows: mentions },
     {
       table: "jobs",

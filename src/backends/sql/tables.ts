@@ -8,6 +8,7 @@ import type {
   LinkRow,
   PostRow,
   ReactionRow,
+  RepostRow,
   StoredPost,
   TallyRow,
   Thread,
@@ -42,6 +43,7 @@ export const ACCOUNTS: Table<AccountRow> = {
     followers: "bigint",
     following: "bigint",
     posts: "bigint",
+    standing: "bigint",
     name: "text",
     data: "text",
     private: "bigint",
@@ -56,6 +58,7 @@ export const ACCOUNTS: Table<AccountRow> = {
     row.followers,
     row.following,
     row.posts,
+    row.standing,
     row.name,
     row.data,
     Number(row.private),
@@ -69,13 +72,14 @@ export const ACCOUNTS: Table<AccountRow> = {
     followers: Number(row[1]),
     following: Number(row[2]),
     posts: Number(row[3]),
-    name: row[4] as string,
-    data: row[5] as string | null,
-    private: Boolean(row[6]),
-    privateSet: Boolean(row[7]),
-    erased: Boolean(row[8]),
-    pin: row[9] as AccountRow["pin"],
-    changed: Number(row[10]),
+    standing: Number(row[4]),
+    name: row[5] as string,
+    data: row[6] as string | null,
+    private: Boolean(row[7]),
+    privateSet: Boolean(row[8]),
+    erased: Boolean(row[9]),
+    pin: row[10] as AccountRow["pin"],
+    changed: Number(row[11]),
   }),
 };
 
@@ -126,16 +130,33 @@ export const TALLIES: Table<TallyRow> = {
 export const ERASED_NAMES: Table<ErasedName> = {
   name: "erased_names",
   key: { hash: "text" },
-  changing: { time_ms: "bigint" },
+  changing: { time_ms: "bigint", private: "bigint" },
   fixed: [],
-  toRow: ({ hash, timeMs }) => [hash, timeMs],
-  fromRow: (row) => ({ hash: row[0] as string, timeMs: Number(row[1]) }),
+  toRow: (row) => [row.hash, row.timeMs, Number(row.private)],
+  fromRow: (row) => ({ hash: row[0] as string, timeMs: Number(row[1]), private: Boolean(row[2]) }),
+};
+
+export const REPOSTS: Table<RepostRow> = {
+  name: "reposts",
+  key: { original: "bigint", share: "bigint", post_id: "bigint" },
+  changing: {},
+  fixed: ["carriers"],
+  toRow: ({ original, share, post, carriers }) => [original, share, post, JSON.stringify(carriers)],
+  fromRow: (row) => ({
+    original: row[0] as PostId,
+    share: row[1] as bigint,
+    post: row[2] as PostId,
+    // Those that came from format 1 may name the author twice.
+    carriers: [...new Set<AccountKey>(JSON.parse(row[3] as string))],
+  }),
 };
 
 const NO_FEEDS: readonly AccountKey[] = [];
 
-/** What a read needs of a post. */
-export const POST_ROW_COLUMNS = "id, body, type, feeds, changed, author, arrival, visibility, thread";
+/** What a read needs of a post, with this expression for its body. */
+export function postRowColumns(body: string): string {
+  return `id, ${body}, type, feeds, changed, author, arrival, visibility, thread, closed_to`;
+}
 
 export function toPostRow([
   id,
@@ -147,6 +168,7 @@ export function toPostRow([
   arrival,
   visibility,
   thread,
+  closedTo,
 ]: Row): PostRow {
   return {
     id: id as PostId,
@@ -158,6 +180,7 @@ export function toPostRow([
     arrival: Number(arrival),
     visibility: (visibility ?? "public") as Visibility,
     thread: thread ? (JSON.parse(thread as string) as Thread) : null,
+    closedTo: closedTo ? (JSON.parse(closedTo as string) as AccountKey[]) : undefined,
   };
 }
 
@@ -174,7 +197,7 @@ export const POSTS: Table<StoredPost> = {
     feeds: "text",
     changed: "bigint",
   },
-  fixed: ["author", "arrival", "visibility", "thread", "thread_order"],
+  fixed: ["author", "arrival", "visibility", "thread", "closed_to", "thread_order"],
   toRow: (row) => [
     row.id,
     row.alias,
@@ -189,6 +212,7 @@ export const POSTS: Table<StoredPost> = {
     row.arrival,
     row.visibility === "public" ? null : row.visibility,
     row.thread && JSON.stringify(row.thread),
+    row.closedTo ? JSON.stringify(row.closedTo) : null,
     row.thread?.order ?? null,
   ],
   fromRow: ([id = null, alias, digest, , , ...rest]) => ({

@@ -1,5 +1,6 @@
 import type { AccountKey } from "../../model/change.js";
 import { firstIdAt, type PostId, timeOf } from "../../model/post-id.js";
+import { LINK } from "../../model/relations.js";
 import type { WriteTransaction } from "../../ports/write-transaction.js";
 import { type Dialect, encodeRows, rowsOf, type Session } from "./driver.js";
 import { erasedNames } from "./erasures.js";
@@ -7,7 +8,7 @@ import { lockHead } from "./log.js";
 import { notified } from "./notifications/add.js";
 import { saveDelta } from "./save-delta.js";
 import { Selector } from "./select.js";
-import { ACCOUNTS, LINKS, POSTS, REACTIONS, TALLIES } from "./tables.js";
+import { ACCOUNTS, LINKS, POSTS, REACTIONS, REPOSTS, TALLIES } from "./tables.js";
 
 type Pair = [actor: AccountKey, target: AccountKey];
 
@@ -79,10 +80,10 @@ async function lastIds(
 
 export async function beginWrite(session: Session, dialect: Dialect): Promise<WriteTransaction> {
   const locked = await lockHead(session, dialect);
-  const { position, lastAccount, timeMs, threshold } = locked;
+  const { position, lastAccount, timeMs, threshold, defaultPrivate } = locked;
   const select = new Selector(session, dialect);
   return {
-    head: { position, lastAccount, timeMs, threshold },
+    head: { position, lastAccount, timeMs, threshold, defaultPrivate },
     accountsByName: (names) => select.whereIn(ACCOUNTS, "name", names),
     accountsByKey: (keys) => select.whereIn(ACCOUNTS, "id", keys),
     erasedNames: (names, hashes) => erasedNames(session, dialect, names, hashes),
@@ -93,6 +94,22 @@ export async function beginWrite(session: Session, dialect: Dialect): Promise<Wr
         LINKS,
         { actor: "bigint", target: "bigint" },
         await mayBeLinked(session, dialect, pairs),
+      ),
+    earlyFollows: async (targets) =>
+      targets.length === 0
+        ? []
+        : select.where(
+            LINKS,
+            `${dialect.inList("target", "$1", "bigint")} and kind = ${LINK.earlyFollow} and since > 0`,
+            [dialect.list(targets)],
+          ),
+    repostsByShare: (shares) => select.matching(REPOSTS, { original: "bigint", share: "bigint" }, shares),
+    // With no statistics yet, the order and the hidden limit keep Postgres on the key.
+    repostsOf: (originals, limit) =>
+      select.where(
+        REPOSTS,
+        `${dialect.inList("original", "$1", "bigint")} order by original limit (select cast($2 as integer))`,
+        [dialect.list(originals), limit],
       ),
     reactions: (keys) => select.matching(REACTIONS, REACTIONS.key, keys),
     tallies: (posts) => select.whereIn(TALLIES, "post_id", posts),

@@ -1,6 +1,9 @@
-import { Generations } from "./generations.js";
+import type { Generations } from "./generations.js";
 
 type Load<Key, Row> = Promise<Map<Key, Row>>;
+
+/** Measured, as are the other sizes of cached rows: test/engine/memory.test.ts holds them to the heap. */
+export const ROW_BYTES = 230;
 
 /** Few enough that the database works on one batch while this process takes in another. */
 const KEYS_PER_LOAD = 256;
@@ -11,9 +14,7 @@ export type RowTable<Key, Row extends object> = Pick<
 >;
 
 export interface RowSource<Key, Row extends object> {
-  budgetBytes: number;
-  bytesOf(row: Row): number;
-  table?: new (budgetBytes: number, bytesOf: (row: Row) => number) => RowTable<Key, Row>;
+  table: RowTable<Key, Row>;
   /** A key that is left out is not cached. */
   load(keys: readonly Key[]): Promise<Map<Key, Row>>;
 }
@@ -25,7 +26,7 @@ export class RowCache<Key extends bigint | number | string, Row extends object> 
   private gathering: { keys: Key[]; load: Load<Key, Row> } | undefined;
 
   constructor(private readonly source: RowSource<Key, Row>) {
-    this.rows = new (source.table ?? Generations)(source.budgetBytes, source.bytesOf);
+    this.rows = source.table;
   }
 
   get(key: Key): Row | undefined {

@@ -1,18 +1,14 @@
 import type { AccountKey } from "../../model/change.js";
 import { BOTTOM, type PostId } from "../../model/post-id.js";
 import { toUtf8, type Utf8 } from "../../model/utf8.js";
-import {
-  type AccountRow,
-  emptyTally,
-  type PostRow,
-  type ReactionRow,
-  type TallyRow,
-} from "../../ports/rows.js";
+import { type AccountRow, emptyTally, type ReactionRow, type TallyRow } from "../../ports/rows.js";
 import { cacheBudgets } from "../../settings/budgets.js";
 import type { Context } from "../context.js";
 import { profileJson } from "../rules/profile-json.js";
-import { PostTable } from "./post-table.js";
-import { RowCache } from "./row-cache.js";
+import { Generations } from "./generations.js";
+import { createPostCaches, type PostCaches } from "./post-caches.js";
+import { createReactorCaches, nextSerial, type ReactorCaches } from "./reactor-caches.js";
+import { ROW_BYTES, RowCache } from "./row-cache.js";
 import { createUnreadGroups, type UnreadStretch } from "./unread-groups.js";
 
 /** The part of an account that a post does not change. */
@@ -27,6 +23,8 @@ export interface ProfileRow {
 }
 
 export interface Tally extends TallyRow {
+  /** Tells one load of it from another. */
+  serial: number;
   /** The fields that it adds to a post. */
   json: Utf8;
 }
@@ -37,9 +35,7 @@ export interface RecentReactions {
   floor: PostId;
 }
 
-export interface RowCaches {
-  /** Their `json` is `Utf8`, ready to send; rules/present.ts is what turns it into an answer. */
-  posts: RowCache<PostId, PostRow>;
+export interface RowCaches extends PostCaches, ReactorCaches {
   profiles: RowCache<AccountKey, ProfileRow>;
   tallies: RowCache<PostId, Tally>;
   recentReactions: RowCache<AccountKey, RecentReactions>;
@@ -51,11 +47,8 @@ export interface RowCaches {
   unreadGroups: RowCache<string, UnreadStretch>;
 }
 
-/** Measured, as are the other sizes here: test/engine/memory.test.ts holds them to the heap. */
-const ROW_BYTES = 230;
 const REACTION_BYTES = 300;
 const KIND_BYTES = 110;
-const ID_BYTES = 48;
 const NAME_ERASURE_BYTES = 80;
 const RECENT_REACTIONS = 200;
 
@@ -65,13 +58,6 @@ function grouped<Key>(rows: ReactionRow[], keyOf: (row: ReactionRow) => Key): Ma
   const groups = new Map<Key, ReactionRow[]>();
   for (const row of rows) groups.set(keyOf(row), [...(groups.get(keyOf(row)) ?? []), row]);
   return groups;
-}
-
-function postBytes({ json, type, feeds, thread }: PostRow): number {
-  let bytes = ROW_BYTES + (json?.length ?? 0) + 2 * (type?.length ?? 0) + 8 * feeds.length;
-  if (!thread) return bytes;
-  for (const audience of thread.audiences) bytes += ROW_BYTES / 2 + 8 * audience.feeds.length;
-  return bytes + ROW_BYTES + thread.originals.length * ID_BYTES;
 }
 
 function recentBytes({ byPost }: RecentReactions): number {
@@ -86,15 +72,16 @@ function toProfile(row: AccountRow): ProfileRow {
   return { idJson, private: row.private, changed: row.changed, open: field(true), closed: field(false) };
 }
 
+/** The fields that a post's counts add to it. */
+export function tallyJson({ replies, reposts, reactions }: TallyRow): Utf8 {
+  const counts = { reactions: Object.fromEntries(reactions), replyCount: replies, repostCount: reposts };
+  return toUtf8(JSON.stringify(counts).slice(1, -1));
+}
+
 function toTally(row: TallyRow): Tally {
-  const counts = {
-    reactions: Object.fromEntries(row.reactions),
-    replyCount: row.replies,
-    repostCount: row.reposts,
-  };
   // Written out: a spread would give each tally a shape of its own, and make every read of one slow.
   const { post, replies, reposts, reactions } = row;
-  return { post, replies, reposts, reactions, json: toUtf8(JSON.stringify(counts).slice(1, -1)) };
+  return { post, replies, reposts, reactions, serial: nextSerial(), json: tallyJson(row) };
 }
 
 export function createRowCaches({ store, settings, counters }: Context): RowCaches {
@@ -107,28 +94,23 @@ export function createRowCaches({ store, settings, counters }: Context): RowCach
 
   const budgets = cacheBudgets(settings);
   return {
-    posts: new RowCache({
-      table: PostTable,
-      budgetBytes: budgets.posts,
-      bytesOf: postBytes,
-      async load(ids) {
-        counters.postLoads += ids.length;
-        const rows = await store.posts.byId(ids);
-        for (const row of rows) row.json &&= toUtf8(row.json);
-        return new Map(rows.map((row) => [row.id, row]));
-      },
-    }),
+    ...createPostCaches(store.posts, counters, budgets.posts),
+    ...createReactorCaches(store, budgets),
 
     profiles: new RowCache({
-      budgetBytes: budgets.profiles,
-      bytesOf: ({ idJson, open, closed }) => ROW_BYTES + idJson.length + open.length + closed.length,
+      table: new Generations(
+        budgets.profiles,
+        ({ idJson, open, closed }) => ROW_BYTES + idJson.length + open.length + closed.length,
+      ),
       load: async (keys) =>
         new Map((await store.accounts.byKey(keys)).map((row) => [row.key, toProfile(row)])),
     }),
 
     tallies: new RowCache({
-      budgetBytes: budgets.tallies,
-      bytesOf: ({ json, reactions }) => ROW_BYTES + json.length + reactions.length * KIND_BYTES,
+      table: new Generations(
+        budgets.tallies,
+        ({ json, reactions }) => ROW_BYTES + json.length + reactions.length * KIND_BYTES,
+      ),
       async load(ids) {
         const rows = [...ids.map(emptyTally), ...(await store.reactions.tallies(ids))];
         return new Map(rows.map((row) => [row.post, toTally(row)]));
@@ -136,14 +118,12 @@ export function createRowCaches({ store, settings, counters }: Context): RowCach
     }),
 
     recentReactions: new RowCache({
-      budgetBytes: budgets.recentReactions,
-      bytesOf: recentBytes,
+      table: new Generations(budgets.recentReactions, recentBytes),
       load: async (accounts) => new Map(await Promise.all(accounts.map(recentReactions))),
     }),
 
     nameErasures: new RowCache({
-      budgetBytes: budgets.nameErasures,
-      bytesOf: () => NAME_ERASURE_BYTES,
+      table: new Generations(budgets.nameErasures, () => NAME_ERASURE_BYTES),
       async load(keys) {
         const rows = await store.accounts.byKey(keys);
         const times = await store.erasures.timesOf(rows.map(({ name }) => name));
@@ -155,8 +135,7 @@ export function createRowCaches({ store, settings, counters }: Context): RowCach
     unreadGroups: createUnreadGroups(store.notifications, budgets.unreadGroups),
 
     olderReactions: new RowCache({
-      budgetBytes: budgets.olderReactions,
-      bytesOf: (rows) => ROW_BYTES / 2 + rows.length * REACTION_BYTES,
+      table: new Generations(budgets.olderReactions, (rows) => ROW_BYTES / 2 + rows.length * REACTION_BYTES),
       async load(keys) {
         const pairs = keys.map((key) => key.split(":") as [string, string]);
         const rows = await store.reactions.byAccountTo(

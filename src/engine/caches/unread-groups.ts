@@ -1,6 +1,7 @@
 import type { AccountKey } from "../../model/change.js";
 import type { PostId } from "../../model/post-id.js";
 import type { GroupQuery, GroupRow, NotificationStore } from "../../ports/notification-store.js";
+import { Generations } from "./generations.js";
 import { RowCache } from "./row-cache.js";
 
 const OVERHEAD_BYTES = 900;
@@ -96,8 +97,7 @@ export function createUnreadGroups(
     return [key, new UnreadStretch(rows, query.by)];
   }
   return new RowCache({
-    budgetBytes,
-    bytesOf: ({ bytes }) => bytes,
+    table: new Generations(budgetBytes, ({ bytes }) => bytes),
     load: async (keys) => new Map(await Promise.all(keys.map(load))),
   });
 }

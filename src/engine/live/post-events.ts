@@ -62,13 +62,16 @@ export class PostEvents {
   /** Gives the number of streams that it reached. */
   async announce(change: PostChange, detach: (stream: Stream, position: number) => void): Promise<number> {
     const { position } = change;
-    const { due, latest } = await Facts.gather((facts) => this.decide(change, facts));
+    const { due, latest, takenAsPublic } = await Facts.gather((facts) => this.decide(change, facts));
     const view = latest > this.log.view.position ? await this.log.catchUp() : this.log.view;
     for (const [stream, notices] of due) {
       if (stream.closed || !this.roster.has(stream) || stream.position >= position) continue;
       // As in `Reading.confirm`: words that were written after a block must not be shown under the rules before it.
       const rulesAt = Math.max(position, stream.rulesAt);
-      if (latest > rulesAt && (view.loadedAt > rulesAt || view.rulesChanged(stream.key, rulesAt))) {
+      if (
+        latest > rulesAt &&
+        (view.loadedAt > rulesAt || view.rulesChanged(stream.key, rulesAt, takenAsPublic))
+      ) {
         detach(stream, position - 1);
         continue;
       }
@@ -80,12 +83,15 @@ export class PostEvents {
     return due.size;
   }
 
-  private decide(change: PostChange, facts: Facts): { due: Map<Stream, Notice[]>; latest: number } {
+  private decide(
+    change: PostChange,
+    facts: Facts,
+  ): { due: Map<Stream, Notice[]> } & Pick<Facts, "latest" | "takenAsPublic"> {
     const due = new Map<Stream, Notice[]>();
     const subject = facts.get(this.view.rows.posts, BigInt(change.id));
     // The log holds no content, so of several edits only the last can be told.
     if (!subject || (change.kind === "post.edited" && subject.changed > change.position))
-      return { due, latest: 0 };
+      return { due, latest: 0, takenAsPublic: [] };
     for (const id of this.affected(change)) {
       const post = facts.get(this.view.rows.posts, id);
       if (!post) continue;
@@ -101,7 +107,7 @@ export class PostEvents {
         }
       }
     }
-    return { due, latest: facts.latest };
+    return { due, latest: facts.latest, takenAsPublic: facts.takenAsPublic };
   }
 
   private allows(stream: Stream, { kind, position }: PostChange, post: PostRow, facts: Facts): boolean {

@@ -59,7 +59,7 @@ export class View {
   /** Each source's latest arrival. It knows only of those after `loadedAt`. */
   readonly arrivals = new SourceMarks();
   private readonly relationChanges = new SourceMarks();
-  private privacyChangedAt = 0;
+  private readonly privacyChanges = new SourceMarks();
   private erasuresSeen = 0;
   private readonly shared: boolean;
 
@@ -70,6 +70,7 @@ export class View {
     readonly erased: Set<AccountKey>,
     /** An operator's, over this process's own setting. */
     public threshold: number | undefined,
+    public defaultPrivate: boolean,
   ) {
     const { store, cache, settings, counters } = context;
     this.mark = mark;
@@ -92,17 +93,19 @@ export class View {
     const before = await context.store.catchUp.erasures.list({ purged: false });
     const start = await loadStart(context);
     const unpurged = before.concat(await context.store.catchUp.erasures.list({ purged: false }));
-    const threshold = (await context.store.catchUp.log.threshold()) ?? undefined;
-    return new View(context, start, new Set(unpurged.map(({ account }) => account)), threshold);
+    const { threshold, defaultPrivate } = await context.store.catchUp.log.choices();
+    const erased = new Set(unpurged.map(({ account }) => account));
+    return new View(context, start, erased, threshold ?? undefined, defaultPrivate);
   }
 
   get position(): number {
     return this.mark.position;
   }
 
-  /** Whether what this reader may see has perhaps changed since a position. */
-  rulesChanged(reader: AccountKey, since: number): boolean {
-    return this.privacyChangedAt > since || this.relationChanges.at(reader) > since;
+  /** Whether the reader's relations, or the privacy of any of these accounts, have perhaps changed since a position. */
+  rulesChanged(reader: AccountKey, since: number, consulted: Iterable<AccountKey>): boolean {
+    for (const account of consulted) if (this.privacyChanges.at(account) > since) return true;
+    return this.relationChanges.at(reader) > since;
   }
 
   /** The reader's follows, mutes and blocks have not changed after this position, and it rises when they do. */
@@ -140,17 +143,22 @@ export class View {
           this.context.router.sawPost(source, timeMs);
         }
         // Somebody may have guessed the id, and be loading its absence.
-        rows.posts.invalidate(id);
+        this.forgetPost(id);
         written.push(id);
         break;
       }
       case "post.edited":
       case "post.deleted":
-        rows.posts.invalidate(BigInt(change.id));
+        this.forgetPost(BigInt(change.id));
         break;
       case "follow.created":
       case "follow.deleted":
         this.followers.change(change.source, change.reader, change.kind === "follow.created");
+        break;
+      case "block.created":
+      case "block.deleted":
+        rows.blocking.invalidate(change.reader);
+        rows.blocking.invalidate(change.source);
         break;
       case "reaction.created":
       case "reaction.deleted":
@@ -160,7 +168,7 @@ export class View {
         break;
       case "account.updated":
         rows.profiles.invalidate(change.account);
-        if (change.privacy) this.privacyChangedAt = change.position;
+        if (change.privacy) this.privacyChanges.raise(change.account, change.position);
         break;
       case "account.erased":
         this.erased.add(change.account);
@@ -171,9 +179,10 @@ export class View {
         break;
       case "purged":
         for (const id of change.posts.map(BigInt)) {
-          rows.posts.invalidate(id);
+          this.forgetPost(id);
           rows.tallies.invalidate(id);
         }
+        for (const reader of change.readers) rows.blocking.invalidate(reader);
         break;
       case "imported":
         this.applyImport(change);
@@ -181,14 +190,22 @@ export class View {
       case "threshold":
         this.threshold = change.value ?? undefined;
         break;
+      case "defaultPrivate":
+        this.defaultPrivate = change.value;
+        break;
       case "settled":
         if (this.shared) this.tail.settle(change);
         break;
     }
   }
 
-  private applyImport({ pulled, readers, accounts, position }: Change<"imported">): void {
-    const { posts, profiles, ...counts } = this.rows;
+  private forgetPost(id: PostId): void {
+    this.rows.posts.invalidate(id);
+    this.rows.wholePosts.invalidate(id);
+  }
+
+  private applyImport({ pulled, readers, accounts, privacyOf = [], position }: Change<"imported">): void {
+    const { posts, wholePosts: _, profiles, ...counts } = this.rows;
     for (const [source, head] of pulled) {
       this.indexes.invalidate(source);
       this.heads.raise(source, BigInt(head));
@@ -197,8 +214,7 @@ export class View {
     posts.detachLoads();
     for (const cache of Object.values(counts)) cache.clear();
     if (readers.length > 0) this.followers.clear();
-    if (!accounts) return;
-    profiles.clear();
-    this.privacyChangedAt = position;
+    if (accounts) profiles.clear();
+    for (const account of privacyOf) this.privacyChanges.raise(account, position);
   }
 }

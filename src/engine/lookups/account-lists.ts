@@ -1,12 +1,13 @@
 import type { AccountKey } from "../../model/change.js";
-import { FanlineError } from "../../model/errors.js";
 import { LINK } from "../../model/relations.js";
 import type { AccountRow } from "../../ports/rows.js";
 import type { LinkList, Range } from "../../ports/store.js";
 import type { Context } from "../context.js";
 import { profileJson } from "../rules/profile-json.js";
 import type { Reading } from "../rules/reading.js";
-import { accessTo } from "../rules/visibility.js";
+import { NOBODY } from "../rules/viewer.js";
+import { closedToVisitors, isUnstated, type Viewpoint } from "../rules/viewpoint.js";
+import { accessTo, isPublic } from "../rules/visibility.js";
 import { accountJson } from "./account.js";
 import type { Entry } from "./entry-page.js";
 
@@ -21,18 +22,21 @@ const LISTS = {
 export type AccountList = keyof typeof LISTS;
 
 /** The account's key, if it has one and the viewer may look into it. */
-export async function openAccount(reading: Reading, name: string): Promise<AccountKey | undefined> {
-  const { accountKeys, rows } = reading.view;
-  const key = await accountKeys.find(name);
-  if (key === undefined || !reading.viewer) return key;
-  const profile = await reading.gather((facts) => facts.get(rows.profiles, key));
-  return profile && accessTo(reading, key, profile.private) === "open" ? key : undefined;
-}
-
-export function requireOwner(account: string, viewer: string | undefined, what: string): void {
-  if (viewer !== undefined && viewer !== account) {
-    throw new FanlineError("forbidden", `Only ${JSON.stringify(account)} may read its ${what}`);
-  }
+export async function openAccount(
+  reading: Reading,
+  name: string,
+  viewpoint: Viewpoint,
+): Promise<AccountKey | undefined> {
+  const { view, viewer } = reading;
+  const key = await view.accountKeys.find(name);
+  if (!viewer) return key;
+  const isPrivate =
+    key === undefined
+      ? view.defaultPrivate
+      : !viewer.follows(key) && !(await reading.gather((facts) => isPublic(reading, key, facts)));
+  const access = accessTo(reading, key ?? NOBODY, isPrivate);
+  if (access === "closed" && isUnstated(viewpoint)) throw closedToVisitors("account");
+  return access === "open" ? key : undefined;
 }
 
 export async function accountsByKey(
@@ -51,14 +55,16 @@ export async function accountEntries(
   range: Range,
 ): Promise<Entry[]> {
   const links = await context.store.accounts.links(account, LISTS[list], range);
-  const rows = await accountsByKey(
-    context,
-    links.map(([other]) => other),
-  );
+  const others = links.map(([other]) => other);
+  const rows = await accountsByKey(context, others);
+  const shuns = list === "blocks" || list === "mutes";
+  const between = shuns && reading.viewer ? await context.store.accounts.linksTo(account, others) : [];
+  const blockers = new Set(between.flatMap(({ kind, target }) => (kind === LINK.blockedBy ? target : [])));
+  // One has to see whom one has blocked or muted, to be able to undo it. Of one's blocker, that is the name alone.
+  const named = (row: AccountRow): string =>
+    blockers.has(row.key) ? JSON.stringify({ id: row.name }) : profileJson(row, false);
   return links.map(([other, since]) => {
     const row = rows.get(other);
-    // One has to see whom one has blocked or muted, to be able to undo it.
-    const named = row && (list === "blocks" || list === "mutes") ? profileJson(row, false) : undefined;
-    return { since, json: (row && accountJson(reading, row)) ?? named };
+    return { since, json: row && (accountJson(reading, row) ?? (shuns ? named(row) : undefined)) };
   });
 }

@@ -26,7 +26,7 @@ const DETAILS: Record<Explanation["reason"], string> = {
   parent_hidden: "The reader may not see the post that it replies to or repeats.",
   original_gone: "The post that it repeats is gone.",
   not_followed: "The reader follows neither its author nor any of its feeds.",
-  muted: "The reader has muted its author, its original's author, or each feed that would carry it.",
+  muted: "The reader has muted an account that carries it or its original, or the one that it answers.",
   reply_to_stranger: "It replies to an account that the reader does not follow.",
 };
 

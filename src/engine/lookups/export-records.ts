@@ -4,7 +4,7 @@ import type { TransferRecord } from "../../model/records.js";
 import { LINK } from "../../model/relations.js";
 import type { Post } from "../../model/types.js";
 import type { MovedMember } from "../../ports/notification-store.js";
-import type { AccountRow, LinkRow, StoredPost } from "../../ports/rows.js";
+import { type AccountRow, type LinkRow, STANDING, type StoredPost } from "../../ports/rows.js";
 import type { DumpChunk } from "../../ports/store.js";
 
 type Names = DumpChunk["names"];
@@ -23,19 +23,23 @@ function linkRecord(names: Names, link: LinkRow): TransferRecord | undefined {
   if (link.kind === LINK.block) return { kind: holds ? "block" : "unblock", account, target };
   const pair = { follower: account, followee: target };
   if (link.kind === LINK.follow) return { kind: holds ? "follow" : "unfollow", ...pair };
+  const early = link.kind === LINK.earlyFollow && names.get(link.target)?.standing !== STANDING.active;
+  if (early) return { kind: "earlyFollow", ...pair };
   return link.kind === LINK.request && holds ? { kind: "request", ...pair } : undefined;
 }
 
 /** A deleted post keeps its audience and its parent, since they still decide who may see the replies to it. */
 function postRecord(
   names: Names,
-  { id, author, feeds, visibility, thread, alias, json }: StoredPost,
+  { id, author, feeds, visibility, closedTo, thread, alias, json }: StoredPost,
 ): TransferRecord {
   const { name, erased } = names.get(author) as AccountRow;
   const living = feeds.flatMap((feed) => nameOf(names, feed) ?? []);
   const common = {
     kind: "post" as const,
     feeds: living.length > 0 ? living : undefined,
+    closedTo: closedTo?.flatMap((feed) => nameOf(names, feed) ?? []),
+    via: thread?.via,
     ...fieldsOfAlias(erased ? null : alias),
   };
   if (json && !erased) return { ...(JSON.parse(json) as Post), ...common };
@@ -74,17 +78,19 @@ export function toRecords(chunk: DumpChunk): TransferRecord[] {
   if ("posts" in chunk) return chunk.posts.map((post) => postRecord(names, post));
   if ("notifications" in chunk) return chunk.notifications.map((member) => notificationRecord(names, member));
   if ("erasedNames" in chunk) {
-    return chunk.erasedNames.map(({ hash, timeMs }) => ({
+    return chunk.erasedNames.map(({ hash, timeMs, private: wasPrivate }) => ({
       kind: "erasure",
       hash,
       erasedAt: new Date(timeMs).toISOString(),
+      private: wasPrivate,
     }));
   }
   if ("accounts" in chunk) {
     return chunk.accounts.map((row) => ({
       kind: "account",
       id: row.name,
-      private: row.private,
+      // To say that a name is public would claim it.
+      private: row.standing === STANDING.unclaimed && !row.private ? undefined : row.private,
       data: row.data === null ? undefined : JSON.parse(row.data),
     }));
   }

@@ -1,4 +1,5 @@
-import type { PostId } from "../../model/post-id.js";
+import { LINK } from "../../model/relations.js";
+import type { PostRow } from "../../ports/rows.js";
 import type { Range } from "../../ports/store.js";
 import type { Context } from "../context.js";
 import type { Reading } from "../rules/reading.js";
@@ -9,15 +10,20 @@ import type { Entry } from "./entry-page.js";
 export async function reactionEntries(
   context: Context,
   reading: Reading,
-  post: PostId,
+  { id, author }: PostRow,
   onlyKind: string | undefined,
   range: Range,
 ): Promise<Entry[]> {
-  const reactions = await context.store.reactions.toPost(post, onlyKind, range);
-  const rows = await accountsByKey(
-    context,
-    reactions.map(({ account }) => account),
-  );
+  const { store } = context;
+  const reactions = await store.reactions.toPost(id, onlyKind, range);
+  const givers = [...new Set(reactions.map(({ account }) => account))];
+  const [rows, links] = await Promise.all([
+    accountsByKey(context, givers),
+    reading.viewer ? store.accounts.linksTo(author, givers) : [],
+  ]);
+  // A kind is free text, and an author's block takes it off the post for everybody.
+  for (const { kind, target } of links)
+    if (kind === LINK.block || kind === LINK.blockedBy) rows.delete(target);
   return reactions.map(({ account, kind, since }) => {
     const row = rows.get(account);
     const shown = row && accessTo(reading, account, row.private) !== "hidden";

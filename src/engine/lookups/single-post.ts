@@ -5,6 +5,7 @@ import { idInRef, isByExternalId, postNotFound } from "../../model/post-ref.js";
 import type { Context } from "../context.js";
 import { ANY_POST, admit, type Shown } from "../rules/admit.js";
 import type { Reading } from "../rules/reading.js";
+import { closedToVisitors, isUnstated, type Viewpoint } from "../rules/viewpoint.js";
 
 export async function resolveRef(
   { store }: Context,
@@ -26,9 +27,16 @@ export async function visiblePosts(
   return admit(reading, ids, ANY_POST);
 }
 
-/** A post that is hidden, deleted or was never there gets one and the same error. */
-export async function visiblePost(context: Context, reading: Reading, ref: ParsedPostRef): Promise<Shown> {
+/** Whoever names a viewer gets one and the same error for a post that is hidden, deleted or was never there. */
+export async function visiblePost(
+  context: Context,
+  reading: Reading,
+  ref: ParsedPostRef,
+  viewpoint: Viewpoint,
+): Promise<Shown> {
   const [post] = await visiblePosts(context, reading, [ref]);
-  if (!post) throw postNotFound(ref);
-  return post;
+  if (post) return post;
+  const exists =
+    isUnstated(viewpoint) && (await visiblePosts(context, reading.unrestricted(), [ref])).length > 0;
+  throw exists ? closedToVisitors("post") : postNotFound(ref);
 }

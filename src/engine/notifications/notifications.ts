@@ -8,8 +8,8 @@ import type { Background } from "../background.js";
 import type { Context } from "../context.js";
 import { LogConsumer, OLDEST } from "../events/log-consumer.js";
 import type { LogFollower } from "../log/log-follower.js";
-import { requireOwner } from "../lookups/account-lists.js";
 import { NOBODY } from "../rules/viewer.js";
+import { requireOwner } from "../rules/viewpoint.js";
 import { type Readers, RULES_ONLY } from "../timeline/readers.js";
 import { Wakeup } from "../wakeup.js";
 import { Badges } from "./badge.js";
@@ -62,7 +62,7 @@ export class Notifications {
   /** Serialized. */
   async page(account: unknown, options: unknown = {}): Promise<string> {
     const [name, query] = [parseAccount(account), parse(pageOptionsSchema, options, "options")];
-    requireOwner(name, query.viewer, "notifications");
+    requireOwner(name, query, "notifications");
     return this.readers.read(name, RULES_ONLY, (reading) =>
       notificationPage(this.context, this.log, this.badges, reading, query),
     );

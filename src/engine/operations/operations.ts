@@ -7,6 +7,7 @@ import { checkReadiness } from "../readiness.js";
 import { pinOperation, thresholdOperation } from "../routing/overrides.js";
 import type { Readers } from "../timeline/readers.js";
 import type { Committer } from "../write/committer.js";
+import { defaultPrivacyOperation } from "../write/default-privacy.js";
 import { laneBacklogs, type StoredFigures, storedFigures } from "./backlogs.js";
 import { type Report, Reporter } from "./reporter.js";
 import { Requests } from "./requests.js";
@@ -70,6 +71,10 @@ export class Operations {
 
   async setThreshold(threshold: unknown): Promise<void> {
     await this.committer.commit(thresholdOperation(threshold));
+  }
+
+  async setDefaultPrivate(value: unknown): Promise<void> {
+    await this.committer.commit(defaultPrivacyOperation(value));
   }
 
   /** Asks the store only if it has just answered, so that an outage costs one timeout and not several. */

@@ -1,5 +1,7 @@
 import type { AccountKey } from "../../model/change.js";
+import type { PostId } from "../../model/post-id.js";
 import type { Signals } from "../../model/types.js";
+import { subjectOf } from "../../ports/rows.js";
 import type { Settings } from "../../settings/definitions.js";
 import type { Shown } from "../rules/admit.js";
 
@@ -57,7 +59,20 @@ function breakRuns(ranked: Candidate[]): void {
   }
 }
 
-/** Orders candidates, given newest first, in place. An author's second best post loses some score, its third more. */
+/** A post is ranked once, as the best of itself and its bare reposts. The others of those come after all the rest. */
+function splitRepeats(ranked: Candidate[]): [firsts: Candidate[], repeats: Candidate[]] {
+  if (!ranked.some(({ post }) => post.original)) return [ranked, []];
+  const parts: [Candidate[], Candidate[]] = [[], []];
+  const seen = new Set<PostId>();
+  for (const candidate of ranked) {
+    const subject = subjectOf(candidate.post);
+    parts[seen.has(subject) ? 1 : 0].push(candidate);
+    seen.add(subject);
+  }
+  return parts;
+}
+
+/** Orders candidates, given newest first. An author's second best post loses some score, its third more. */
 export function rankBuiltIn({ rankAuthorDecay }: Settings, candidates: Candidate[]): Candidate[] {
   countBetterPosts(candidates);
   const logDecay = Math.log2(rankAuthorDecay);
@@ -66,6 +81,7 @@ export function rankBuiltIn({ rankAuthorDecay }: Settings, candidates: Candidate
   }
   // A sign is a small integer, where a difference would be boxed at each comparison.
   candidates.sort((a, b) => (a.logScore > b.logScore ? -1 : a.logScore < b.logScore ? 1 : 0));
-  if (rankAuthorDecay < 1) breakRuns(candidates);
-  return candidates;
+  const parts = splitRepeats(candidates);
+  if (rankAuthorDecay < 1) for (const part of parts) breakRuns(part);
+  return parts[0].concat(parts[1]);
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { parse, parseAccount } from "../../model/parse.js";
-import { ROUTES } from "../../model/routing.js";
+import { NOT_A_ROUTE, ROUTES } from "../../model/routing.js";
 import type { Operation } from "../write/needs.js";
 
 // An operator's choices live in the database, so they reach every process at once and outlive restarts.
@@ -8,7 +8,7 @@ import type { Operation } from "../write/needs.js";
 /** Null lets the policy decide again. */
 export function pinOperation(account: unknown, route: unknown): Operation<void> {
   const name = parseAccount(account);
-  const pin = parse(z.enum(ROUTES).nullable(), route, "route");
+  const pin = parse(z.enum(ROUTES, NOT_A_ROUTE).nullable(), route, "route");
   return {
     size: 1,
     declare: (needs) => needs.account(name),

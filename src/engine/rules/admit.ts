@@ -1,10 +1,12 @@
+import { setImmediate } from "node:timers/promises";
 import type { PostId } from "../../model/post-id.js";
-import type { PostRow } from "../../ports/rows.js";
+import { type PostRow, type Thread, unreadBytes } from "../../ports/rows.js";
+import { postRowBytes } from "../caches/post-caches.js";
 import type { Facts } from "./facts.js";
 import type { Reading } from "./reading.js";
-import { whyHidden } from "./visibility.js";
+import { isOriginalGone, whyHidden } from "./visibility.js";
 
-/** A post that has passed the rules. */
+/** A post that has passed the rules. Its body may be unread until rules/present.ts shows it. */
 export interface Shown extends PostRow {
   json: string;
   original?: Shown;
@@ -19,7 +21,7 @@ export const ANY_POST: Membership = () => true;
 export const POSTS_PER_BATCH = 256;
 
 export function bytesShown({ json, original }: Shown): number {
-  return original ? json.length + original.json.length : json.length;
+  return (unreadBytes(json) ?? json.length) + (original ? bytesShown(original) : 0);
 }
 
 async function admitInBatches(
@@ -30,6 +32,8 @@ async function admitInBatches(
 ): Promise<Shown[]> {
   const shown: Shown[] = [];
   for (let at = 0, bytes = 0; at < ids.length && bytes <= mostBytes; at += POSTS_PER_BATCH) {
+    // SQLite answers without ever leaving the event loop's turn.
+    if (at > 0) await setImmediate();
     for (const post of await admit(reading, ids.slice(at, at + POSTS_PER_BATCH), belongs)) {
       shown.push(post);
       bytes += bytesShown(post);
@@ -55,18 +59,28 @@ export function admit(
     : judge(reading, rows, belongs);
 }
 
+/** Authors can list what they wrote, and so delete it, even when its parent or original is hidden from them. */
+function isOwnAlone(reading: Reading, { author, thread }: PostRow, facts: Facts): boolean {
+  return author === reading.viewer?.key && !isOriginalGone(reading, thread as Thread, facts);
+}
+
 function judge(
   reading: Reading,
   rows: readonly (PostRow | undefined)[],
   belongs: Membership,
 ): Shown[] | Promise<Shown[]> {
   const { posts } = reading.view.rows;
+  for (const post of rows) if (post) reading.bytesJudged += postRowBytes(post);
   return reading.gather((facts) => {
     const shown: Shown[] = [];
     for (const post of rows) {
       if (post) facts.saw(post.changed);
-      if (!post || post.arrival > reading.position) continue;
-      if (!belongs(post, facts) || whyHidden(reading, post, facts)) continue;
+      if (!post || post.arrival > reading.position || !belongs(post, facts)) continue;
+      const hidden = whyHidden(reading, post, facts);
+      if (hidden) {
+        if (hidden === "parent_hidden" && isOwnAlone(reading, post, facts)) shown.push(post as Shown);
+        continue;
+      }
       const originalId = post.thread?.originals[0];
       const original = originalId === undefined ? undefined : facts.get(posts, BigInt(originalId));
       // The new field comes first: after a spread, it would give each such post a shape of its own.

@@ -1,3 +1,4 @@
+import type { AccountKey } from "../../model/change.js";
 import type { RowCache } from "../caches/row-cache.js";
 
 type Key = bigint | number | string;
@@ -7,6 +8,8 @@ type AnyCache = RowCache<Key, object>;
 export class Facts {
   /** The latest log position at which any of the rows that were looked at was written. */
   latest = 0;
+  /** The accounts whose being public let the viewer see something. */
+  readonly takenAsPublic: AccountKey[] = [];
   private fetched: Map<AnyCache, Map<Key, object | undefined>> | undefined;
   private missing: Map<AnyCache, Set<Key>> | undefined;
 
@@ -31,6 +34,11 @@ export class Facts {
     this.missing ??= new Map();
     this.missing.set(anyCache, (this.missing.get(anyCache) ?? new Set<Key>()).add(key));
     return undefined;
+  }
+
+  /** Whether every row asked for so far in this run of the stage was there, so that its verdicts stand. */
+  get complete(): boolean {
+    return this.missing === undefined;
   }
 
   /** For a row that the stage was handed, and did not look up. */

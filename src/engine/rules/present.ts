@@ -1,11 +1,14 @@
 import type { AccountKey } from "../../model/change.js";
 import type { Page } from "../../model/types.js";
 import { EncodedJson, fromUtf8, toUtf8, type Utf8 } from "../../model/utf8.js";
+import { unreadBytes } from "../../ports/rows.js";
 import { reactionKey } from "../caches/row-caches.js";
 import { pageJson, withField } from "../page-json.js";
 import type { Shown } from "./admit.js";
 import type { Facts } from "./facts.js";
-import type { Reading } from "./reading.js";
+import { tallyShown } from "./reaction-words.js";
+import { type Reading, StaleReading } from "./reading.js";
+import { VISITOR } from "./viewer.js";
 import { accessTo } from "./visibility.js";
 
 export interface Extras {
@@ -21,20 +24,34 @@ export function extrasOf(include: readonly (keyof Extras)[] | undefined): Extras
     : NO_EXTRAS;
 }
 
-function reactionFields({ view: { rows }, viewer }: Reading, { id }: Shown, facts: Facts): Utf8 {
+function reactionFields(reading: Reading, post: Shown, facts: Facts): Utf8 {
+  const { viewer } = reading;
+  const { rows } = reading.view;
+  const { id } = post;
   const tally = facts.get(rows.tallies, id);
   if (!viewer || !tally) return tally?.json ?? "";
-  if (tally.reactions.length === 0) return `${tally.json},"viewerReactions":[]`;
+  const counts = tallyShown(reading, viewer, post.author, tally, facts);
+  if (viewer.key === VISITOR) return counts;
+  if (tally.reactions.length === 0) return `${counts},"viewerReactions":[]`;
   const recent = facts.get(rows.recentReactions, viewer.key);
   const own =
     recent && id < recent.floor
       ? facts.get(rows.olderReactions, reactionKey(viewer.key, id))
       : recent?.byPost.get(id);
-  return `${tally.json},"viewerReactions":${own ? toUtf8(JSON.stringify(own.map(({ kind }) => kind).sort())) : "[]"}`;
+  return `${counts},"viewerReactions":${own ? toUtf8(JSON.stringify(own.map(({ kind }) => kind).sort())) : "[]"}`;
+}
+
+/** A large body is loaded only now that the post is to be shown. If it has been deleted since, the read starts over. */
+function bodyOf({ view }: Reading, { id, json }: Shown, facts: Facts): Utf8 {
+  if (!unreadBytes(json)) return json;
+  const whole = facts.get(view.rows.wholePosts, id);
+  if (whole?.json === null) throw new StaleReading();
+  return whole?.json ?? "{}";
 }
 
 export function postBytes(reading: Reading, post: Shown, extras: Extras, facts: Facts): Utf8 {
-  const json = extras.reactions ? withField(post.json, reactionFields(reading, post, facts)) : post.json;
+  const body = bodyOf(reading, post, facts);
+  const json = extras.reactions ? withField(body, reactionFields(reading, post, facts)) : body;
   return post.original
     ? withField(json, `"original":${postBytes(reading, post.original, extras, facts)}`)
     : json;

@@ -1,3 +1,4 @@
+import type { AccountKey } from "../../model/change.js";
 import { Stopwatch } from "../../model/stopwatch.js";
 import type { ReaderState } from "../../ports/inbox-cache.js";
 import type { LogFollower } from "../log/log-follower.js";
@@ -12,6 +13,12 @@ export class StaleReading extends Error {}
 export class Reading {
   /** Of the call that it serves, if a server keeps one. */
   stopwatch: Stopwatch | undefined;
+  /** The size of the rows that it has judged, by which a scan is bounded. */
+  bytesJudged = 0;
+  /** For each ancestor that holds part of a long chain's audiences: whether the viewer is outside any of them. */
+  outsideAbove: Map<string, boolean> | undefined;
+  /** Only these accounts' privacy bears on the read, so no stranger's change makes it start over. */
+  private takenAsPublic: Set<AccountKey> | undefined;
 
   constructor(
     private readonly log: LogFollower,
@@ -24,6 +31,11 @@ export class Reading {
     /** The state was built for this read, at its position, and so needs nothing from the tail. */
     readonly fresh = false,
   ) {}
+
+  /** The same moment, under no rules. */
+  unrestricted(): Reading {
+    return new Reading(this.log, this.view, this.position);
+  }
 
   /** As `Facts.gather`, for a stage that decides what the viewer sees. A long read pauses, or is stopped, here. */
   gather<Result>(stage: (facts: Facts) => Result): Result | Promise<Result> {
@@ -45,10 +57,15 @@ export class Reading {
     const { viewer, view } = this;
     if (!viewer) return;
     const replaced = !(await this.log.reach(view, writtenAt));
-    if (replaced || view.rulesChanged(viewer.key, this.position)) throw new StaleReading();
+    if (replaced || view.rulesChanged(viewer.key, this.position, this.takenAsPublic ?? []))
+      throw new StaleReading();
   }
 
-  private confirmed<Result>({ latest }: Facts, result: Result): Result | Promise<Result> {
+  private confirmed<Result>({ latest, takenAsPublic }: Facts, result: Result): Result | Promise<Result> {
+    for (const account of takenAsPublic) {
+      this.takenAsPublic ??= new Set();
+      this.takenAsPublic.add(account);
+    }
     return latest > this.position ? this.confirm(latest).then(() => result) : result;
   }
 }

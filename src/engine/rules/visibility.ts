@@ -1,5 +1,5 @@
 import type { AccountKey } from "../../model/change.js";
-import type { Audience, PostRow } from "../../ports/rows.js";
+import type { Audience, PostRow, Thread } from "../../ports/rows.js";
 import type { Facts } from "./facts.js";
 import type { Reading } from "./reading.js";
 import type { Viewer } from "./viewer.js";
@@ -28,38 +28,85 @@ export function whyOutside(viewer: Relations, audience: Audience): Hidden | unde
   if (author === viewer.key) return undefined;
   if (viewer.blocks(author)) return "blocked";
   if (visibility === "feeds")
-    return audience.feeds.some((feed) => viewer.follows(feed)) ? undefined : "feeds_only";
+    return (audience.closedTo ?? audience.feeds).some((feed) => viewer.follows(feed))
+      ? undefined
+      : "feeds_only";
   if (viewer.follows(author)) return undefined;
   return visibility === "followers" ? "followers_only" : "private_author";
+}
+
+/** A read that rests on this starts over if the account goes private under it. */
+export function isPublic(reading: Reading, account: AccountKey, facts: Facts): boolean {
+  if (facts.get(reading.view.rows.profiles, account)?.private !== false) return false;
+  if (facts.takenAsPublic.at(-1) !== account) facts.takenAsPublic.push(account);
+  return true;
 }
 
 function outsideOf(reading: Reading, viewer: Viewer, audience: Audience, facts: Facts): Hidden | undefined {
   const reason = whyOutside(viewer, audience);
   if (reason !== "private_author") return reason;
-  return facts.get(reading.view.rows.profiles, audience.author)?.private === false ? undefined : reason;
+  return isPublic(reading, audience.author, facts) ? undefined : reason;
+}
+
+/** Every audience is asked about, so that all the profiles that are missing come in one batch. */
+function outsideAny(reading: Reading, viewer: Viewer, audiences: readonly Audience[], facts: Facts): boolean {
+  let outside = false;
+  for (const audience of audiences) if (outsideOf(reading, viewer, audience, facts)) outside = true;
+  return outside;
+}
+
+/** The replies of a long chain share its upper parts, so a read judges each part once. */
+function outsideAbove(reading: Reading, viewer: Viewer, above: readonly string[], facts: Facts): boolean {
+  reading.outsideAbove ??= new Map();
+  let outside = false;
+  for (const id of above) {
+    let verdict = reading.outsideAbove.get(id);
+    if (verdict === undefined) {
+      const part = facts.get(reading.view.rows.posts, BigInt(id))?.thread;
+      verdict = !part || outsideAny(reading, viewer, part.audiences, facts);
+      if (facts.complete) reading.outsideAbove.set(id, verdict);
+    }
+    outside ||= verdict;
+  }
+  return outside;
+}
+
+/** Every audience that a viewer has to be in to see the post. */
+export function audiencesOf({ view }: Reading, post: PostRow, facts: Facts): Audience[] {
+  const parts = post.thread?.above?.map((id) => facts.get(view.rows.posts, BigInt(id))) ?? [];
+  return [post, ...[post, ...parts].flatMap((part) => part?.thread?.audiences ?? [])];
+}
+
+/** Whether the viewer may not see some post that this one descends from. */
+export function isParentHidden(reading: Reading, { audiences, above }: Thread, facts: Facts): boolean {
+  const { viewer } = reading;
+  if (!viewer) return false;
+  const near = outsideAny(reading, viewer, audiences, facts);
+  return (above !== undefined && outsideAbove(reading, viewer, above, facts)) || near;
 }
 
 /** Why the viewer could not see this post even if it, and all that it repeats, were live. */
 export function whyBarred(reading: Reading, post: PostRow, facts: Facts): Hidden | undefined {
   const { viewer } = reading;
   if (!viewer) return undefined;
-  let reason = outsideOf(reading, viewer, post, facts);
-  // Every ancestor is asked about, so that all the profiles that are missing come in one batch.
-  for (const audience of post.thread?.audiences ?? []) {
-    if (outsideOf(reading, viewer, audience, facts)) reason ??= "parent_hidden";
+  const reason = outsideOf(reading, viewer, post, facts);
+  return post.thread && isParentHidden(reading, post.thread, facts) ? (reason ?? "parent_hidden") : reason;
+}
+
+export function isOriginalGone(reading: Reading, { originals }: Thread, facts: Facts): boolean {
+  let gone = false;
+  for (const id of originals) {
+    const original = facts.get(reading.view.rows.posts, BigInt(id));
+    if (!original?.json || isErased(reading, original.author)) gone = true;
   }
-  return reason;
+  return gone;
 }
 
 export function whyHidden(reading: Reading, post: PostRow, facts: Facts): Hidden | undefined {
   if (isErased(reading, post.author)) return "erased";
   if (post.json === null) return "deleted";
-  let reason = whyBarred(reading, post, facts);
-  for (const id of post.thread?.originals ?? []) {
-    const original = facts.get(reading.view.rows.posts, BigInt(id));
-    if (!original?.json || isErased(reading, original.author)) reason ??= "original_gone";
-  }
-  return reason;
+  const reason = whyBarred(reading, post, facts);
+  return post.thread && isOriginalGone(reading, post.thread, facts) ? (reason ?? "original_gone") : reason;
 }
 
 /** `closed` shows that the account exists and is private, and nothing of its data, counts or lists. */
@@ -75,6 +122,20 @@ export function accessTo(
 
 export type LeftOut = "not_followed" | "muted" | "reply_to_stranger";
 
+/** A mute covers all that the account carries, but for the viewer's own words. */
+function isCarrierMuted(viewer: Viewer, { author, feeds }: PostRow): boolean {
+  if (viewer.mutes(author)) return true;
+  return feeds.length > 0 && author !== viewer.key && feeds.some((feed) => viewer.mutes(feed));
+}
+
+/** Whether the viewer has muted the post's author or one of its feeds, or those of anything that it repeats. */
+export function isMuted(reading: Reading, viewer: Viewer, post: PostRow, facts: Facts): boolean {
+  if (isCarrierMuted(viewer, post)) return true;
+  if (!post.thread) return false;
+  const originals = post.thread.originals.map((id) => facts.get(reading.view.rows.posts, BigInt(id)));
+  return originals.some((original) => original && isCarrierMuted(viewer, original));
+}
+
 /** Why a post is not in the viewer's timeline, whether or not the viewer may see it. */
 export function whyLeftOut(
   reading: Reading,
@@ -83,15 +144,10 @@ export function whyLeftOut(
   facts: Facts,
 ): LeftOut | undefined {
   const { author, feeds, thread } = post;
-  if (!viewer.follows(author)) {
-    const followed = feeds.filter((feed) => viewer.follows(feed));
-    if (followed.length === 0) return "not_followed";
-    if (followed.every((feed) => viewer.mutes(feed))) return "muted";
-  }
-  if (viewer.mutes(author)) return "muted";
-  if (!thread) return undefined;
-  if (thread.parent.as === "reply")
-    return viewer.follows(thread.parent.author) ? undefined : "reply_to_stranger";
-  const originals = thread.originals.map((id) => facts.get(reading.view.rows.posts, BigInt(id)));
-  return originals.some((original) => original && viewer.mutes(original.author)) ? "muted" : undefined;
+  if (!viewer.follows(author) && !feeds.some((feed) => viewer.follows(feed))) return "not_followed";
+  if (isMuted(reading, viewer, post, facts)) return "muted";
+  if (thread?.parent.as !== "reply") return undefined;
+  const addressee = thread.addressee ?? thread.parent.author;
+  if (!viewer.follows(addressee)) return "reply_to_stranger";
+  return author !== viewer.key && viewer.mutes(addressee) ? "muted" : undefined;
 }

@@ -1,10 +1,11 @@
 import { encodeCursor } from "../../model/cursor.js";
-import { LARGEST_STRETCH, LIMITS } from "../../model/limits.js";
+import { LIMITS } from "../../model/limits.js";
 import type { PostId } from "../../model/post-id.js";
 import type { Page } from "../../model/types.js";
 import { admit, bytesShown, type Membership, type Shown } from "../rules/admit.js";
 import type { Reading } from "../rules/reading.js";
 import type { PostList } from "./post-list.js";
+import { Scan } from "./scan.js";
 
 /** The `limit` earliest arrivals after a position, in feed order. */
 export async function newerPage(
@@ -24,8 +25,9 @@ export async function newerPage(
   });
 
   let after = start;
-  for (let scanned = 0, bytes = 0; scanned < LIMITS.scannedPosts; ) {
-    const count = Math.min(LARGEST_STRETCH, limit + 1 + scanned);
+  const scan = new Scan(reading);
+  for (let bytes = 0; !scan.spent; ) {
+    const count = scan.stretch(limit + 1 + scan.posts);
     const arrivals = await list.arrivals(after, count);
     const ids = [...new Set(arrivals.map(([id]) => id))];
     for (const post of await admit(reading, ids, belongs, LIMITS.pageBytes)) {
@@ -35,7 +37,7 @@ export async function newerPage(
     }
     if (arrivals.length < count) return finish(position, false);
     after = (arrivals.at(-1) as [PostId, number])[1];
-    scanned += count;
+    await scan.passed(count);
   }
   return finish(after, true);
 }

@@ -1,11 +1,12 @@
 import { encodeCursor } from "../../model/cursor.js";
-import { LARGEST_STRETCH, LIMITS } from "../../model/limits.js";
+import { LIMITS } from "../../model/limits.js";
 import { BOTTOM, type PostId } from "../../model/post-id.js";
 import type { Page } from "../../model/types.js";
 import type { Context } from "../context.js";
 import { admit, bytesShown, type Membership, type Shown } from "../rules/admit.js";
 import type { Reading } from "../rules/reading.js";
 import type { PostList } from "./post-list.js";
+import { Scan } from "./scan.js";
 
 /** Walks down from an id a stretch at a time: from the caches while they can vouch for it, then from the store. */
 export async function olderPage(
@@ -20,10 +21,11 @@ export async function olderPage(
   const newer = encodeCursor("newer", reading.position);
   let below = start;
   let useCaches = true;
-  for (let scanned = 0, bytes = 0; below > BOTTOM; ) {
-    if (scanned >= LIMITS.scannedPosts) return { items, next: encodeCursor("olderPosts", below), newer };
+  const scan = new Scan(reading);
+  for (let bytes = 0; below > BOTTOM; ) {
+    if (scan.spent) return { items, next: encodeCursor("olderPosts", below), newer };
     // One more than the page holds tells whether it is the last. The more that was passed over, the wider the net.
-    const count = Math.min(LARGEST_STRETCH, limit + 1 - items.length + 2 * (scanned - items.length));
+    const count = scan.stretch(limit + 1 - items.length + 2 * (scan.posts - items.length));
     const merging = useCaches ? list.cached(below, count) : undefined;
     let stretch = merging instanceof Promise ? await merging : merging;
     if (!stretch || stretch.floor >= below) {
@@ -40,7 +42,8 @@ export async function olderPage(
       }
       items.push(post);
     }
-    scanned += Math.max(1, stretch.ids.length);
+    const turn = scan.passed(stretch.ids.length);
+    if (turn) await turn;
     below = stretch.floor;
   }
   return { items, next: null, newer };

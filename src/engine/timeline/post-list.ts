@@ -7,7 +7,7 @@ import type { Context } from "../context.js";
 import type { Facts } from "../rules/facts.js";
 import type { Reading } from "../rules/reading.js";
 import type { Viewer } from "../rules/viewer.js";
-import { whyLeftOut } from "../rules/visibility.js";
+import { isParentHidden, whyLeftOut } from "../rules/visibility.js";
 import { Candidates } from "./candidates.js";
 import { mergeTimeline } from "./merge.js";
 
@@ -39,7 +39,10 @@ abstract class SourcedList {
   /** At least those of the sources that have had an arrival after a position. */
   protected activeSince(position: number): Uint32Array {
     const { arrivals, loadedAt } = this.reading.view;
-    return position < loadedAt ? this.sources : this.sources.filter((key) => arrivals.at(key) > position);
+    if (position < loadedAt) return this.sources;
+    const active: AccountKey[] = [];
+    for (const source of this.sources) if (arrivals.at(source) > position) active.push(source);
+    return new Uint32Array(active);
   }
 }
 
@@ -54,7 +57,10 @@ export class Timeline extends SourcedList implements PostList {
   }
 
   has(post: PostRow, facts: Facts): boolean {
-    return !whyLeftOut(this.reading, this.viewer, post, facts);
+    const { reading, viewer } = this;
+    if (whyLeftOut(reading, viewer, post, facts)) return false;
+    // Its author can list a post whose parent is hidden, but it has no place in a timeline.
+    return !post.thread || post.author !== viewer.key || !isParentHidden(reading, post.thread, facts);
   }
 
   cached(below: PostId, count: number): Candidates | undefined | Promise<Candidates | undefined> {

@@ -7,10 +7,10 @@ import { firstIdAt, type PostId, TOP } from "../../model/post-id.js";
 import { timelineOptionsSchema } from "../../model/timeline.js";
 import type { PostRow } from "../../ports/rows.js";
 import { type Extras, extrasOf, NO_EXTRAS } from "../rules/present.js";
+import type { Viewpoint } from "../rules/viewpoint.js";
 import type { Want } from "./readers.js";
 
-export interface PostQuery {
-  viewer: string | undefined;
+export interface PostQuery extends Viewpoint {
   limit: number;
   below: PostId;
   newer: Cursor | undefined;
@@ -28,6 +28,7 @@ export interface TimelineQuery extends PostQuery {
 
 const FIRST_PAGE: TimelineQuery = {
   viewer: undefined,
+  unrestricted: undefined,
   limit: LIMITS.defaultPageItems,
   below: TOP,
   newer: undefined,
@@ -43,7 +44,7 @@ const FIRST_PAGE: TimelineQuery = {
 export const SPARE_IDS = 12;
 
 function toQuery(given: z.output<typeof timelineOptionsSchema>, bookmark?: Bookmark): TimelineQuery {
-  const { viewer, limit = FIRST_PAGE.limit, cursor, before, types, replies = true } = given;
+  const { viewer, unrestricted, limit = FIRST_PAGE.limit, cursor, before, types, replies = true } = given;
   const place = typeof cursor === "string" && !bookmark ? decodeCursor(cursor, "olderPosts") : undefined;
   let below = before === undefined ? TOP : firstIdAt(before);
   if (place?.kind === "olderPosts" && place.place < below) below = place.place;
@@ -52,6 +53,7 @@ function toQuery(given: z.output<typeof timelineOptionsSchema>, bookmark?: Bookm
   const stories = given.group === "stories";
   return {
     viewer,
+    unrestricted,
     limit,
     below,
     newer,

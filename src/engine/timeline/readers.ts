@@ -6,7 +6,7 @@ import type { Context } from "../context.js";
 import type { LogFollower } from "../log/log-follower.js";
 import type { View } from "../log/view.js";
 import { Reading, StaleReading } from "../rules/reading.js";
-import { NOBODY, Viewer } from "../rules/viewer.js";
+import { NOBODY, VISITOR, Viewer } from "../rules/viewer.js";
 import { Rebuilder } from "./rebuilder.js";
 
 /** A read starts over when the view is replaced under it, or its reader's rules change at an awkward moment. */
@@ -44,9 +44,9 @@ export class Readers {
     this.rebuilder = new Rebuilder(context, log);
   }
 
-  /** Runs `read`, perhaps more than once, under this account's rules, or under none. */
+  /** Runs `read`, perhaps more than once, under this account's rules; with null a visitor's, and with undefined none. */
   async read<Result>(
-    account: string | undefined,
+    account: string | null | undefined,
     want: Want,
     read: (reading: Reading) => Result | Promise<Result>,
   ): Promise<Result> {
@@ -56,14 +56,15 @@ export class Readers {
       reading.stopwatch = stopwatch;
       return Stopwatch.step(stopwatch)?.then(() => read(reading)) ?? read(reading);
     };
-    if (account === undefined) {
-      const view = await log.catchUp();
-      return work(new Reading(log, view, view.position));
-    }
     for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
       const { view } = log;
       const cohort = view.tail.linger.enter();
       try {
+        if (account === undefined || account === null) {
+          const latest = await log.catchUp();
+          const visitor = account === null ? new Viewer(VISITOR, NO_RELATIONS, latest.erased) : undefined;
+          return await work(new Reading(log, latest, latest.position, visitor));
+        }
         let reader = view.accountKeys.get(account);
         // The fetch overlaps the catch-up: whatever is settled in between lingers in the tail.
         const fetching = reader === undefined ? undefined : fetchState(view, reader, want);

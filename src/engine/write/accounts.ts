@@ -2,7 +2,41 @@ import { randomUUID } from "node:crypto";
 import { hashName } from "../../model/erased-name.js";
 import { FanlineError } from "../../model/errors.js";
 import type { ParsedWrite } from "../../model/inputs.js";
+import { LINK } from "../../model/relations.js";
+import { type AccountRow, STANDING } from "../../ports/rows.js";
 import type { Draft } from "./draft.js";
+import { Pair, type Recorder } from "./links.js";
+import type { Needs } from "./needs.js";
+
+export function declareAccountEdit(
+  needs: Needs,
+  name: string,
+  edit: { private?: boolean | undefined },
+): void {
+  if (edit.private) needs.closingAccount(name);
+  else needs.account(name);
+}
+
+/**
+ * Anybody can follow a name before its owner has it. So when an account goes private before its first post, those
+ * who came that early have to ask like the rest.
+ */
+export function putEditedAccount(draft: Draft, row: AccountRow, record?: Recorder): void {
+  const closing = row.private && !draft.accountAt(row.key).private;
+  draft.putAccount(row);
+  if (row.privateSet || row.data !== null) draft.raiseStanding(row.key, STANDING.claimed);
+  if (!closing || row.followers === 0) return;
+  const marks = draft.links
+    .all()
+    .filter(({ kind, target }) => kind === LINK.earlyFollow && target === row.key);
+  for (const mark of marks.sort((a, b) => a.since - b.since)) {
+    draft.links.remove(mark);
+    if (row.standing === STANDING.active || draft.accountAt(mark.actor).erased) continue;
+    const pair = new Pair(draft, mark.actor, row.key, record);
+    pair.end("follow");
+    pair.start("request");
+  }
+}
 
 export function updateAccount(draft: Draft, edit: ParsedWrite<"updateAccount">): boolean {
   if (edit.data === undefined && edit.private === undefined) {
@@ -15,15 +49,22 @@ export function updateAccount(draft: Draft, edit: ParsedWrite<"updateAccount">):
     return false;
   const flipped = privacy.private !== row.private || undefined;
   const changed = draft.log({ kind: "account.updated", account: row.key, privacy: flipped });
-  draft.putAccount({ ...row, data, private: privacy.private, privateSet: privacy.privateSet, changed });
+  putEditedAccount(draft, {
+    ...row,
+    data,
+    private: privacy.private,
+    privateSet: privacy.privateSet,
+    changed,
+  });
   return true;
 }
 
 /** Only the tombstone, which hides the account at once. What it left is purged in batches, so as not to hold the log. */
 export function eraseAccount(draft: Draft, name: string): boolean {
   const repeated = draft.isErased(name);
+  const wasPrivate = draft.isAbandoned(name) || (!repeated && draft.account(name).private);
   // Even so: the name may since have gone to somebody who has a token, and has only read.
-  draft.erasedNames.put({ hash: hashName(name), timeMs: draft.nowMs });
+  draft.erasedNames.put({ hash: hashName(name), timeMs: draft.nowMs, private: wasPrivate });
   if (repeated) return false;
   const row = draft.account(name);
   draft.putAccount({ ...row, name: `erased:${randomUUID()}`, data: null, erased: true });

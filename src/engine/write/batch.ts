@@ -1,13 +1,13 @@
 import { FanlineError } from "../../model/errors.js";
 import type { ParsedWrite } from "../../model/inputs.js";
 import { isByExternalId, postNotFound } from "../../model/post-ref.js";
-import { eraseAccount, updateAccount } from "./accounts.js";
+import { declareAccountEdit, eraseAccount, updateAccount } from "./accounts.js";
 import type { Draft } from "./draft.js";
 import { Pair } from "./links.js";
 import type { Needs, Operation } from "./needs.js";
 import { type Caller, checkPermission, declareCaller } from "./permissions.js";
 import { createPost, declareNewPost, deletePost, editPost, type Outcome } from "./posts.js";
-import { setReaction } from "./reactions.js";
+import { findReacted, hasReaction, setReaction } from "./reactions.js";
 import { findPost, isLive, isShown } from "./thread.js";
 
 /** The names in a write that only takes something away. It must not bring one that was erased back into use. */
@@ -37,7 +37,8 @@ function declare(needs: Needs, write: ParsedWrite, caller: Caller | undefined): 
     if (caller) for (const feed of write.feeds ?? []) needs.pair(write.author, feed);
   } else if ("kind" in write) needs.reaction(write.account, write.post, write.kind);
   else if ("post" in write) {
-    needs.post(write.post);
+    if (write.op === "deletePost") needs.burial(write.post);
+    else needs.post(write.post);
     // Deleting a post that is yet to come takes an id for its tombstone.
     needs.timesMs.add(needs.nowMs);
   } else if ("followee" in write) needs.pair(write.follower, write.followee);
@@ -45,21 +46,33 @@ function declare(needs: Needs, write: ParsedWrite, caller: Caller | undefined): 
   else if ("target" in write) {
     needs.pair(write.account, write.target);
     needs.pair(write.target, write.account);
-  } else needs.account(write.account);
+  } else if (write.op === "erase") needs.feed(write.account);
+  else declareAccountEdit(needs, write.account, write);
 }
 
-function react(draft: Draft, { op, post: ref, kind, account }: ParsedWrite<"react" | "unreact">): boolean {
-  const post = findPost(draft, ref);
-  const on = op === "react";
-  if (post && (on ? isShown : isLive)(draft, post)) {
-    return setReaction(draft, post, { account: draft.account(account).key, kind, on });
-  }
-  if (on) throw postNotFound(ref);
-  return false;
+function react(draft: Draft, write: ParsedWrite<"react" | "unreact">): boolean {
+  const { op, post: ref, kind, account } = write;
+  if (op === "react" && !isShown(draft, findPost(draft, ref))) throw postNotFound(ref);
+  const post = findReacted(draft, write);
+  return (
+    isLive(draft, post) &&
+    setReaction(draft, post, { account: draft.account(account).key, kind, on: op === "react" })
+  );
+}
+
+/**
+ * The application's undoing is remembered even if there was nothing to undo, since a backfill may be on its way to
+ * that row. A token must not be able to store names or words by that means.
+ */
+function storesOnlyWords(draft: Draft, write: ParsedWrite): boolean {
+  if (write.op === "unreact") return !hasReaction(draft, write);
+  if (write.op === "deletePost") return !findPost(draft, write.post);
+  return undone(write).some((name) => !draft.findAccount(name));
 }
 
 function apply(draft: Draft, write: ParsedWrite, caller: Caller | undefined): Outcome | boolean {
   if (write.op !== "erase" && undone(write).some((name) => draft.isErased(name))) return false;
+  if (caller && storesOnlyWords(draft, write)) return false;
   switch (write.op) {
     case "post":
       return createPost(draft, write);

@@ -93,7 +93,7 @@ export class Committer {
     const head = { ...transaction.head, timeMs: this.timeAfter(transaction.head.timeMs) };
     const needs = new Needs(head.timeMs);
     for (const { operation } of group) operation.declare(needs);
-    const draft = new Draft(head, await needs.load(transaction), this.context.settings.defaultPrivate);
+    const draft = new Draft(head, await needs.load(transaction));
     const answers = group.map(({ operation, resolve, reject }) => {
       try {
         const result = draft.atomically(() => operation.apply(draft));

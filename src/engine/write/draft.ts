@@ -4,8 +4,17 @@ import { FanlineError } from "../../model/errors.js";
 import { firstIdAt, POSTS_PER_MILLISECOND, type PostId, timeOf } from "../../model/post-id.js";
 import { LAST_ACCOUNT_KEY, LINK, type LinkKind } from "../../model/relations.js";
 import { causeOf, type MemberKey, type MovedMember } from "../../ports/notification-store.js";
-import type { AccountRow, ErasureRow, LinkRow, ReactionRow, StoredPost, TallyRow } from "../../ports/rows.js";
-import type { Delta, Head } from "../../ports/write-transaction.js";
+import {
+  type AccountRow,
+  type ErasureRow,
+  type LinkRow,
+  type ReactionRow,
+  type RepostRow,
+  STANDING,
+  type StoredPost,
+  type TallyRow,
+} from "../../ports/rows.js";
+import type { Delta, Head, Stranding } from "../../ports/write-transaction.js";
 import { DraftRows, GroupedRows, Journal } from "./journal.js";
 
 /** The stored rows that a group of writes may touch. */
@@ -17,6 +26,9 @@ export interface Loaded {
   reactions: ReactionRow[];
   tallies: TallyRow[];
   notified: MemberKey[];
+  reposts: RepostRow[];
+  /** The posts that may be gone after these writes, and have more reposts than were loaded. */
+  partlyLoaded: ReadonlySet<PostId>;
   lastIds: PostId[];
 }
 
@@ -32,6 +44,9 @@ export class Draft {
   readonly links: GroupedRows<AccountKey, number, LinkRow>;
   readonly reactions: DraftRows<string, ReactionRow>;
   readonly tallies: DraftRows<PostId, TallyRow>;
+  readonly reposts: GroupedRows<PostId, PostId, RepostRow>;
+  readonly strandings: DraftRows<PostId, Stranding>;
+  readonly partlyLoaded: ReadonlySet<PostId>;
   readonly erasures: DraftRows<string, ErasureRow>;
   readonly erasedNames: DraftRows<string, ErasedName>;
   readonly mentions: DraftRows<string, [account: AccountKey, post: PostId]>;
@@ -51,7 +66,6 @@ export class Draft {
   constructor(
     private head: Head,
     loaded: Loaded,
-    private readonly defaultPrivate: boolean,
   ) {
     const { journal } = this;
     this.accounts = new DraftRows(journal, ({ key }) => key, loaded.accounts);
@@ -68,6 +82,14 @@ export class Draft {
       loaded.reactions,
     );
     this.tallies = new DraftRows(journal, ({ post }) => post, loaded.tallies);
+    this.reposts = new GroupedRows(
+      journal,
+      ({ original }) => original,
+      ({ post }) => post,
+      loaded.reposts,
+    );
+    this.strandings = new DraftRows<PostId, Stranding>(journal, ({ post }) => post, []);
+    this.partlyLoaded = loaded.partlyLoaded;
     this.erasures = new DraftRows<string, ErasureRow>(journal, ({ account }) => String(account), []);
     this.mentions = new DraftRows<string, [AccountKey, PostId]>(journal, String, []);
     this.erasedNames = new DraftRows(journal, ({ hash }) => hash, loaded.erasedNames);
@@ -114,7 +136,17 @@ export class Draft {
 
   /** When the name was last erased, whether or not it has been used since. */
   erasedAt(name: string): number | undefined {
-    return this.erasedNames.empty ? undefined : this.erasedNames.get(hashName(name))?.timeMs;
+    return this.erasureOf(name)?.timeMs;
+  }
+
+  /** Whether the name was private when it was erased, and has not been claimed since. */
+  isAbandoned(name: string): boolean {
+    const claimed = (this.findAccount(name)?.standing ?? STANDING.unclaimed) > STANDING.unclaimed;
+    return !claimed && this.erasureOf(name)?.private === true;
+  }
+
+  private erasureOf(name: string): ErasedName | undefined {
+    return this.erasedNames.empty ? undefined : this.erasedNames.get(hashName(name));
   }
 
   /** An account exists from its first use. */
@@ -130,8 +162,9 @@ export class Draft {
       followers: 0,
       following: 0,
       posts: 0,
+      standing: STANDING.unclaimed,
       data: null,
-      private: this.defaultPrivate,
+      private: this.head.defaultPrivate,
       privateSet: false,
       erased: false,
       pin: null,
@@ -151,13 +184,21 @@ export class Draft {
   }
 
   count(key: AccountKey, counter: "followers" | "following" | "posts", step: 1 | -1): void {
+    this.ownCopy(key)[counter] += step;
+  }
+
+  raiseStanding(key: AccountKey, standing: number): void {
+    if (this.accountAt(key).standing < standing) this.ownCopy(key).standing = standing;
+  }
+
+  private ownCopy(key: AccountKey): AccountRow {
     let row = this.accountAt(key);
     if (!this.counted.has(row)) {
       row = { ...row };
       this.counted.add(row);
       this.accounts.put(row);
     }
-    row[counter] += step;
+    return row;
   }
 
   post(id: PostId | undefined): StoredPost | undefined {
@@ -194,6 +235,12 @@ export class Draft {
     this.log({ kind: "threshold", value });
   }
 
+  setDefaultPrivate(value: boolean): void {
+    if (value === this.head.defaultPrivate) return;
+    this.head.defaultPrivate = value;
+    this.log({ kind: "defaultPrivate", value });
+  }
+
   /** A position for something that needs its place in the order, but no entry in the log. */
   nextPosition(): number {
     return ++this.head.position;
@@ -214,6 +261,8 @@ export class Draft {
       links: this.links.changed(),
       reactions: this.reactions.changed(),
       tallies: this.tallies.changed(),
+      reposts: this.reposts.changed(),
+      strandings: this.strandings.all(),
       mentions: this.mentions.changed().flatMap(({ after }) => (after ? [after] : [])),
       erasedNames: this.erasedNames.changed().flatMap(({ after }) => after ?? []),
       notifications: this.notifications.changed().flatMap(({ after }) => (after as MovedMember) ?? []),

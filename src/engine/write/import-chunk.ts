@@ -2,6 +2,8 @@ import { type AccountKey, type Change, isJob, type PulledHead, readersOf } from 
 import type { PostId } from "../../model/post-id.js";
 import { isByExternalId, postNotFound } from "../../model/post-ref.js";
 import type { ImportCounts, ParsedRecord } from "../../model/records.js";
+import { subjectOf } from "../../ports/rows.js";
+import { declareAccountEdit, putEditedAccount } from "./accounts.js";
 import { mapIndexed } from "./batch.js";
 import type { Draft } from "./draft.js";
 import { declareNotification, importNotification } from "./import-notification.js";
@@ -21,6 +23,7 @@ const LINK_RECORDS: Record<LinkRecord["kind"], [relation: Relation, holds: boole
   follow: ["follow", true],
   unfollow: ["follow", false],
   request: ["request", true],
+  earlyFollow: ["follow", true],
   mute: ["mute", true],
   unmute: ["mute", false],
   block: ["block", true],
@@ -32,7 +35,7 @@ function endsOf(record: LinkRecord): [actor: string, target: string] {
 }
 
 function declare(needs: Needs, record: ParsedRecord): void {
-  if (record.kind === "account") needs.account(record.id);
+  if (record.kind === "account") declareAccountEdit(needs, record.id, record);
   else if (record.kind === "erasure") needs.nameHashes.add(record.hash);
   else if (record.kind === "post") declareImportedPost(needs, record);
   else if (record.kind === "notification") declareNotification(needs, record);
@@ -44,7 +47,12 @@ function declare(needs: Needs, record: ParsedRecord): void {
   }
 }
 
-function importAccount(draft: Draft, record: ParsedRecord<"account">, privacyOf: AccountKey[]): Verdict {
+function importAccount(
+  draft: Draft,
+  record: ParsedRecord<"account">,
+  privacyOf: AccountKey[],
+  note: Recorder,
+): Verdict {
   if (draft.isErased(record.id)) return "skipped";
   const known = draft.findAccount(record.id);
   const row = { ...draft.account(record.id) };
@@ -53,15 +61,18 @@ function importAccount(draft: Draft, record: ParsedRecord<"account">, privacyOf:
     Object.assign(row, { private: record.private, privateSet: true });
   if (known?.data === row.data && known.private === row.private) return "present";
   if (known && known.private !== row.private) privacyOf.push(row.key);
-  draft.putAccount({ ...row, changed: draft.nextPosition() });
+  putEditedAccount(draft, { ...row, changed: draft.nextPosition() }, note);
   return "added";
 }
 
 /** It keeps later rows and old tokens from the name, and leaves alone an account that has the name now. */
-function importErasure(draft: Draft, { hash, erasedAt }: ParsedRecord<"erasure">): Verdict {
+function importErasure(
+  draft: Draft,
+  { hash, erasedAt, private: wasPrivate = true }: ParsedRecord<"erasure">,
+): Verdict {
   refuseFuture(erasedAt, draft.nowMs, "erasedAt");
   if ((draft.erasedNames.get(hash)?.timeMs ?? -1) >= erasedAt) return "present";
-  draft.erasedNames.put({ hash, timeMs: erasedAt });
+  draft.erasedNames.put({ hash, timeMs: erasedAt, private: wasPrivate });
   return "added";
 }
 
@@ -71,6 +82,7 @@ function importLink(draft: Draft, record: LinkRecord, note: Recorder): Verdict {
   const [relation, holds] = LINK_RECORDS[record.kind];
   const pair = Pair.of(draft, actor, target, note);
   if (actor === target) return "skipped";
+  if (record.kind === "earlyFollow") return pair.has("follow") && pair.markEarly() ? "added" : "present";
   if (pair.knows(relation)) return pair.has(relation) === holds ? "present" : "skipped";
   if (!holds) pair.end(relation);
   else if ((relation === "follow" || relation === "request") && (pair.blocked || pair.has("follow")))
@@ -86,8 +98,10 @@ function importReaction(
 ): Verdict {
   const { post: ref, reaction: kind } = record;
   if (draft.isErased(record.account) || (isByExternalId(ref) && draft.isErased(ref.author))) return "skipped";
-  const post = findPost(draft, ref);
-  if (!post) throw postNotFound(ref);
+  const named = findPost(draft, ref);
+  if (!named) throw postNotFound(ref);
+  // An export names posts by id, and its reactions stay where they were.
+  const post = isByExternalId(ref) ? draft.post(subjectOf(named)) : named;
   if (!isLive(draft, post)) return "skipped";
   const [account, on] = [draft.account(record.account).key, record.kind === "reaction"];
   const known = draft.reaction(account, post.id, kind);
@@ -120,7 +134,7 @@ export function importOperation(records: readonly ParsedRecord[]): Operation<Imp
         return draft.nextPosition();
       };
       mapIndexed(records, (record) => {
-        if (record.kind === "account") counts[importAccount(draft, record, privacyOf)]++;
+        if (record.kind === "account") counts[importAccount(draft, record, privacyOf, note)]++;
         else if (record.kind === "erasure") counts[importErasure(draft, record)]++;
         else if (record.kind === "post") counts[importPost(draft, record, heads)]++;
         else if (record.kind === "notification") counts[importNotification(draft, record)]++;

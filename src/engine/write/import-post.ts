@@ -5,17 +5,19 @@ import { type PostId, parsePostId, timeOf } from "../../model/post-id.js";
 import { isByExternalId } from "../../model/post-ref.js";
 import type { ImportCounts, ParsedRecord } from "../../model/records.js";
 import type { Post } from "../../model/types.js";
-import { carriersOf, type StoredPost } from "../../ports/rows.js";
+import { carriersOf, STANDING, type StoredPost, subjectOf } from "../../ports/rows.js";
 import type { Draft } from "./draft.js";
 import type { Needs } from "./needs.js";
 import { conflictOver, isRepeat, postTimeMs, refuseFuture, withParent } from "./post-content.js";
 import { countPost, declareNewPost, newPostRow, noteMentions, tombstoneOf } from "./posts.js";
-import { findParent, findPost } from "./thread.js";
+import { findNamed, findPost, type Place, placeUnder } from "./thread.js";
 
 export type Verdict = keyof ImportCounts;
 
 export function declareImportedPost(needs: Needs, record: ParsedRecord<"post">): void {
   declareNewPost(needs, record);
+  if (record.via !== undefined) needs.parent(record.via);
+  for (const name of record.closedTo ?? []) needs.feed(name);
   const id = record.id === undefined ? undefined : parsePostId(record.id);
   if (id === undefined) return;
   needs.post(String(id));
@@ -51,13 +53,28 @@ function skipOrphan(draft: Draft, { author, externalId, createdAt }: ParsedRecor
 }
 
 function withoutErased(draft: Draft, record: ParsedRecord<"post">): ParsedRecord<"post"> {
-  if (!record.feeds && !record.notify) return record;
-  const [feeds, notify] = [record.feeds, record.notify].map((names) =>
-    names?.filter((name) => !draft.isErased(name)),
-  );
-  // The erased feed may have been private, and losing it must not widen the audience.
-  const visibility = record.visibility ?? (feeds?.length === record.feeds?.length ? undefined : "feeds");
-  return { ...record, feeds, notify, visibility };
+  if (!record.feeds && !record.notify && !record.closedTo) return record;
+  const isLiving = (name: string): boolean => !draft.isErased(name) && !draft.isAbandoned(name);
+  const [feeds, closedTo] = [record.feeds?.filter(isLiving), record.closedTo?.filter(isLiving)];
+  const living = {
+    ...record,
+    feeds,
+    closedTo,
+    notify: record.notify?.filter((name) => !draft.isErased(name)),
+  };
+  if (record.visibility || !record.feeds?.some((name) => draft.isAbandoned(name))) return living;
+  // Losing a private feed must not open the post to the followers of its tags.
+  return { ...living, visibility: "feeds", closedTo: feeds?.filter((name) => draft.account(name).private) };
+}
+
+/** A post that comes with its id hangs where it did. */
+function placeOf(draft: Draft, record: ParsedRecord<"post">): Place | undefined {
+  const named = findNamed(draft, record);
+  if (!named || record.id === undefined) return named && placeUnder(draft, named, record);
+  const via = record.via === undefined ? undefined : findPost(draft, record.via);
+  if (record.via !== undefined && (!via || subjectOf(via) !== named.id))
+    throw new FanlineError("invalid_input", "via is not a repost of the post that this one replies to");
+  return { parent: named, via };
 }
 
 /** `heads` gathers the newest id that each source gained. */
@@ -70,8 +87,8 @@ export function importPost(
   if (draft.isErased(given.author)) return "skipped";
   if (ref && isByExternalId(ref) && draft.isErased(ref.author)) return skipOrphan(draft, given);
   const kept = keptId(given);
-  const parent = findParent(draft, given, kept !== undefined);
-  const record = withParent(given, parent);
+  const place = placeOf(draft, given);
+  const record = withParent(given, place?.parent);
   const author = draft.account(record.author).key;
   const alias = aliasOf(record);
   const holder = draft.post(kept);
@@ -84,7 +101,7 @@ export function importPost(
   refuseFuture(kept === undefined ? record.createdAt : timeOf(kept), draft.nowMs);
   const id = kept ?? draft.nextId(postTimeMs(record.createdAt, draft.nowMs));
   const input = withoutErased(draft, record);
-  const row = newPostRow(draft, id, input, parent);
+  const row = newPostRow(draft, id, input, place);
   if (record.deleted) {
     draft.putPost(tombstoneOf(row));
     return "added";
@@ -93,6 +110,9 @@ export function importPost(
   draft.putPost(row);
   countPost(draft, row, 1);
   noteMentions(draft, id, input.notify);
-  for (const source of carriersOf(row)) if (id > (heads.get(source) ?? -1n)) heads.set(source, id);
+  for (const source of carriersOf(row)) {
+    draft.raiseStanding(source, STANDING.claimed);
+    if (id > (heads.get(source) ?? -1n)) heads.set(source, id);
+  }
   return "added";
 }

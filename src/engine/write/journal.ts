@@ -54,6 +54,12 @@ export class DraftRows<Key, Row> {
     this.journal.set(this.slotOf(row), undefined);
   }
 
+  all(): Row[] {
+    const rows: Row[] = [];
+    for (const { after } of this.rows.values()) if (after !== undefined) rows.push(after);
+    return rows;
+  }
+
   changed(): RowChange<Row>[] {
     return [...this.rows.values()].filter(({ before, after }) => before !== after);
   }
@@ -84,6 +90,14 @@ export class GroupedRows<Group, Key, Row> {
 
   get(group: Group, key: Key): Row | undefined {
     return this.groups.get(group)?.get(key);
+  }
+
+  inGroup(group: Group): Row[] {
+    return this.groups.get(group)?.all() ?? [];
+  }
+
+  all(): Row[] {
+    return [...this.groups.values()].flatMap((rows) => rows.all());
   }
 
   put(row: Row): void {

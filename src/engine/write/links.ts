@@ -1,6 +1,7 @@
 import type { AccountKey, ChangeBody } from "../../model/change.js";
 import { FanlineError } from "../../model/errors.js";
 import { LINK } from "../../model/relations.js";
+import { type LinkRow, STANDING } from "../../ports/rows.js";
 import type { Draft } from "./draft.js";
 
 export type Relation = "follow" | "request" | "mute" | "block";
@@ -58,6 +59,7 @@ export class Pair {
     draft.links.put({ actor: reader, target: source, kind: LINK[relation], since });
     if (relation === "block") draft.links.put({ actor: source, target: reader, kind: LINK.blockedBy, since });
     if (relation === "follow") countFollow(draft, reader, source, 1);
+    if (relation === "follow") draft.raiseStanding(reader, STANDING.claimed);
     return true;
   }
 
@@ -72,14 +74,34 @@ export class Pair {
     if (relation === "block")
       draft.links.remove({ actor: source, target: reader, kind: LINK.blockedBy, since: 0 });
     if (relation === "follow") countFollow(draft, reader, source, -1);
+    if (relation === "follow") this.vouch();
     return true;
   }
 
   follow(ask: boolean): { changed: boolean; pending?: boolean } {
     if (this.blocked) throw new FanlineError("forbidden", "One of these accounts has blocked the other");
-    const asks = ask && this.reader !== this.source && this.draft.accountAt(this.source).private;
-    if (!asks || this.has("follow")) return { changed: this.start("follow") };
-    return { changed: this.start("request"), pending: true };
+    const { private: isPrivate, standing } = this.draft.accountAt(this.source);
+    if (!ask) this.vouch();
+    if (this.reader === this.source || this.has("follow")) return { changed: false };
+    if (ask && isPrivate) return { changed: this.start("request"), pending: true };
+    this.start("follow");
+    if (ask && standing === STANDING.unclaimed) this.markEarly();
+    return { changed: true };
+  }
+
+  /** See `LINK.earlyFollow`. */
+  markEarly(): boolean {
+    const { draft, reader, source } = this;
+    if (draft.link(reader, source, LINK.earlyFollow)) return false;
+    const follow = draft.link(reader, source, LINK.follow) as LinkRow;
+    draft.links.put({ ...follow, kind: LINK.earlyFollow });
+    return true;
+  }
+
+  /** The follow has been approved, or has ended, so it is an early one no more. */
+  private vouch(): void {
+    const mark = this.draft.link(this.reader, this.source, LINK.earlyFollow);
+    if (mark) this.draft.links.remove(mark);
   }
 
   /** Also withdraws, or rejects, a request. */
@@ -90,6 +112,7 @@ export class Pair {
 
   approve(): boolean {
     if (this.has("request")) return this.start("follow", true);
+    this.vouch();
     if (this.has("follow")) return false;
     throw new FanlineError("not_found", "That account has not asked to follow this one");
   }

@@ -3,11 +3,21 @@ import type { AccountKey } from "../../model/change.js";
 import type { ParsedPostRef } from "../../model/inputs.js";
 import type { PostId } from "../../model/post-id.js";
 import { idInRef, isByExternalId } from "../../model/post-ref.js";
+import {
+  carriersOf,
+  type RepostRow,
+  STANDING,
+  type StoredPost,
+  shareOf,
+  subjectOf,
+} from "../../ports/rows.js";
 import type { WriteTransaction } from "../../ports/write-transaction.js";
 import type { Draft, Loaded } from "./draft.js";
 
 /** An account by its name or its key. */
 type Who = string | AccountKey;
+
+const STRANDED_PER_COMMIT = 500;
 
 /** What a group of writes will look at, gathered first so that it takes one query a table. */
 export class Needs {
@@ -24,7 +34,13 @@ export class Needs {
   private readonly aliases: [author: string, alias: string][] = [];
   private readonly pairs: [actor: Who, target: Who][] = [];
   private readonly reactions: [account: Who, post: ParsedPostRef, kind: string][] = [];
+  private readonly feeds = new Set<string>();
+  private readonly closing = new Set<string>();
+  private readonly newReposts: [author: string, original: ParsedPostRef][] = [];
+  private readonly burials: ParsedPostRef[] = [];
+  private readonly gone: PostId[] = [];
   private tallies = false;
+  private ancestors = false;
 
   constructor(readonly nowMs: number) {}
 
@@ -43,6 +59,40 @@ export class Needs {
     this.tallies = true;
     const id = isByExternalId(ref) ? this.alias(ref.author, externalAlias(ref.externalId)) : idInRef(ref);
     if (typeof id === "bigint") this.ids.add(id);
+  }
+
+  /** For `Draft.isAbandoned`. */
+  feed(name: string): void {
+    this.account(name);
+    this.feeds.add(name);
+  }
+
+  /** An account that may go private, with its early followers. */
+  closingAccount(name: string): void {
+    this.account(name);
+    this.closing.add(name);
+  }
+
+  /** A post that a new one points at, with the ancestors that hold its audiences. */
+  parent(ref: ParsedPostRef): void {
+    this.post(ref);
+    this.ancestors = true;
+  }
+
+  /** The bare reposts that an account has made of a post. */
+  repostsBy(author: string, original: ParsedPostRef): void {
+    this.newReposts.push([author, original]);
+  }
+
+  /** A post that may be deleted, with the reposts that go with it. */
+  burial(ref: ParsedPostRef): void {
+    this.post(ref);
+    this.burials.push(ref);
+  }
+
+  /** More of the reposts of a post that is gone. */
+  repostsOf(id: PostId): void {
+    this.gone.push(id);
   }
 
   /** The links of every kind from the one to the other. */
@@ -67,39 +117,94 @@ export class Needs {
     const wanted = (await transaction.postsById([...this.ids])).concat(
       await transaction.postsByAlias(aliases),
     );
-    const parents = new Set(
-      wanted.flatMap(({ thread }) => (thread ? [thread.parent.id, ...thread.originals].map(BigInt) : [])),
-    );
-    const posts = wanted.concat(await transaction.postsById([...parents]));
+    const byId = new Map(wanted.map((post) => [post.id, post]));
+    const byAlias = new Map(wanted.map((post) => [`${post.author}:${post.alias}`, post]));
+    const postOf = (ref: ParsedPostRef): StoredPost | undefined =>
+      isByExternalId(ref)
+        ? byAlias.get(`${keyOf(ref.author)}:${externalAlias(ref.externalId)}`)
+        : byId.get(idInRef(ref) as PostId);
 
-    const keys = new Set([...this.keys, ...posts.flatMap(({ author, feeds }) => [author, ...feeds])]);
+    const buried = this.burials.flatMap((ref) => postOf(ref) ?? []);
+    const shares = await transaction.repostsByShare([
+      ...buried.flatMap(sharesOf),
+      ...this.newReposts.flatMap(([author, ref]): [PostId, bigint][] => {
+        const [key, post] = [keyOf(author), postOf(ref)];
+        return key && post ? [[subjectOf(post), shareOf(post.id, key, "repost")]] : [];
+      }),
+    ]);
+    const related = new Set(this.newReposts.length > 0 ? shares.map(({ post }) => post) : []);
+    for (const { thread } of wanted) {
+      const above = (this.ancestors && thread?.above) || [];
+      if (thread) for (const id of [thread.parent.id, ...thread.originals, ...above]) related.add(BigInt(id));
+    }
+    const posts = wanted.concat(await transaction.postsById([...related]));
+    const tallies = await transaction.tallies(this.tallies ? posts.map(({ id }) => id) : []);
+    const reposted = new Set(tallies.flatMap(({ post, reposts }) => (reposts > 0 ? post : [])));
+    const going = [...this.gone, ...buried.flatMap(({ id }) => (reposted.has(id) ? id : []))];
+    const { stranded, partlyLoaded } = await loadStranded(transaction, going);
+    const reposts = shares.concat(stranded);
+
+    const followed = named.filter(({ name, followers }) => followers > 0 && this.closing.has(name));
+    const early = await transaction.earlyFollows(followed.map(({ key }) => key));
+    const pairs = whole(this.pairs, ([actor, target]) => [keyOf(actor), keyOf(target)] as const);
+    for (const { actor, target } of early) pairs.push([actor, target]);
+
+    const keys = new Set([
+      ...this.keys,
+      ...posts.flatMap(carriersOf),
+      ...reposts.flatMap(({ carriers }) => carriers),
+      ...early.map(({ actor }) => actor),
+    ]);
     if (keys.size > 0) for (const { key } of named) keys.delete(key);
 
-    const idsByAlias = new Map(wanted.map(({ id, author, alias }) => [`${author}:${alias}`, id]));
-    const idOf = (ref: ParsedPostRef): PostId | undefined =>
-      isByExternalId(ref)
-        ? idsByAlias.get(`${keyOf(ref.author)}:${externalAlias(ref.externalId)}`)
-        : idInRef(ref);
-    const reactions = whole(this.reactions, ([who, ref, kind]) => [keyOf(who), idOf(ref), kind] as const);
-    const unused = this.erasedNames ? [...this.names].filter((name) => !keysByName.has(name)) : [];
+    // One to a bare repost goes to its original, but an earlier one may be stored on the repost itself.
+    const reactions = this.reactions.flatMap(([who, ref, kind]) => {
+      const [key, post] = [keyOf(who), postOf(ref)];
+      const ids = post ? new Set([post.id, subjectOf(post)]) : [];
+      return key ? Array.from(ids, (id): [AccountKey, PostId, string] => [key, id, kind]) : [];
+    });
+    const doubtful = new Set(this.feeds);
+    for (const { name, standing } of named) if (standing > STANDING.unclaimed) doubtful.delete(name);
+    if (this.erasedNames) for (const name of this.names) if (!keysByName.has(name)) doubtful.add(name);
     return {
       accounts: named.concat(await transaction.accountsByKey([...keys])),
-      erasedNames: await transaction.erasedNames(unused, [...this.nameHashes]),
+      erasedNames: await transaction.erasedNames([...doubtful], [...this.nameHashes]),
       posts,
-      links: await transaction.links(
-        whole(this.pairs, ([actor, target]) => [keyOf(actor), keyOf(target)] as const),
-      ),
+      links: await transaction.links(pairs),
       reactions: await transaction.reactions(reactions),
-      tallies: await transaction.tallies(this.tallies ? posts.map(({ id }) => id) : []),
       notified: await transaction.notified(
         whole(
           this.notifications,
           ([actor, recipient, topic]) => [keyOf(actor), keyOf(recipient), topic] as const,
         ).map(([actor, recipient, topic]) => ({ actor, recipient, topic })),
       ),
+      tallies,
+      reposts,
+      partlyLoaded,
       lastIds: await transaction.lastIds([...this.timesMs]),
     };
   }
+}
+
+function sharesOf({ id, author, thread }: StoredPost): [original: PostId, share: bigint][] {
+  if (!thread || thread.parent.as === "reply") return [];
+  return [[BigInt(thread.parent.id), shareOf(id, author, thread.parent.as)]];
+}
+
+/** The reposts of these posts, then those of the quotes among them, and so on, as far as one commit has room. */
+async function loadStranded(
+  transaction: WriteTransaction,
+  going: PostId[],
+): Promise<{ stranded: RepostRow[]; partlyLoaded: Set<PostId> }> {
+  const stranded: RepostRow[] = [];
+  for (let originals = going; originals.length > 0; ) {
+    const rows = await transaction.repostsOf(originals, STRANDED_PER_COMMIT - stranded.length);
+    const quotes = rows.flatMap(({ post, share }) => (share === post ? post : []));
+    if (stranded.push(...rows) === STRANDED_PER_COMMIT)
+      return { stranded, partlyLoaded: new Set([...originals, ...quotes]) };
+    originals = quotes;
+  }
+  return { stranded, partlyLoaded: new Set() };
 }
 
 type Whole<Tuple> = { -readonly [At in keyof Tuple]: NonNullable<Tuple[At]> };

@@ -6,13 +6,14 @@ import { LIMITS } from "../../model/limits.js";
 import type { PostId } from "../../model/post-id.js";
 import { isByExternalId, postNotFound } from "../../model/post-ref.js";
 import type { Actor } from "../../model/types.js";
-import { type Audience, carriersOf } from "../../ports/rows.js";
+import { type AccountRow, type Audience, carriersOf, type StoredPost } from "../../ports/rows.js";
 import { refuseOutlived } from "../erasure/outlived-tokens.js";
 import { NOBODY } from "../rules/viewer.js";
 import { type Relations, whyOutside } from "../rules/visibility.js";
 import type { Draft } from "./draft.js";
 import { Pair } from "./links.js";
 import type { Needs } from "./needs.js";
+import { findReacted, hasReaction } from "./reactions.js";
 import { findPost, isShown } from "./thread.js";
 
 /** A token, and for each post that its writes name, the audiences that it has to be in to see that. */
@@ -25,7 +26,7 @@ export function declareCaller(needs: Needs, { account, audiences }: Caller): voi
   needs.nameHashes.add(hashName(account));
   const deciding = [...audiences.values()]
     .flat()
-    .flatMap((audience) => (audience.visibility === "feeds" ? carriersOf(audience) : audience.author));
+    .flatMap((audience) => [...carriersOf(audience), ...(audience.closedTo ?? [])]);
   for (const other of new Set(deciding)) needs.pair(account, other);
 }
 
@@ -49,6 +50,21 @@ function requireSelf(caller: Caller, account: string): void {
   if (account !== caller.account) forbid(`This token acts only as ${JSON.stringify(caller.account)}`);
 }
 
+/** A private feed takes words from its members alone, whatever a token that was signed earlier says. */
+function whyShutOut(draft: Draft, author: AccountKey, feed: AccountRow): string | undefined {
+  const [pair, name] = [new Pair(draft, author, feed.key), JSON.stringify(feed.name)];
+  if (pair.blocked) return `There is a block with ${name}`;
+  const outside = feed.private && feed.key !== author && !pair.has("follow");
+  return outside ? `${name} is private, and this account does not follow it` : undefined;
+}
+
+function requireWelcome(draft: Draft, author: AccountKey, feeds: readonly AccountRow[]): void {
+  for (const feed of feeds) {
+    const reason = feed.erased ? undefined : whyShutOut(draft, author, feed);
+    if (reason) forbid(reason);
+  }
+}
+
 /** A hidden post gets the very answer that a missing one does. */
 function requireVisible(draft: Draft, caller: Caller, ref: ParsedPostRef): void {
   const post = findPost(draft, ref);
@@ -57,7 +73,14 @@ function requireVisible(draft: Draft, caller: Caller, ref: ParsedPostRef): void 
     const reason = whyOutside(relations, audience);
     return reason === "private_author" ? !draft.accountAt(audience.author).private : !reason;
   };
-  if (!isShown(draft, post) || !caller.audiences.get(post.id)?.every(within)) throw postNotFound(ref);
+  const audiences = post && caller.audiences.get(post.id);
+  if (!isShown(draft, post) || !audiences?.every(within)) throw postNotFound(ref);
+  // Authors always see their own posts, which must not be a way to go on speaking in a group that they have left.
+  for (const { author, visibility, feeds, closedTo = feeds } of audiences) {
+    if (author !== relations.key || visibility !== "feeds") continue;
+    const rows = closedTo.map((feed) => draft.accountAt(feed)).filter(({ erased }) => !erased);
+    if (rows.every((feed) => whyShutOut(draft, author, feed))) requireWelcome(draft, author, rows);
+  }
 }
 
 function authorOf(draft: Draft, ref: ParsedPostRef): string | undefined {
@@ -73,9 +96,17 @@ function checkPost(draft: Draft, caller: Caller, write: ParsedWrite<"post">): vo
   for (const feed of write.feeds ?? []) {
     if (!caller.feeds.includes(feed))
       forbid(`This token's feeds claim does not include ${JSON.stringify(feed)}`);
-    if (Pair.of(draft, write.author, feed).blocked) forbid(`There is a block with ${JSON.stringify(feed)}`);
+    requireWelcome(draft, draft.account(write.author).key, [draft.account(feed)]);
   }
   for (const ref of [write.replyTo, write.repostOf]) if (ref) requireVisible(draft, caller, ref);
+}
+
+function checkEdit(draft: Draft, { author, feeds }: StoredPost): void {
+  requireWelcome(
+    draft,
+    author,
+    feeds.map((feed) => draft.accountAt(feed)),
+  );
 }
 
 /** A post has room for only so many kinds, and one account must not be able to take it all. */
@@ -108,13 +139,13 @@ export function checkPermission(draft: Draft, caller: Caller, write: ParsedWrite
       if (write.op === "deletePost" && authorOf(draft, write.post) === caller.account) break;
       requireVisible(draft, caller, write.post);
       requireSelf(caller, authorOf(draft, write.post) as string);
+      checkEdit(draft, findPost(draft, write.post) as StoredPost);
       break;
     case "react":
     case "unreact": {
       requireSelf(caller, write.account);
-      const post = findPost(draft, write.post);
-      const own = post && draft.reaction(draft.findAccount(write.account)?.key ?? 0, post.id, write.kind);
-      if (write.op === "react" || !own) requireVisible(draft, caller, write.post);
+      if (write.op === "react" || !hasReaction(draft, write)) requireVisible(draft, caller, write.post);
+      const post = findReacted(draft, write);
       if (write.op === "react" && post) checkNewKind(draft, post.id, write);
       break;
     }

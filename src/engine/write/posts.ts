@@ -5,7 +5,7 @@ import type { ParsedPostRef, ParsedWrite } from "../../model/inputs.js";
 import type { PostId } from "../../model/post-id.js";
 import { isByExternalId, postNotFound } from "../../model/post-ref.js";
 import type { Post } from "../../model/types.js";
-import { carriersOf, type StoredPost, sourceOf } from "../../ports/rows.js";
+import { type Audience, carriersOf, STANDING, type StoredPost, sourceOf } from "../../ports/rows.js";
 import { withField } from "../page-json.js";
 import type { Draft } from "./draft.js";
 import type { Needs } from "./needs.js";
@@ -21,7 +21,17 @@ import {
   withParent,
 } from "./post-content.js";
 import { tallyChild } from "./reactions.js";
-import { findParent, findPost, isLive, isShown, threadUnder } from "./thread.js";
+import { countRepost, findSameRepost, strandReposts } from "./reposts.js";
+import {
+  findNamed,
+  findPost,
+  isLive,
+  isShown,
+  type Place,
+  placeUnder,
+  relationTo,
+  threadUnder,
+} from "./thread.js";
 
 export interface Outcome {
   changed: boolean;
@@ -34,34 +44,54 @@ export function declareNewPost(needs: Needs, input: PostInput): void {
   const alias = aliasOf(input);
   if (alias) needs.alias(input.author, alias);
   needs.account(input.author);
-  for (const name of input.feeds ?? []) needs.account(name);
+  for (const name of input.feeds ?? []) needs.feed(name);
   for (const name of input.notify ?? []) needs.account(name);
-  for (const ref of [input.replyTo, input.repostOf]) if (ref) needs.post(ref);
+  for (const ref of [input.replyTo, input.repostOf]) if (ref) needs.parent(ref);
+  if (input.repostOf && relationTo(input) === "repost") needs.repostsBy(input.author, input.repostOf);
   needs.timesMs.add(postTimeMs(input.createdAt, needs.nowMs));
+}
+
+/** What only an import gives. */
+interface Kept {
+  id?: string;
+  editedAt?: number | null;
+  closedTo?: string[];
+}
+
+/** With no `visibility`, a post that names any private feed is for the followers of those alone. */
+function audienceOf(draft: Draft, input: PostInput & Kept): Audience {
+  const author = draft.account(input.author).key;
+  const named = distinct(input.feeds)?.map((name) => draft.account(name)) ?? [];
+  const feeds = named.map(({ key }) => key);
+  // A post that comes with its id got its default when it was first made, whatever its feeds have become since.
+  if (input.visibility || input.id !== undefined) {
+    const closedTo = input.closedTo?.map((name) => draft.account(name).key);
+    return { author, feeds, visibility: input.visibility ?? "public", closedTo };
+  }
+  const closed = named.filter((feed) => feed.private).map(({ key }) => key);
+  if (closed.length === 0) return { author, feeds, visibility: "public" };
+  return { author, feeds, visibility: "feeds", closedTo: closed.length < feeds.length ? closed : undefined };
 }
 
 /** A new post's row, neither counted nor yet put in the draft. */
 export function newPostRow(
   draft: Draft,
   id: PostId,
-  input: PostInput & { editedAt?: number | null; id?: string },
-  parent: StoredPost | undefined,
+  input: PostInput & Kept,
+  place: Place | undefined,
 ): StoredPost & { json: string } {
-  const author = draft.account(input.author).key;
-  const named = distinct(input.feeds)?.map((name) => draft.account(name)) ?? [];
-  // A post that comes with its id got its default when it was first made, whatever its feeds have become since.
-  const closed = input.id === undefined && named.some((feed) => feed.private);
-  const visibility = input.visibility ?? (closed ? "feeds" : undefined);
+  const { author, feeds, visibility, closedTo } = audienceOf(draft, input);
   return {
     id,
     author,
-    feeds: named.map(({ key }) => key),
-    visibility: visibility ?? "public",
+    feeds,
+    visibility,
+    closedTo,
     type: input.type ?? null,
     arrival: 0,
     changed: 0,
-    thread: parent ? threadUnder(draft, parent, input) : null,
-    json: serializePost(id, closed ? { ...input, visibility } : input, input.editedAt),
+    thread: place ? threadUnder(draft, place, author, input) : null,
+    json: serializePost(id, visibility === "feeds" ? { ...input, visibility } : input, input.editedAt),
     alias: aliasOf(input),
     digest: input.externalId ? digestOf(input) : null,
   };
@@ -80,8 +110,12 @@ export function noteMentions(
 }
 
 export function countPost(draft: Draft, row: StoredPost, step: 1 | -1): void {
-  for (const key of carriersOf(row)) draft.count(key, "posts", step);
-  if (row.thread) tallyChild(draft, row.thread.parent, step);
+  const { thread } = row;
+  if (thread && thread.parent.as !== "reply") countRepost(draft, row, thread, step);
+  else {
+    for (const key of carriersOf(row)) draft.count(key, "posts", step);
+    if (thread) tallyChild(draft, thread.parent, step);
+  }
 }
 
 /** Keeps who could see the post, since only they may be told that it is gone. */
@@ -89,9 +123,10 @@ export function tombstoneOf(row: StoredPost): StoredPost {
   return { ...row, json: null, digest: null };
 }
 
-/** Uncounts a live post, and gives its tombstone. */
+/** Uncounts a live post with its reposts, and gives its tombstone. */
 export function bury(draft: Draft, row: StoredPost): StoredPost {
   countPost(draft, row, -1);
+  strandReposts(draft, row.id);
   return tombstoneOf(row);
 }
 
@@ -100,29 +135,52 @@ function answer(draft: Draft, changed: boolean, { thread }: StoredPost, json: st
   return { changed, json: isLive(draft, original) ? withField(json, `"original":${original.json}`) : json };
 }
 
+/** The answer to a request whose `externalId` is taken. */
+function answerRepeat(draft: Draft, known: StoredPost, given: PostInput): Outcome {
+  if (known.json === null)
+    throw new FanlineError("gone", `externalId ${JSON.stringify(given.externalId)} was deleted`);
+  const ref = given.replyTo ?? given.repostOf;
+  const stored = known.thread ? draft.post(BigInt(known.thread.parent.id)) : undefined;
+  // A repeat is still one when its parent has lost its externalId, as erasure makes it.
+  const orphaned =
+    ref && isByExternalId(ref) && !findPost(draft, ref) && stored && draft.accountAt(stored.author).erased;
+  const named = orphaned ? stored : findNamed(draft, given);
+  const input = withParent(given, named === stored ? named : named && placeUnder(draft, named, given).parent);
+  if (!isRepeat(known, input)) throw conflictOver(input);
+  return answer(draft, false, known, known.json);
+}
+
+function checkNewPost(draft: Draft, { visibility, feeds, createdAt }: PostInput): void {
+  if (visibility === "feeds" && !feeds?.length) {
+    throw new FanlineError("invalid_input", 'visibility "feeds" needs at least one account in feeds');
+  }
+  refuseFuture(createdAt, draft.nowMs);
+  const abandoned = feeds?.find((feed) => draft.isAbandoned(feed));
+  if (abandoned === undefined) return;
+  throw new FanlineError(
+    "gone",
+    `The private feed ${JSON.stringify(abandoned)} was erased; to use its name again, first update that account with private true or false`,
+  );
+}
+
 export function createPost(draft: Draft, given: PostInput): Outcome {
   const { author, externalId } = given;
   const known = externalId ? findPost(draft, { author, externalId }) : undefined;
-  if (known?.json === null)
-    throw new FanlineError("gone", `externalId ${JSON.stringify(externalId)} was deleted`);
-  const named = given.replyTo ?? given.repostOf;
-  // A repeat is still one when its parent has lost its externalId, as erasure makes it.
-  const orphaned = named && isByExternalId(named) && !findPost(draft, named);
-  const kept = orphaned && known?.thread ? draft.post(BigInt(known.thread.parent.id)) : undefined;
-  const parent = kept && draft.accountAt(kept.author).erased ? kept : findParent(draft, given);
-  const input = withParent(given, parent);
-  if (known) {
-    if (!isRepeat(known, input)) throw conflictOver(input);
-    return answer(draft, false, known, known.json);
+  if (known) return answerRepeat(draft, known, given);
+  const named = findNamed(draft, given);
+  if (named && !isShown(draft, named)) throw postNotFound((given.replyTo ?? given.repostOf) as ParsedPostRef);
+  checkNewPost(draft, given);
+  const place = named && placeUnder(draft, named, given);
+  const input = withParent(given, place?.parent);
+  // One with an externalId is stored, since the application will come back for it under that name.
+  if (place && !externalId && relationTo(input) === "repost") {
+    const same = findSameRepost(draft, place.parent.id, audienceOf(draft, input));
+    if (same) return answer(draft, false, same, same.json as string);
   }
-  if (named && !isShown(draft, findPost(draft, named))) throw postNotFound(named);
-  if (input.visibility === "feeds" && !input.feeds?.length) {
-    throw new FanlineError("invalid_input", 'visibility "feeds" needs at least one account in feeds');
-  }
-  refuseFuture(input.createdAt, draft.nowMs);
 
-  const row = newPostRow(draft, draft.nextId(postTimeMs(input.createdAt, draft.nowMs)), input, parent);
+  const row = newPostRow(draft, draft.nextId(postTimeMs(input.createdAt, draft.nowMs)), input, place);
   countPost(draft, row, 1);
+  for (const key of carriersOf(row)) draft.raiseStanding(key, STANDING.active);
   const arrival = draft.log({
     kind: "post.created",
     id: String(row.id),

@@ -29,7 +29,7 @@ export function purgeOperation(erasure: ErasureRow, remains: Remains): Operation
     size: links.length + posts.length + reactions.length,
     declare(needs) {
       for (const { actor, target } of links) needs.pair(actor, target);
-      for (const id of posts) needs.post(String(id));
+      for (const id of posts) needs.burial(String(id));
       for (const { post, kind } of reactions) needs.reaction(account, String(post), kind);
     },
     apply(draft) {

@@ -1,9 +1,12 @@
 import type { AccountKey, Parent } from "../../model/change.js";
 import { FanlineError } from "../../model/errors.js";
+import type { ParsedWrite } from "../../model/inputs.js";
 import { LIMITS } from "../../model/limits.js";
-import { emptyTally, type ReactionRow, type StoredPost } from "../../ports/rows.js";
+import { emptyTally, type ReactionRow, type StoredPost, subjectOf } from "../../ports/rows.js";
+import { NOBODY } from "../rules/viewer.js";
 import type { Draft } from "./draft.js";
 import type { Recorder } from "./links.js";
+import { findPost } from "./thread.js";
 
 export function tallyChild(draft: Draft, parent: Parent, step: 1 | -1): void {
   const post = BigInt(parent.id);
@@ -44,4 +47,25 @@ export function setReaction(
   draft.reactions.put({ ...row, since: on ? position : 0 });
   tallyReaction(draft, row, on ? 1 : -1);
   return true;
+}
+
+type Reacting = ParsedWrite<"react" | "unreact">;
+
+function storedOn(
+  draft: Draft,
+  post: StoredPost | undefined,
+  { account, kind }: Reacting,
+): ReactionRow | undefined {
+  return post && draft.reaction(draft.findAccount(account)?.key ?? NOBODY, post.id, kind);
+}
+
+/** A reaction to a bare repost goes to its original. One that is stored on the repost itself can be taken back. */
+export function findReacted(draft: Draft, write: Reacting): StoredPost | undefined {
+  const named = findPost(draft, write.post);
+  return !named || storedOn(draft, named, write)?.since ? named : draft.post(subjectOf(named));
+}
+
+/** Whether the account gives this reaction, or once did. */
+export function hasReaction(draft: Draft, write: Reacting): boolean {
+  return storedOn(draft, findReacted(draft, write), write) !== undefined;
 }

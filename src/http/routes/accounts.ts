@@ -25,7 +25,7 @@ export const accountRoutes: Route[] = [
     responses: { 200: ["The account as it now is", accountSchema] },
     async handle({ params, body, actor }, { engine }) {
       await engine.writes.one(withFields(body, { op: "updateAccount", account: params.id }), actor);
-      return engine.reads.account(params.id);
+      return engine.reads.account(params.id, { unrestricted: true });
     },
   }),
   route({

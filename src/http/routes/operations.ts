@@ -2,12 +2,14 @@ import { z } from "zod";
 import { verifyOptionsSchema } from "../../engine/operations/verify.js";
 import { deadLetterOptionsSchema } from "../../model/inputs.js";
 import { parse } from "../../model/parse.js";
+import { NOT_A_ROUTE, ROUTES } from "../../model/routing.js";
 import { noContent, type Route, route } from "../route.js";
-import { deadLetterSchema, routeField, statusSchema, verifyReportSchema } from "../status-schemas.js";
+import { deadLetterSchema, statusSchema, verifyReportSchema } from "../status-schemas.js";
 
 const WHOLE = "must be a whole number, 0 or more";
-const pinSchema = z.strictObject({ route: routeField });
+const pinSchema = z.strictObject({ route: z.enum(ROUTES, NOT_A_ROUTE) });
 const thresholdSchema = z.strictObject({ threshold: z.int(WHOLE).min(0, WHOLE) });
+const privacySchema = z.strictObject({ defaultPrivate: z.boolean() });
 const replaySchema = z.strictObject({ ids: z.array(z.int()).optional().describe("All, if left out.") });
 
 export const operationRoutes: Route[] = [
@@ -61,6 +63,18 @@ export const operationRoutes: Route[] = [
     access: "admin",
     responses: { 204: ["No threshold is stored"] },
     handle: (_, { engine }) => noContent(engine.operations.setThreshold(null)),
+  }),
+  route({
+    method: "PUT",
+    path: "/v1/default-private",
+    name: "setDefaultPrivate",
+    summary: "Set whether new accounts start private, on every process",
+    access: "admin",
+    body: privacySchema,
+    example: { defaultPrivate: false },
+    responses: { 204: ["It is stored"] },
+    handle: async ({ body }, { engine }) =>
+      noContent(engine.operations.setDefaultPrivate(parse(privacySchema, body, "body").defaultPrivate)),
   }),
   route({
     method: "POST",

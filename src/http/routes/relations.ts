@@ -8,7 +8,7 @@ import {
   type Write,
 } from "../../model/inputs.js";
 import { type Access, noContent, type Route, route } from "../route.js";
-import { accountPageSchema, followStateSchema, pendingSchema } from "../schemas.js";
+import { accountPageSchema, followStateSchema, pendingSchema, shunnedPageSchema } from "../schemas.js";
 
 const FOLLOWING = "/v1/accounts/{id}/following/{target}";
 const FOLLOWER = "/v1/accounts/{id}/followers/{follower}";
@@ -39,7 +39,12 @@ function listRoute(list: AccountList, access: Access, summary: string): Route {
     summary,
     access,
     query: pageOptionsSchema,
-    responses: { 200: ["A page, the latest first", accountPageSchema] },
+    responses: {
+      200: [
+        "A page, the latest first",
+        list === "mutes" || list === "blocks" ? shunnedPageSchema : accountPageSchema,
+      ],
+    },
     handle: ({ params, query }, { engine }) => engine.reads.accounts(params.id, list, query),
   });
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { originalsOf, present } from "./rules.js";
-import { type Account, contentAt, type Entry, History, type Marks, type State } from "./state.js";
+import { type Account, contentAt, type Entry, feedOrder, History, type Marks, type State } from "./state.js";
 import { compact, type NewPost, type Post, type Ref, Refusal, type Result, type Write } from "./types.js";
 
 const iso = (timeMs: number): string => new Date(timeMs).toISOString();
@@ -13,25 +13,39 @@ export function livePost(state: State, ref: Ref): Entry {
   return entry;
 }
 
-/** Live or not. To repost a bare repost is to repost its original. */
+/** Whatever is done to a bare repost is done to its original. */
+export function subjectOf(entry: Entry): Entry {
+  return entry.parent?.as === "repost" ? entry.parent.entry : entry;
+}
+
+/** Live or not. */
 export function parentOf(state: State, { replyTo, repostOf, text, data }: NewPost): Entry["parent"] {
   if (replyTo && repostOf) throw new Refusal("invalid_input");
   const ref = replyTo ?? repostOf;
   if (ref === undefined) return undefined;
   const entry = state.find(ref);
   if (!entry) throw new Refusal("not_found");
-  if (replyTo) return { as: "reply", entry };
-  const as = (text ?? data) === undefined ? "repost" : "quote";
-  return { as, entry: entry.parent?.as === "repost" ? entry.parent.entry : entry };
+  return {
+    as: replyTo ? "reply" : (text ?? data) === undefined ? "repost" : "quote",
+    entry: subjectOf(entry),
+  };
+}
+
+function audienceOf(state: State, input: NewPost) {
+  const feeds = (distinct(input.feeds) ?? []).map((name) => state.use(name));
+  const closed = input.visibility ? [] : feeds.filter((feed) => feed.private.at());
+  const visibility = closed.length > 0 ? "feeds" : input.visibility;
+  return { feeds, visibility, addressed: closed.length > 0 ? closed : feeds };
 }
 
 export function addPost(state: State, input: NewPost, nowMs: number, imported: boolean): Entry {
   const { text, data, type, externalId } = input;
   const parent = parentOf(state, input);
   const author = state.use(input.author);
-  const feeds = (distinct(input.feeds) ?? []).map((name) => state.use(name));
+  const { feeds, visibility, addressed } = audienceOf(state, input);
   const notify = (distinct(input.notify) ?? []).map((name) => state.use(name));
-  const visibility = input.visibility ?? (feeds.some((feed) => feed.private.at()) ? "feeds" : undefined);
+  const answered = input.replyTo ? (state.find(input.replyTo) as Entry) : undefined;
+  const via = answered?.parent?.as === "repost" && answered.visibility !== "public" ? answered : undefined;
   const timeMs = input.createdAt === undefined ? nowMs : Math.min(Date.parse(input.createdAt), nowMs);
   const names = { author: author.name, feeds: distinct(input.feeds), notify: distinct(input.notify) };
   const first = compact({ ...names, createdAt: iso(timeMs), text, data, type, externalId, visibility });
@@ -42,6 +56,8 @@ export function addPost(state: State, input: NewPost, nowMs: number, imported: b
       feeds,
       notify,
       visibility: visibility ?? "public",
+      addressed,
+      via,
       askedVisibility: input.visibility,
       parent,
       first,
@@ -76,6 +92,23 @@ function repeats(known: Entry, input: NewPost, parent: Entry["parent"]): boolean
   );
 }
 
+/** The author's earliest bare repost of this post that has the same feeds and the same visibility. */
+function sameRepost(state: State, input: NewPost, original: Entry): Entry | undefined {
+  const { feeds, visibility = "public" } = audienceOf(state, input);
+  const living = (accounts: Account[]) =>
+    new Set(accounts.filter(({ erased }) => !erased.at()).map(({ name }) => name));
+  return original.children
+    .filter(
+      (child) =>
+        child.parent?.as === "repost" && child.author === state.peek(input.author) && contentAt(child),
+    )
+    .filter(
+      (child) => child.visibility === visibility && isDeepStrictEqual(living(child.feeds), living(feeds)),
+    )
+    .sort(feedOrder)
+    .at(-1);
+}
+
 export function createPost(state: State, input: NewPost, nowMs: number, answer: Post | undefined): Result {
   const { author, externalId, createdAt } = input;
   const known = externalId ? state.find({ author, externalId }) : undefined;
@@ -92,7 +125,12 @@ export function createPost(state: State, input: NewPost, nowMs: number, answer: 
   if (named) livePost(state, named);
   if (input.visibility === "feeds" && !input.feeds?.length) throw new Refusal("invalid_input");
   if (createdAt !== undefined && Date.parse(createdAt) > nowMs + 60_000) throw new Refusal("invalid_input");
-  return { changed: true, post: present(state.learn(addPost(state, input, nowMs, false), answer?.id)) };
+  if (input.feeds?.some((feed) => state.isAbandoned(feed))) throw new Refusal("gone");
+  const same = parent?.as === "repost" && !externalId ? sameRepost(state, input, parent.entry) : undefined;
+  if (same) return { changed: false, post: present(state.learn(same, answer?.id)) };
+  const entry = state.learn(addPost(state, input, nowMs, false), answer?.id);
+  for (const carrier of [entry.author, ...entry.feeds]) state.raise(carrier, "active");
+  return { changed: true, post: present(entry) };
 }
 
 export function editPost(

@@ -1,5 +1,5 @@
 // Who may see what, by walking up each thread. Every reason that applies is given; with none, the answer is yes.
-import { type Account, contentAt, type Entry, NOW } from "./state.js";
+import { type Account, contentAt, type Entry, NOW, VISITOR } from "./state.js";
 import { compact, type Post } from "./types.js";
 
 /** What a repost or a quote repeats, then what that repeats, and so on. */
@@ -8,16 +8,18 @@ export function originalsOf({ parent }: Entry): Entry[] {
 }
 
 function whyNotAddressed(viewer: Account, entry: Entry, instant: number): string[] {
-  const { author, feeds, visibility, parent } = entry;
+  const { author, addressed, visibility, parent, via } = entry;
   const reasons: string[] = [];
   if (viewer.blocks(author, instant)) reasons.push("blocked");
   if (visibility === "feeds") {
-    if (viewer !== author && !feeds.some((feed) => viewer.follows(feed, instant))) reasons.push("feeds_only");
+    if (viewer !== author && !addressed.some((feed) => viewer.follows(feed, instant)))
+      reasons.push("feeds_only");
   } else if (!viewer.follows(author, instant)) {
     if (visibility === "followers") reasons.push("followers_only");
     if (author.private.at(instant)) reasons.push("private_author");
   }
-  if (parent && whyNotAddressed(viewer, parent.entry, instant).length > 0) reasons.push("parent_hidden");
+  if (parent && whyNotAddressed(viewer, via ?? parent.entry, instant).length > 0)
+    reasons.push("parent_hidden");
   return reasons;
 }
 
@@ -30,16 +32,32 @@ export function whyHidden(viewer: Account | undefined, entry: Entry, instant = N
   return reasons;
 }
 
+/** Authors see what they wrote, even where they may not see what it answers or repeats. */
+export function isShownTo(viewer: Account | undefined, entry: Entry, instant = NOW): boolean {
+  return whyHidden(viewer, entry, instant).every((why) => why === "parent_hidden" && entry.author === viewer);
+}
+
+/** Whom a reply answers: the author of the nearest post above it that is somebody else's, along a run of replies. */
+function addresseeOf({ author, parent }: Entry): Account {
+  if (parent?.as !== "reply") return author;
+  return parent.entry.author === author ? addresseeOf(parent.entry) : parent.entry.author;
+}
+
+export function isMutedFor(reader: Account, entry: Entry, instant = NOW): boolean {
+  return [entry, ...originalsOf(entry)].some(
+    ({ author, feeds }) =>
+      author !== reader && [author, ...feeds].some((carrier) => reader.has("mute", carrier, instant)),
+  );
+}
+
 export function whyNotInTimeline(reader: Account, entry: Entry, instant = NOW): string[] {
   const { author, feeds, parent } = entry;
-  const isMuted = (account: Account): boolean => reader.has("mute", account, instant);
   const reasons = whyHidden(reader, entry, instant);
-  const carriers = [author, ...feeds].filter((carrier) => reader.follows(carrier, instant));
-  if (carriers.length === 0) reasons.push("not_followed");
-  else if (carriers.every(isMuted)) reasons.push("muted");
-  if ([entry, ...originalsOf(entry)].some((said) => isMuted(said.author))) reasons.push("muted");
-  if (parent?.as === "reply" && !reader.follows(parent.entry.author, instant))
-    reasons.push("reply_to_stranger");
+  if (![author, ...feeds].some((carrier) => reader.follows(carrier, instant))) reasons.push("not_followed");
+  if (isMutedFor(reader, entry, instant)) reasons.push("muted");
+  if (parent?.as !== "reply") return reasons;
+  if (!reader.follows(addresseeOf(entry), instant)) reasons.push("reply_to_stranger");
+  if (author !== reader && reader.has("mute", addresseeOf(entry), instant)) reasons.push("muted");
   return reasons;
 }
 
@@ -67,12 +85,13 @@ export function withoutErased(post: Post, entry: Entry): Post {
   return compact({ ...post, feeds: living("feeds"), notify: living("notify") });
 }
 
-export function originalOf(entry: Entry): Entry | undefined {
-  return originalsOf(entry)[0];
+/** The original that comes with a post, unless the viewer is its author and may not see that. */
+export function originalOf(entry: Entry, viewer?: Account, instant = NOW): Entry | undefined {
+  return viewer && whyNotAddressed(viewer, entry, instant).length > 0 ? undefined : originalsOf(entry)[0];
 }
 
-export function present(entry: Entry): Post | undefined {
-  const [post, original] = [fieldsOf(entry), originalOf(entry)];
+export function present(entry: Entry, viewer?: Account): Post | undefined {
+  const [post, original] = [fieldsOf(entry), originalOf(entry, viewer)];
   return post && compact({ ...post, original: original && fieldsOf(original) });
 }
 
@@ -86,14 +105,28 @@ export function reactionsTo(entry: Entry, instant = NOW): { account: Account; ki
     .sort((a, b) => b.since - a.since);
 }
 
-/** What `include: ["reactions"]` adds. The counts are totals, the same for every viewer. */
+/** Those whose words the viewer is shown: not from an account that has a block with it, or with the post's author. */
+export function reactionsShown(viewer: Account | undefined, entry: Entry, instant = NOW) {
+  return reactionsTo(entry, instant).filter(
+    ({ account }) => !viewer || !(viewer.blocks(account, instant) || entry.author.blocks(account, instant)),
+  );
+}
+
+/** What `include: ["reactions"]` adds. The count of each kind that is shown is a total, the same for every viewer. */
 export function talliesOf(viewer: Account | undefined, entry: Entry, instant = NOW) {
   const given = reactionsTo(entry, instant);
   const reactions: Record<string, number> = {};
-  for (const { kind } of given) reactions[kind] = (reactions[kind] ?? 0) + 1;
+  for (const { kind } of reactionsShown(viewer, entry, instant))
+    reactions[kind] = given.filter((other) => other.kind === kind).length;
   const children = entry.children.filter((child) => contentAt(child, instant));
-  const replyCount = children.filter(({ parent }) => parent?.as === "reply").length;
+  const [replies, quotes, bare] = ["reply", "quote", "repost"].map((as) =>
+    children.filter(({ parent }) => parent?.as === as),
+  );
   const own = given.filter(({ account }) => account === viewer).map(({ kind }) => kind);
-  const repostCount = children.length - replyCount;
-  return { reactions, replyCount, repostCount, viewerReactions: viewer && own.sort() };
+  return {
+    reactions,
+    replyCount: replies.length,
+    repostCount: quotes.length + new Set(bare.map(({ author }) => author)).size,
+    viewerReactions: viewer && viewer !== VISITOR ? own.sort() : undefined,
+  };
 }

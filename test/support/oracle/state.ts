@@ -28,6 +28,10 @@ export class Account {
   readonly data = new History<unknown>();
   readonly private = new History<boolean>();
   readonly erased = new History<true>();
+  /** "claimed" once it was set up or imported, or followed somebody; "active" once a post was made to it or by it. */
+  readonly standing = new History<"claimed" | "active">();
+  /** The accounts that asked to follow it before it was claimed, and that nobody has approved. */
+  readonly early: Marks<Account> = new Map();
 
   constructor(readonly name: string) {}
 
@@ -47,6 +51,9 @@ export class Account {
   }
 }
 
+/** Somebody who is signed out. */
+export const VISITOR = new Account("");
+
 /** One post through time. */
 export interface Entry {
   id: string | undefined;
@@ -59,6 +66,10 @@ export interface Entry {
   feeds: Account[];
   notify: Account[];
   visibility: Visibility;
+  /** With visibility "feeds": whose followers it is for. */
+  addressed: Account[];
+  /** The repost that a reply was given to, if that was not for everybody. */
+  via?: Entry;
   askedVisibility: Visibility | undefined;
   parent?: { as: "reply" | "repost" | "quote"; entry: Entry };
   children: Entry[];
@@ -105,6 +116,20 @@ export class State {
   /** Whether any account of this name was erased. */
   wasErased(name: string): boolean {
     return this.names.get(name)?.versions.some(([, account]) => account.erased.at()) ?? false;
+  }
+
+  /** Whether the name was private when it was last erased in use, and nobody has claimed it since. */
+  isAbandoned(name: string): boolean {
+    const holders = this.names.get(name)?.versions.map(([, account]) => account) ?? [];
+    for (const holder of holders.toReversed()) {
+      if (holder.erased.at() && holder.private.at()) return true;
+      if (holder.standing.at()) return false;
+    }
+    return false;
+  }
+
+  raise(account: Account, standing: "claimed" | "active"): void {
+    if (account.standing.at() !== "active") this.set(account.standing, standing);
   }
 
   find(ref: Ref): Entry | undefined {

@@ -65,11 +65,16 @@ export interface Actor {
   issuedAtMs?: number;
 }
 
+/** An account; null for a visitor; or undefined for the application, reading with no rules. */
+export type Viewer = string | null | undefined;
+
+export const viewpointOf = (viewer: Viewer) => (viewer === undefined ? { unrestricted: true } : { viewer });
+
 /** A home timeline, the posts that one account carries, or the replies to a post. */
 export type List =
   | { kind: "timeline"; account: string }
-  | { kind: "posts"; account: string; viewer?: string }
-  | { kind: "replies"; post: string; viewer?: string };
+  | { kind: "posts"; account: string; viewer?: Viewer }
+  | { kind: "replies"; post: string; viewer?: Viewer };
 
 export type AccountList = "followers" | "following" | "requests" | "mutes" | "blocks";
 

@@ -1,7 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
-import { addPost, createPost, deletePost, editPost, livePost, parentOf, reactionsBy } from "./posts.js";
+import {
+  addPost,
+  createPost,
+  deletePost,
+  editPost,
+  livePost,
+  parentOf,
+  reactionsBy,
+  subjectOf,
+} from "./posts.js";
 import { whyHidden } from "./rules.js";
-import { type Account, contentAt, type Relation, type State } from "./state.js";
+import { type Account, contentAt, type Entry, type Relation, type State } from "./state.js";
 import { type Actor, type Post, type Ref, Refusal, type Result, type Row, type Write } from "./types.js";
 
 function link(state: State, relation: Relation, from: Account, to: Account, holds: boolean): boolean {
@@ -15,6 +24,8 @@ function link(state: State, relation: Relation, from: Account, to: Account, hold
     }
   }
   if (holds && relation === "follow") end("request", from, to);
+  if (holds && relation === "follow") state.raise(from, "claimed");
+  if (!holds && relation === "follow") state.mark(to.early, from, false);
   return state.mark(from.links[relation], to, holds);
 }
 
@@ -23,31 +34,66 @@ function unfollow(state: State, from: Account, to: Account): boolean {
   return link(state, "follow", from, to, false) || withdrawn;
 }
 
+/** When an account goes private before its first post, those who followed it before it was claimed have to ask. */
+function setPrivacy(state: State, account: Account, isPrivate: boolean): void {
+  const closing = isPrivate && !account.private.at();
+  state.set(account.private, isPrivate);
+  const early = [...account.early].filter(([follower, mark]) => mark.at() && !follower.erased.at());
+  for (const [follower] of closing ? early.sort((a, b) => a[1].at() - b[1].at()) : []) {
+    state.mark(account.early, follower, false);
+    if (account.standing.at() === "active") continue;
+    link(state, "follow", follower, account, false);
+    link(state, "request", follower, account, true);
+  }
+}
+
+/** The posts from this one up, by the way that each was given. */
+function chainOf(entry: Entry | undefined): Entry[] {
+  return entry ? [entry, ...chainOf(entry.via ?? entry.parent?.entry)] : [];
+}
+
+/** The original of a bare repost, unless an import left this reaction on the repost itself. */
+function reacted(state: State, named: Entry, { account, kind }: Write & { kind: string }): Entry {
+  return named.reactions.get(state.peek(account))?.get(kind)?.at() ? named : subjectOf(named);
+}
+
+function gave(state: State, write: Write & { kind: string }): boolean {
+  const named = state.find(write.post);
+  const marks = named && reacted(state, named, write).reactions.get(state.peek(write.account));
+  return marks?.get(write.kind)?.at() !== undefined;
+}
+
 function permit(state: State, actor: Actor, write: Write): void {
   const self = state.peek(actor.account);
   const allow = (allowed: unknown): void => {
     if (!allowed) throw new Refusal("forbidden");
   };
+  const isWelcome = (feed: Account) =>
+    feed.erased.at() || (!self.blocks(feed) && (!feed.private.at() || self.follows(feed)));
   const see = (ref: Ref): void => {
     const entry = state.find(ref);
     if (!entry || whyHidden(self, entry).length > 0) throw new Refusal("not_found");
+    for (const { author, visibility, addressed } of chainOf(entry)) {
+      const groups = addressed.filter(({ erased }) => !erased.at());
+      if (author === self && visibility === "feeds" && groups.length > 0) allow(groups.some(isWelcome));
+    }
   };
   allow(actor.scope === "write");
   if (!actor.issuedAtMs && state.wasErased(actor.account)) throw new Refusal("unauthorized");
   allow(write.op !== "erase" && write.op !== "updateAccount");
   if (write.op === "post") {
     allow(write.author === actor.account && !write.createdAt && !write.externalId && !write.notify);
-    for (const feed of write.feeds ?? []) allow(actor.feeds.includes(feed) && !self.blocks(state.peek(feed)));
+    for (const feed of write.feeds ?? []) allow(actor.feeds.includes(feed) && isWelcome(state.peek(feed)));
     for (const ref of [write.replyTo, write.repostOf]) if (ref) see(ref);
   } else if (write.op === "editPost" || write.op === "deletePost") {
     allow(typeof write.post === "string" || write.post.author === actor.account);
     const own = state.find(write.post)?.author === self;
     if (!own || write.op === "editPost") see(write.post);
     allow(own);
+    if (write.op === "editPost") allow(state.find(write.post).feeds.every(isWelcome));
   } else if ("kind" in write) {
     allow(write.account === actor.account);
-    const given = state.find(write.post)?.reactions.get(self)?.get(write.kind)?.at() !== undefined;
-    if (!given || write.op === "react") see(write.post);
+    if (!gave(state, write) || write.op === "react") see(write.post);
   } else allow(("followee" in write ? write.follower : write.account) === actor.account);
 }
 
@@ -58,6 +104,13 @@ export function applyWrite(state: State, write: Write, nowMs: number, answer?: P
     const { account, target, follower, followee, post } = write;
     const names = [account, target, follower, followee, write.op === "deletePost" ? post.author : undefined];
     if (names.some((name) => name !== undefined && state.isErased(name))) return { changed: false };
+    // A token's undoing stores no new name and no new words.
+    const unused = names.some(
+      (name) => name !== undefined && state.peek(name) !== state.names.get(name)?.at(),
+    );
+    const nothing =
+      write.op === "unreact" ? !gave(state, write) : write.op === "deletePost" ? !state.find(post) : unused;
+    if (actor && nothing) return { changed: false };
   }
   switch (write.op) {
     case "post":
@@ -69,9 +122,12 @@ export function applyWrite(state: State, write: Write, nowMs: number, answer?: P
     case "follow": {
       const [from, to] = [state.use(write.follower), state.use(write.followee)];
       if (from.blocks(to)) throw new Refusal("forbidden");
-      return (actor || write.ask) && to.private.at() && !from.follows(to)
-        ? { changed: link(state, "request", from, to, true), pending: true }
-        : { changed: link(state, "follow", from, to, true) };
+      const asks = Boolean(actor || write.ask);
+      if (asks && to.private.at() && !from.follows(to))
+        return { changed: link(state, "request", from, to, true), pending: true };
+      const changed = link(state, "follow", from, to, true);
+      if (!asks || changed) state.mark(to.early, from, asks && !to.standing.at());
+      return { changed };
     }
     case "unfollow":
       return { changed: unfollow(state, state.use(write.follower), state.use(write.followee)) };
@@ -80,6 +136,7 @@ export function applyWrite(state: State, write: Write, nowMs: number, answer?: P
     case "approve": {
       const [from, to] = [state.use(write.follower), state.use(write.account)];
       if (!from.has("request", to) && !from.has("follow", to)) throw new Refusal("not_found");
+      state.mark(to.early, from, false);
       return { changed: link(state, "follow", from, to, true) };
     }
     case "mute":
@@ -99,12 +156,10 @@ export function applyWrite(state: State, write: Write, nowMs: number, answer?: P
     }
     case "react":
     case "unreact": {
-      const found = state.find(write.post);
-      if (write.op === "unreact" && !(found && contentAt(found))) return { changed: false };
-      const marks = reactionsBy(
-        write.op === "react" ? livePost(state, write.post) : found,
-        state.use(write.account),
-      );
+      const found = write.op === "react" ? livePost(state, write.post) : state.find(write.post);
+      const target = found && reacted(state, found, write);
+      if (!target || !contentAt(target)) return { changed: false };
+      const marks = reactionsBy(target, state.use(write.account));
       return { changed: state.mark(marks, write.kind, write.op === "react") };
     }
     case "updateAccount": {
@@ -112,7 +167,8 @@ export function applyWrite(state: State, write: Write, nowMs: number, answer?: P
       const look = () => [account.data.at() ?? null, account.private.at()];
       const before = look();
       if (write.data !== undefined) state.set(account.data, write.data);
-      if (write.private !== undefined) state.set(account.private, write.private);
+      if (write.private !== undefined) setPrivacy(state, account, write.private);
+      state.raise(account, "claimed");
       return { changed: !isDeepStrictEqual(before, look()) };
     }
     case "erase": {
@@ -127,10 +183,16 @@ function importPost(state: State, row: Row & { kind: "post" }, nowMs: number): v
   const { author, externalId } = row;
   parentOf(state, row);
   if (externalId && state.find({ author, externalId })) return;
-  const feeds = row.feeds?.filter((feed) => !state.isErased(feed));
-  // An erased feed may have been private.
-  const visibility = row.visibility ?? (feeds?.length === row.feeds?.length ? undefined : "feeds");
-  addPost(state, { ...row, feeds, visibility }, nowMs, true);
+  const feeds = row.feeds?.filter((feed) => !state.isErased(feed) && !state.isAbandoned(feed));
+  const lostGroup = !row.visibility && row.feeds?.some((feed) => state.isAbandoned(feed));
+  const entry = addPost(
+    state,
+    { ...row, feeds, visibility: lostGroup ? "feeds" : row.visibility },
+    nowMs,
+    true,
+  );
+  if (lostGroup) entry.addressed = entry.feeds.filter((feed) => feed.private.at());
+  for (const carrier of [entry.author, ...entry.feeds]) state.raise(carrier, "claimed");
 }
 
 /** An import adds what is missing. It never overrides what was set, deleted, undone or erased. */
@@ -142,11 +204,13 @@ export function importRow(state: State, row: Row, nowMs: number): void {
     const account = state.use(row.id);
     if (row.data !== undefined && account.data.at() == null) state.set(account.data, row.data);
     if (row.private !== undefined && account.private.at() === undefined)
-      state.set(account.private, row.private);
+      setPrivacy(state, account, row.private);
+    if (row.data !== undefined || row.private !== undefined) state.raise(account, "claimed");
   } else if ("reaction" in row) {
     if (state.isErased(row.account)) return;
-    const entry = state.find(row.post);
-    if (!entry) throw new Refusal("not_found");
+    const named = state.find(row.post);
+    if (!named) throw new Refusal("not_found");
+    const entry = typeof row.post === "string" ? named : subjectOf(named);
     const marks = reactionsBy(entry, state.use(row.account));
     if (contentAt(entry) && marks.get(row.reaction)?.at() === undefined)
       state.mark(marks, row.reaction, row.kind === "reaction");
