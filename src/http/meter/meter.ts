@@ -34,10 +34,9 @@ export class Meter {
   /** Sets the request's `call`, and calls `proceed` when it is that call's turn. Or else it answers 429. */
   admit(name: string, reply: FastifyReply, proceed: () => void): void {
     const nowMs = performance.now();
-    const account = this.accountOf(name, nowMs);
-    const call = new TokenCall(reply, account, this.refusals, proceed);
+    const call = new TokenCall(reply, this.accountOf(name, nowMs), this.refusals, proceed);
     reply.request.call = call;
-    account.enter(call, nowMs);
+    call.enter(nowMs);
   }
 
   /** Throws `rate_limited` unless the account may make this many more writes. */

@@ -7,6 +7,8 @@ import type { Refusals } from "./refusals.js";
 
 /** A body past this size is timed from the start, as parsing it can take long. */
 const QUICK_BODY_BYTES = 16 * 1024;
+/** An answer up to this size leaves the process at once, read or not. */
+const BUFFERED_BYTES = 64 * 1024;
 /** An account's calls beyond so many at once are timed, though none has been slow yet. */
 const QUICK_CALLS = 2;
 
@@ -15,7 +17,6 @@ export class TokenCall extends Call implements Entrant {
   readonly bodyBytes: number;
   private stage: "waiting" | "started" | "handling" | "over" = "waiting";
   private startedAtMs = 0;
-  private unreadBytes = 0;
 
   constructor(
     private readonly reply: FastifyReply,
@@ -24,12 +25,23 @@ export class TokenCall extends Call implements Entrant {
     private readonly proceed: () => void,
   ) {
     super(reply.request.raw);
-    const { headers, socket } = this.request;
+    const { headers } = this.request;
     const declared = headers["transfer-encoding"] ? Infinity : Number(headers["content-length"] ?? 0);
     this.bodyBytes = Math.min(declared, LIMITS.requestBytes);
-    reply.raw.on("close", () => this.onClose());
+  }
+
+  enter(nowMs: number): void {
+    this.account.enter(this, nowMs);
+    // Most calls are with their handler by now, which finishes them whatever their caller does.
+    if (this.stage !== "waiting" && this.stage !== "started") return;
+    const { request, reply } = this;
+    const abandon = (): void => {
+      if (this.stage === "waiting") this.account.withdraw(this);
+      else if (this.stage === "started") this.finish(0);
+    };
+    reply.raw.on("close", abandon);
     // A response that waits behind another on its connection is never told of a close, but its request is.
-    if (!reply.raw.socket) this.request.on("close", () => socket.destroyed && this.onClose());
+    if (!reply.raw.socket) request.on("close", () => request.socket.destroyed && abandon());
   }
 
   start(nowMs: number): void {
@@ -60,6 +72,7 @@ export class TokenCall extends Call implements Entrant {
     return super.reasonToStop() ?? (stopped ? this.refusals.errorFor(this.account, "work") : undefined);
   }
 
+  /** From here it keeps its place until it has stopped, or hanging up would be a way to start more. */
   override run<Result>(handle: () => Promise<Result>): Promise<Result> {
     if (this.stage === "started") this.stage = "handling";
     return super.run(handle);
@@ -73,18 +86,10 @@ export class TokenCall extends Call implements Entrant {
     const nowMs = performance.now();
     account.charge(sentBytes * PRICES.sentByte, nowMs);
     account.suspect(nowMs - this.startedAtMs, nowMs);
-    if (sentBytes > QUICK_BODY_BYTES && !reply.raw.closed && !this.request.socket.destroyed) {
-      this.unreadBytes = sentBytes;
+    if (sentBytes > BUFFERED_BYTES && !reply.raw.closed && !this.request.socket.destroyed) {
       account.countUnread(sentBytes);
+      reply.raw.once("close", () => account.countUnread(-sentBytes));
     }
     account.leave(this);
-  }
-
-  /** A handler that is at work keeps its place until it has stopped, or hanging up would be a way to start more. */
-  private onClose(): void {
-    if (this.stage === "waiting") this.account.withdraw(this);
-    else if (this.stage === "started") this.finish(0);
-    if (this.unreadBytes > 0) this.account.countUnread(-this.unreadBytes);
-    this.unreadBytes = 0;
   }
 }
