@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { PostId } from "../../model/post-id.js";
+import { Stopwatch } from "../../model/stopwatch.js";
 import { type PostRow, type Thread, unreadBytes } from "../../ports/rows.js";
 import { postRowBytes } from "../caches/post-caches.js";
 import type { Facts } from "./facts.js";
@@ -33,7 +34,7 @@ async function admitInBatches(
   const shown: Shown[] = [];
   for (let at = 0, bytes = 0; at < ids.length && bytes <= mostBytes; at += POSTS_PER_BATCH) {
     // SQLite answers without ever leaving the event loop's turn.
-    if (at > 0) await setImmediate();
+    if (at > 0) await Stopwatch.across(setImmediate());
     for (const post of await admit(reading, ids.slice(at, at + POSTS_PER_BATCH), belongs)) {
       shown.push(post);
       bytes += bytesShown(post);
