@@ -51,7 +51,7 @@ async function wave(bench: Bench, backend: Backend, count: number): Promise<Seri
       busyMs = await readUntil(feeds, async () => (await feeds.getAccount("victim")).followerCount === 0);
       return count;
     });
-    const name = `${backend.name}: a bystander's read, purging ${count} / before`;
+    const name = `${backend.name}: others' reads, purging ${count} / before`;
     bench.report.ratio(name, once("purging", busyMs), once("before", quietMs), { atMost: 2 });
     return { name: `${count} accounts`, samples: [sample] };
   } finally {

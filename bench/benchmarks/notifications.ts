@@ -83,6 +83,6 @@ export async function notifications(bench: Bench): Promise<void> {
     });
     report.measured(`pages/s, ${way}`, sides);
     report.ratio(`${way}: large / small`, sides.large, sides.small, { atLeast: 0.8 });
-    report.ratio(`${way}: busy / small`, sides.busy, sides.small);
+    report.ratio(`${way}: busy / small`, sides.busy, sides.small, { atLeast: 0.3 });
   }
 }

@@ -85,7 +85,7 @@ export function isSeen({ id, seenTo, read }: GroupState, position: number, marks
   return read || id <= marks.id || position <= marks.latest || position <= seenTo;
 }
 
-export interface Standing {
+export interface RecipientState {
   /** Every notification up to here has been recorded. */
   position: number;
   seen: SeenMarks;
@@ -153,7 +153,7 @@ export interface NotificationStore {
    * Gives false, and does nothing, if another holder has the lease.
    */
   record(holder: string, effects: readonly Effect[], upTo: number, webhooks: boolean): Promise<boolean>;
-  standing(recipient: AccountKey): Promise<Standing>;
+  standing(recipient: AccountKey): Promise<RecipientState>;
   /** `avoided` is how many mutes and blocks the recipient has, which decides how it is cheapest to leave them out. */
   groups(recipient: AccountKey, avoided: number, query: GroupQuery): Promise<GroupRow[]>;
   /** Undefined once it has been undone. */

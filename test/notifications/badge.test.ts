@@ -31,7 +31,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     ]);
   });
 
-  it("asks the store for a thousand unread groups once, however many poll, and judges them once for each crowd", async () => {
+  it("asks the store for a thousand unread groups once, however many poll", async () => {
     const { feeds, store, page } = await start(deployment);
     await feeds.batch(mentions(1_000));
     await page("ada");
@@ -41,6 +41,19 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     expect(new Set(pages.map(({ unread }) => unread))).toEqual(new Set([1_000]));
     expect(groups.mock.calls.filter(([, , { limit }]) => limit > 21)).toEqual([]);
     expect(posts.mock.calls.flatMap(([ids]) => ids).length).toBeLessThanOrEqual(1);
+  });
+
+  it("loads the bodies of a page's posts, and not of those that it only counts", async () => {
+    const { node, feeds, caughtUp } = await start(deployment);
+    const text = "x".repeat(20_000);
+    await feeds.batch(mentions(100).map((post) => ({ ...post, text })));
+    await caughtUp();
+    const cold = methodsOf(await node.restart({ worker: false }));
+    const loads = vi.spyOn(cold.store.posts, "byId");
+    const page = await cold.feeds.notifications("ada", { limit: 2 });
+    expect(page).toMatchObject({ items: [{ post: { text } }, { post: { text } }], unread: 100 });
+    const rows = loads.mock.settledResults.flatMap(({ value }) => value);
+    expect(rows.filter(({ json }) => json.includes(text)).length).toBeLessThanOrEqual(3);
   });
 
   it("follows every change of the rules at once, with no worker to record it", async () => {

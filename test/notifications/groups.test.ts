@@ -1,7 +1,8 @@
 import { expect, it } from "vitest";
 import type { Write } from "../../src/model/inputs.js";
 import { describeOn, POSTGRES, SQLITE } from "../support/deployments.js";
-import { lineOf, start } from "./support.js";
+import { waitUntil } from "../support/servers/process.js";
+import { lineOf, start, startEndpoint } from "./support.js";
 
 const many = (count: number, write: (at: number) => Write) =>
   Array.from({ length: count }, (_, at) => write(at));
@@ -75,6 +76,25 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     await feeds.unmute("ada", "troll");
     const unmuted = await feeds.notifications("ada");
     expect([unmuted.items.length, unmuted.unseen, unmuted.unread]).toEqual([5, 5, 5]);
+  });
+
+  it("is silent about what a muted feed carries, but not about the reader's own post there", async () => {
+    const endpoint = await startEndpoint();
+    const { feeds, store, page, lines } = await start(deployment, endpoint.settings);
+    const spoilers = { feeds: ["tag:tea", "tag:spoilers"] };
+    await feeds.mute("ada", "tag:spoilers");
+    const { id } = await feeds.post({ author: "ada", text: "mine", ...spoilers });
+    const mention = await feeds.post({ author: "bob", text: "mention", notify: ["ada"], ...spoilers });
+    await feeds.batch([
+      { op: "post", author: "bob", text: "reply", replyTo: id, ...spoilers },
+      { op: "post", author: "bob", text: "quote", repostOf: mention.id, notify: ["ada"] },
+      { op: "react", post: id, kind: "like", account: "cy" },
+    ]);
+    expect(await page("ada")).toMatchObject({ items: [{ actors: ["cy"] }], unseen: 1, unread: 1 });
+    await waitUntil("the webhooks", async () => (await store.notifications.outbox.depth()) === 0);
+    expect(endpoint.actors()).toEqual(["cy"]);
+    await feeds.unmute("ada", "tag:spoilers");
+    expect(await lines("ada")).toHaveLength(4);
   });
 
   it("counts a large group without those who are muted, blocked or erased, at once", async () => {

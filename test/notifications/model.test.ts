@@ -125,7 +125,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
           });
         },
         (actor) => {
-          const target = actor;
+          const target = random() < 0.25 ? pick(random, TAGS) : actor;
           return toggle(model.muted, target) ? feeds.mute(ME, target) : feeds.unmute(ME, target);
         },
         (actor) => feeds.updateAccount(actor, { private: toggle(model.private, actor) }),

@@ -14,8 +14,7 @@ import {
   type Session,
   type Value,
 } from "./driver.js";
-import { limitOf } from "./notifications/tables.js";
-import { Selector } from "./select.js";
+import { limitOf, Selector } from "./select.js";
 import { ANY_LINK, columnsOf, ERASED_NAMES, LINKS, REACTIONS } from "./tables.js";
 
 /** Hashing more names than this takes longer than asking whether any name was ever erased. */

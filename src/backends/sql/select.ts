@@ -48,6 +48,9 @@ export class Selector {
   }
 }
 
+/** With the limit in sight and no statistics yet, Postgres would sort a whole list and leave its index. */
+export const limitOf = (parameter: string): string => `limit (select cast(${parameter} as integer))`;
+
 /**
  * A condition on `since`, with its order and limit, and its parameters, which are the first three. `within` is a
  * column that comes before `since` in the index to use, with the parameter that it equals. Written as part of the
@@ -62,9 +65,5 @@ export function inRange(
     ? [`${within[0]}, `, `${within[1]}, `, `${within[0]} ${direction}, `]
     : ["", "", ""];
   const range = `(${key}since) > (${value}$1) and (${key}since) <= (${value}$2)`;
-  // With the limit in sight and no statistics yet, Postgres would sort the whole list for each page.
-  return [
-    `${range} order by ${first}since ${direction} limit (select cast($3 as integer))`,
-    [after, upTo, limit],
-  ];
+  return [`${range} order by ${first}since ${direction} ${limitOf("$3")}`, [after, upTo, limit]];
 }

@@ -5,16 +5,17 @@ import {
   type GroupRow,
   isSeen,
   type Member,
+  type RecipientState,
   type SeenMarks,
-  type Standing,
 } from "../../ports/notification-store.js";
 import type { Context } from "../context.js";
 import { withField } from "../page-json.js";
-import { ANY_POST, admit, type Shown } from "../rules/admit.js";
+import { ANY_POST, admit, type Membership, type Shown } from "../rules/admit.js";
 import { Facts } from "../rules/facts.js";
 import { NO_EXTRAS, postJson } from "../rules/present.js";
 import type { Reading } from "../rules/reading.js";
 import type { Viewer } from "../rules/viewer.js";
+import { isMuted } from "../rules/visibility.js";
 
 /** A group under its recipient's rules. It shows if it has any members. */
 export interface Group extends GroupRow {
@@ -33,7 +34,7 @@ export class Groups {
   private constructor(
     private readonly context: Context,
     readonly reading: Reading,
-    { position, seen, version }: Standing,
+    { position, seen, version }: RecipientState,
   ) {
     this.viewer = reading.viewer as Viewer;
     this.position = Math.min(position, reading.position);
@@ -51,8 +52,15 @@ export class Groups {
 
   /** Those of these posts that a notification may tell of. */
   async posts(ids: readonly PostId[]): Promise<Map<PostId, Shown>> {
+    const { reading, viewer } = this;
+    // No mute hides the reader's own post. A bare repost only points at that, so it is muted with its actor alone.
+    const heeded: Membership = (post, facts) =>
+      post.author === viewer.key ||
+      post.thread?.parent.as === "repost" ||
+      !isMuted(reading, viewer, post, facts);
     const posts = new Map<PostId, Shown>();
-    for (const post of await admit(this.reading, ids, ANY_POST)) posts.set(post.id, post);
+    for (const post of await admit(reading, ids, viewer.avoidedCount > 0 ? heeded : ANY_POST))
+      posts.set(post.id, post);
     return posts;
   }
 

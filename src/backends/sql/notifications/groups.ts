@@ -4,7 +4,8 @@ import type { PostId } from "../../../model/post-id.js";
 import { LINK } from "../../../model/relations.js";
 import type { GroupQuery, GroupRow, Member } from "../../../ports/notification-store.js";
 import type { Dialect, Driver, Row } from "../driver.js";
-import { GUARD, limitOf, MEMBER_TEXT, tablesOf, toMember } from "./tables.js";
+import { limitOf } from "../select.js";
+import { GUARD, MEMBER_TEXT, tablesOf, toMember } from "./tables.js";
 
 /**
  * How many of the erasures that await their purge are taken off the count of a larger group, the latest first.

@@ -1,6 +1,7 @@
 import type { Outbox } from "../../../ports/notification-store.js";
 import { type Driver, encodeRows, rowsOf } from "../driver.js";
-import { limitOf, tablesOf } from "./tables.js";
+import { limitOf } from "../select.js";
+import { tablesOf } from "./tables.js";
 
 const SHED_BATCH = 2_000;
 

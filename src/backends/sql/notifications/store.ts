@@ -9,12 +9,13 @@ import {
   type NotificationStore,
 } from "../../../ports/notification-store.js";
 import { type Dialect, type Driver, encodeRows, rowsOf, type Session, type Value } from "../driver.js";
+import { limitOf } from "../select.js";
 import { addMembers } from "./add.js";
 import { readGroups } from "./groups.js";
 import { saveMarks } from "./marks.js";
 import { sqlOutbox } from "./outbox.js";
 import { MemberEditor } from "./remove.js";
-import { GUARD, limitOf, lockLease, MEMBER_TEXT, tablesOf, toMember } from "./tables.js";
+import { GUARD, lockLease, MEMBER_TEXT, tablesOf, toMember } from "./tables.js";
 
 const REMOVALS_PER_BATCH = 1_000;
 

@@ -32,9 +32,6 @@ export const CAUSE = { actor: "bigint", recipient: "bigint", topic: "text" } as 
 export const encodeCauses = (keys: readonly MemberKey[]): string =>
   encodeRows(keys.map(({ actor, recipient, topic }) => [actor, recipient, topic]));
 
-/** With the limit in sight and no statistics yet, Postgres would sort a whole list and leave its index. */
-export const limitOf = (parameter: string): string => `limit (select cast(${parameter} as integer))`;
-
 /** A member as text, so that several fit in one column. */
 export const MEMBER_TEXT = "actor || ' ' || position || ' ' || time_ms || ' ' || coalesce(via, -1)";
 

@@ -2,8 +2,9 @@ import type { NotificationType } from "../../../model/notifications.js";
 import type { PostId } from "../../../model/post-id.js";
 import { isSeen, type MovedMember, NOTIFICATIONS_LEASE } from "../../../ports/notification-store.js";
 import type { Dialect, Row, Session } from "../driver.js";
+import { limitOf } from "../select.js";
 import { addMembers } from "./add.js";
-import { GUARD, limitOf, lockLease, tablesOf } from "./tables.js";
+import { GUARD, lockLease, tablesOf } from "./tables.js";
 
 type Reader = Pick<Session, "query">;
 
