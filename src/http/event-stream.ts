@@ -1,16 +1,14 @@
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import type { FastifyReply } from "fastify";
-import type { Frame, Sink } from "../engine/live/stream.js";
+import { type Frame, type Sink, WAITING_BYTES } from "../engine/live/stream.js";
 import { FanlineError } from "../model/errors.js";
 import { LONGEST_TIMER_MS } from "../model/retry.js";
 import { problemJson } from "./problem.js";
 
 export const EVENT_STREAM_TYPE = "text/event-stream";
 
-/** What may wait in this process for one client, beyond which nothing more is sent to it. */
-const WAITING_BYTES = 256 * 1024;
-/** A client that has not taken that much within this time is dropped. */
+/** A client that has not taken what is waiting for it within this time is dropped. */
 const STALL_MS = 10_000;
 /** For a client to take the last of a stream that has ended. */
 const FAREWELL_MS = 1_000;

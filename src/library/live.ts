@@ -1,25 +1,30 @@
 import type { Engine } from "../engine/engine.js";
-import type { Frame, Sink } from "../engine/live/stream.js";
+import { type Frame, type Sink, WAITING_BYTES } from "../engine/live/stream.js";
 import type { FanlineError } from "../model/errors.js";
 import { type LiveApi, type LiveEvent, type LiveOptions, toLiveEvent } from "../model/live.js";
 
-/** Past this, the stream waits for its consumer, and then catches up from the log. */
-const WAITING_FRAMES = 256;
+/** What a frame holds beside its JSON. */
+const FRAME_BYTES = 200;
+
+const bytesOf = ({ json }: Frame): number => FRAME_BYTES + json.length;
 
 class Mailbox implements Sink {
   start: string | undefined;
   private readonly frames: Frame[] = [];
+  private bytes = 0;
   private ended: { reason?: FanlineError } | undefined;
   private onFrame: (() => void) | undefined;
   private onDrain: (() => void) | undefined;
 
   send(frame: Frame): boolean {
     this.onFrame?.();
-    return this.frames.push(frame) < WAITING_FRAMES;
+    this.frames.push(frame);
+    this.bytes += bytesOf(frame);
+    return this.bytes < WAITING_BYTES;
   }
 
   async drained(): Promise<void> {
-    if (this.frames.length < WAITING_FRAMES || this.ended) return;
+    if (this.bytes < WAITING_BYTES || this.ended) return;
     await new Promise<void>((resolve) => {
       this.onDrain = resolve;
     });
@@ -46,7 +51,9 @@ class Mailbox implements Sink {
       });
     }
     if (this.frames.length === 0 && this.ended?.reason) throw this.ended.reason;
-    return this.frames.shift();
+    const frame = this.frames.shift();
+    if (frame) this.bytes -= bytesOf(frame);
+    return frame;
   }
 }
 

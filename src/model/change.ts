@@ -54,7 +54,15 @@ export type ChangeBody =
   | { kind: "account.updated"; account: AccountKey; privacy?: true }
   | { kind: "account.erased"; account: AccountKey }
   /** One batch of an erasure: the posts whose content or counts it changed, and who lost a relation. */
-  | { kind: "purged"; posts: string[]; readers: AccountKey[] }
+  | {
+      kind: "purged";
+      posts: string[];
+      readers: AccountKey[];
+      /** For live streams: the posts that it deleted, each with its carriers other than the erased account. */
+      buried?: [id: string, carriers: AccountKey[]][];
+      /** Those of the readers that had followed the erased account. */
+      followers?: AccountKey[];
+    }
   /** One chunk of an import: whose relations or privacy changed, and who gained posts, which are left pulled. */
   | {
       kind: "imported";
@@ -142,6 +150,10 @@ export function bytesOf(change: Change): number {
   if ("carriers" in change) bytes += 8 * change.carriers.length;
   if ("readers" in change) bytes += 8 * change.readers.length;
   if ("posts" in change) bytes += 48 * change.posts.length;
+  if (change.kind === "purged") {
+    for (const [, carriers] of change.buried ?? []) bytes += 144 + 8 * carriers.length;
+    bytes += 8 * (change.followers?.length ?? 0);
+  }
   if (change.kind === "imported") bytes += 112 * change.pulled.length + 8 * (change.privacyOf?.length ?? 0);
   return bytes;
 }

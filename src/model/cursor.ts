@@ -12,20 +12,38 @@ export interface Cursor {
   place: bigint;
 }
 
+const PLACE_DIGITS = 16;
+const CURSOR = /^(.[0-9a-f]{16}|n[0-9a-f]{50})$/;
+
+const hex = (value: bigint | number, digits: number): string => value.toString(16).padStart(digits, "0");
+
 function notACursor(): FanlineError {
   return new FanlineError("invalid_cursor", "cursor is not a `next` or `newer` from this kind of page");
 }
 
 /** Fixed in width, so that a cursor that was cut short is noticed. */
 export function encodeCursor(kind: CursorKind, place: bigint | number): string {
-  return PREFIXES[kind] + place.toString(16).padStart(16, "0");
+  return PREFIXES[kind] + hex(place, PLACE_DIGITS);
+}
+
+/**
+ * One change can be many events of a live stream. The cursor of such an event is a `newer` from before the change,
+ * followed by a step, which pages ignore. Steps compare as text in the order of their three parts.
+ */
+export function stepOf(level: number, post: PostId, order: number): string {
+  return hex(level, 2) + hex(post, PLACE_DIGITS) + hex(order, PLACE_DIGITS);
+}
+
+/** Empty if this `newer` cursor has none. */
+export function stepIn(cursor: string): string {
+  return cursor.slice(1 + PLACE_DIGITS);
 }
 
 /** Accepts a `newer` cursor, or the kind of `next` cursor that this list issues. */
 export function decodeCursor(text: string, older: CursorKind): Cursor {
   const kind = text[0] === PREFIXES.newer ? "newer" : older;
-  if (text[0] === PREFIXES[kind] && /^.[0-9a-f]{16}$/.test(text)) {
-    const place = BigInt(`0x${text.slice(1)}`);
+  if (text[0] === PREFIXES[kind] && CURSOR.test(text)) {
+    const place = BigInt(`0x${text.slice(1, 1 + PLACE_DIGITS)}`);
     if (place <= (kind === "olderPosts" ? TOP : Number.MAX_SAFE_INTEGER)) return { kind, place };
   }
   throw notACursor();

@@ -45,7 +45,7 @@ export interface Audience {
 }
 
 /** The author first, and each account once: the author may be among the feeds too. */
-export function carriersOf({ author, feeds }: Audience): AccountKey[] {
+export function carriersOf({ author, feeds }: Pick<Audience, "author" | "feeds">): AccountKey[] {
   return feeds.length === 0 ? [author] : [author, ...feeds.filter((feed) => feed !== author)];
 }
 
@@ -107,6 +107,16 @@ export interface RepostRow {
 /** A quote has a share of its own, under its id. All of one account's bare reposts have one, under its key negated. */
 export function shareOf(id: PostId, author: AccountKey, as: Parent["as"]): bigint {
   return as === "quote" ? id : BigInt(-author);
+}
+
+/** Enough of a repost or a quote to tell whom it reaches. */
+export interface RepostEntry extends Pick<Audience, "author" | "feeds"> {
+  id: PostId;
+  parent: PostId;
+  /** Its `thread.order`, which is higher for each later one, whatever their ids. */
+  order: number;
+  /** Whether it has live reposts of its own. */
+  reposted: boolean;
 }
 
 export interface LinkRow {

@@ -6,7 +6,16 @@ import type { LinkKind } from "../model/relations.js";
 import type { Backlog, Leases } from "./coordination.js";
 import type { Monitoring } from "./monitoring.js";
 import type { MovedMember, NotificationStore } from "./notification-store.js";
-import type { AccountRow, ErasureRow, LinkRow, PostRow, ReactionRow, StoredPost, TallyRow } from "./rows.js";
+import type {
+  AccountRow,
+  ErasureRow,
+  LinkRow,
+  PostRow,
+  ReactionRow,
+  RepostEntry,
+  StoredPost,
+  TallyRow,
+} from "./rows.js";
 import type { Head, WriteTransaction } from "./write-transaction.js";
 
 /** A place in the log. The stamp tells one history from another that reached the same position. */
@@ -33,8 +42,8 @@ export interface ChangeLog {
   choices(): Promise<Pick<Head, "threshold" | "defaultPrivate">>;
   /** The next commits, in order. Undefined if the mark is not in the log: trimmed, or of a history now lost. */
   after(mark: LogMark, limit: number): Promise<Commit[] | undefined>;
-  /** The commits that hold changes past a position, as far as they are still kept. */
-  since(position: number, limit: number): Promise<LogStretch>;
+  /** The commits that hold changes past a position, as far as they are still kept. None begins past `upTo`. */
+  since(position: number, limit: number, upTo?: number): Promise<LogStretch>;
   /**
    * Removes some of the commits older than `beforeMs`, never the last. One dated after `latestMs` was made under a
    * wrong clock, and goes with the next that was not. Resolves to whether there may be more.
@@ -83,8 +92,10 @@ export interface PostReader {
   heads(after: AccountKey, limit: number): Promise<[AccountKey, PostId | null][]>;
   /** The earliest live posts to reach these sources in a range of positions. One may come once per source. */
   arrivals(sources: Uint32Array, after: number, upTo: number, limit: number): Promise<Arrival[]>;
-  /** Up to `limit` of the live posts that directly repost or quote these. */
-  reposts(parents: readonly PostId[], limit: number): Promise<PostId[]>;
+  /** Those of these posts that a live post directly reposts or quotes. */
+  reposted(ids: readonly PostId[]): Promise<PostId[]>;
+  /** The first live posts that directly repost or quote these, by parent and then by order, of those past an order. */
+  reposts(parents: readonly PostId[], after: number, limit: number): Promise<RepostEntry[]>;
   /** Some of the posts that are gone, and have reposts which are still counted. */
   stranding(limit: number): Promise<PostId[]>;
   /** The same two as `newest` and `arrivals`, for the direct replies to a post. */

@@ -32,8 +32,8 @@ export function logContract(stores: Stores): void {
   it("finds the commits that hold changes past a position", async () => {
     const { store } = stores;
     for (const _ of range(3)) await commit(store, { bodies: [note("a"), note("b")] });
-    const since = async (position: number, limit: number) =>
-      (await store.log.since(position, limit)).commits.map(({ changes }) =>
+    const since = async (position: number, limit: number, upTo?: number) =>
+      (await store.log.since(position, limit, upTo)).commits.map(({ changes }) =>
         changes.map((change) => change.position),
       );
     expect(await since(2, 10)).toEqual([
@@ -42,6 +42,8 @@ export function logContract(stores: Stores): void {
     ]);
     expect(await since(3, 1)).toEqual([[3, 4]]);
     expect(await since(6, 10)).toEqual([]);
+    for (const upTo of [3, 4]) expect(await since(2, 10, upTo)).toEqual([[3, 4]]);
+    expect(await since(4, 10, 9)).toEqual([[5, 6]]);
   });
 
   it("says that changes were lost only to a reader that is behind one that was trimmed", async () => {

@@ -58,10 +58,18 @@ export function threadContract(stores: Stores): void {
   it("finds the live reposts and quotes of some posts", async () => {
     await seedThreads();
     const { posts } = stores.other;
-    expectSameRows(await posts.reposts([idAt(1)], 10), [7, 8].map(idAt));
-    expectSameRows(await posts.reposts([1, 2, 3].map(idAt), 10), [7, 8, 11].map(idAt));
-    expect(await posts.reposts([1, 2].map(idAt), 2)).toHaveLength(2);
-    expect(await posts.reposts([], 10)).toEqual([]);
+    const requote = post(0, 4, { feeds: [2, 3], ...under(post(8, 3), "quote", 12) });
+    await commit(stores.store, { posts: added([requote]) });
+    const ids = async (parents: number[], after: number, limit: number) =>
+      (await posts.reposts(parents.map(idAt), after, limit)).map(({ id }) => id);
+    expect(await ids([8, 3, 2, 1], 0, 10)).toEqual([7, 8, 11, 0].map(idAt));
+    expect(await ids([1, 2], 0, 2)).toEqual([7, 8].map(idAt));
+    expect(await ids([], 0, 10)).toEqual([]);
+    expect(await posts.reposts([1, 8].map(idAt), 7, 10)).toEqual([
+      { id: idAt(8), parent: idAt(1), order: 8, author: 3, feeds: [], reposted: true },
+      { id: idAt(0), parent: idAt(8), order: 12, author: 4, feeds: [2, 3], reposted: false },
+    ]);
+    expectSameRows(await posts.reposted([1, 2, 3, 7, 8, 99].map(idAt)), [1, 2, 8].map(idAt));
   });
 
   it("lists reactions by post, kind and account, without those that were undone", async () => {

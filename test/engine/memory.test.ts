@@ -160,6 +160,7 @@ describe("a cache that has been offered more than its budget", () => {
       const [start] = (await store.log.since(-1, 1)).commits;
       const history = new History(store.log, start, BUDGET);
       for (let upTo = 1_000; upTo <= 40_000; upTo += 1_000) await history.extend(upTo);
+      for (let position = 0; position < history.position; position += 500) await history.after(position);
       return history;
     },
     "tokens that were cut from long headers"() {

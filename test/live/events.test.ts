@@ -142,10 +142,10 @@ describe.each(["feeds", "client"] as const)("live() of %s", (surface) => {
     await feeds.batch([{ op: "deletePost", post: original.id }, post("bob", "next")]);
     const expected = [`delete ${repost.id}`, `delete ${requote.id}`, "post next"];
     expect(await alice.until("post next")).toEqual(expected);
-    // Cut off between the two deletes, it gets both again; after them, neither.
+    // Cut off between the two deletes, it gets only the second; after them, neither.
     const resume = async (at: number) =>
       (await watch(api, "alice", { cursor: alice.events[at]?.cursor })).until("post next");
-    expect([await resume(1), await resume(2)]).toEqual([expected, ["post next"]]);
+    expect([await resume(1), await resume(2)]).toEqual([expected.slice(1), ["post next"]]);
   });
 
   it("filters as a page does", async () => {

@@ -2,10 +2,13 @@ import { rmSync } from "node:fs";
 import { onTestFinished } from "vitest";
 import { loadCredentials } from "../../src/auth/credentials.js";
 import { createClient } from "../../src/client/index.js";
+import type { Engine } from "../../src/engine/engine.js";
+import type { Frame, Sink } from "../../src/engine/live/stream.js";
 import { createServer } from "../../src/http/server.js";
 import { coreMethods } from "../../src/library/core.js";
 import { liveMethods } from "../../src/library/live.js";
 import { openEngine } from "../../src/library/open-engine.js";
+import type { Write } from "../../src/model/inputs.js";
 import type { LiveApi, LiveEvent, LiveOptions } from "../../src/model/live.js";
 import { SILENT } from "../../src/ports/logger.js";
 import type { SettingOptions } from "../../src/settings/definitions.js";
@@ -38,6 +41,38 @@ export async function startServer(options: SettingOptions, port = 0) {
   onTestFinished(stop);
   const feeds = { ...coreMethods(engine, settings), ...liveMethods(engine) };
   return { engine, app, url, adminKey, feeds, client: createClient({ url, token: adminKey }), stop };
+}
+
+/** Makes many writes, past the oracle, and gives the ids of the posts among them. */
+export async function writeMany(
+  engine: Engine,
+  count: number,
+  write: (at: number) => Write,
+): Promise<string[]> {
+  const ids: string[] = [];
+  for (let start = 0; start < count; start += 1_000) {
+    const batch = Array.from({ length: Math.min(1_000, count - start) }, (_, at) => write(start + at));
+    for (const { json } of await engine.writes.batch(batch)) if (json) ids.push(JSON.parse(json).id);
+  }
+  return ids;
+}
+
+/** A stream straight from the engine, whose sink takes everything unless `more` says otherwise. */
+export async function openStream(engine: Engine, account: string, cursor?: string, more: Partial<Sink> = {}) {
+  const frames: Frame[] = [];
+  const sink = {
+    send: (frame: Frame) => frames.push(frame) > 0,
+    drained: async () => {},
+    beat() {},
+    end() {},
+  };
+  const close = await engine.streams.open(account, { cursor }, { ...sink, ...more });
+  onTestFinished(close);
+  return { frames, close };
+}
+
+export async function presentCursor(engine: Engine): Promise<string> {
+  return JSON.parse(String(await engine.reads.timeline("nobody"))).newer;
 }
 
 function describe(event: LiveEvent): string {

@@ -111,12 +111,14 @@ export function changeLog(driver: Driver): ChangeLog {
       return rows[0]?.[1] === mark.stamp ? rows.slice(1).map(toCommit) : undefined;
     },
 
-    async since(position, limit) {
+    async since(position, limit, upTo = Number.MAX_SAFE_INTEGER) {
       // One statement, so that a trim cannot fall between the two answers. The last commit is never trimmed.
       const rows = await driver.query<[...LogRow, trimmed: bigint]>(
         `select position, ${stampOf(dialect)}, time_ms, changes, (select trimmed from ${head})
-         from ${log} where position > $1 order by position limit $2`,
-        [position, limit],
+         from ${log} where position > $1
+           and position <= coalesce((select min(position) from ${log} where position >= $3), $3)
+         order by position limit $2`,
+        [position, limit, upTo],
       );
       const trimmed = Number(rows[0]?.[4] ?? 0);
       return { commits: rows.map(toCommit), lost: trimmed > Math.max(0, position) };

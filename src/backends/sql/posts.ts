@@ -1,7 +1,7 @@
 import type { SortedIds } from "../../model/id-window.js";
 import { BOTTOM, type PostId } from "../../model/post-id.js";
 import type { Arrival, PostReader } from "../../ports/store.js";
-import type { Driver, Value } from "./driver.js";
+import { type Driver, encodeRows, rowsOf, type Value } from "./driver.js";
 import { postRowColumns, toPostRow } from "./tables.js";
 
 export function postReader(driver: Driver): PostReader {
@@ -12,6 +12,9 @@ export function postReader(driver: Driver): PostReader {
   const body = "case when octet_length(body) > $2 then cast(octet_length(body) as text) else body end";
   const byId = `select ${postRowColumns(body)} ${listed}`;
   const replies = `from ${posts} where reply_to = $1`;
+  // Unlike `exists`, this is one probe of the index for each post, whatever the planner believes.
+  const firstRepost = `(select 1 from ${posts} as repost where repost.repost_of between post.id and post.id
+    order by repost.repost_of limit 1)`;
 
   async function newest(sql: string, of: Value, below: PostId, limit: number): Promise<SortedIds> {
     const rows = await driver.query<[PostId]>(sql, [of, below, limit]);
@@ -41,12 +44,25 @@ export function postReader(driver: Driver): PostReader {
       return (await driver.query<[PostId]>(sql, [author, alias]))[0]?.[0];
     },
 
-    async reposts(parents, limit) {
+    async reposted(ids) {
+      const sql = `select id from ${rowsOf(dialect, "$1", { id: "bigint" })} as post where ${firstRepost} is not null`;
+      return (await driver.query<[PostId]>(sql, [encodeRows(ids.map((id) => [id]))])).flat();
+    },
+
+    async reposts(parents, after, limit) {
       // With no statistics yet, the order and the hidden limit keep Postgres from scanning all posts.
-      const sql = `select id from ${posts}
-        where ${dialect.inList("repost_of", "$1", "bigint")} and repost_of is not null
-        order by repost_of limit (select cast($2 as integer))`;
-      return (await driver.query<[PostId]>(sql, [dialect.list(parents), limit])).flat();
+      const sql = `select id, repost_of, thread_order, author, feeds, ${firstRepost} from ${posts} as post
+        where ${dialect.inList("repost_of", "$1", "bigint")} and repost_of is not null and thread_order > $2
+        order by repost_of, thread_order limit (select cast($3 as integer))`;
+      const rows = await driver.query(sql, [dialect.list(parents), after, limit]);
+      return rows.map(([id, parent, order, author, feeds, first]) => ({
+        id: id as PostId,
+        parent: parent as PostId,
+        order: Number(order),
+        author: Number(author),
+        feeds: feeds ? JSON.parse(feeds as string) : [],
+        reposted: first !== null,
+      }));
     },
 
     async stranding(limit) {

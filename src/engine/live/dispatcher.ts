@@ -1,148 +1,128 @@
-import { setImmediate } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import type { AccountKey } from "../../model/change.js";
-import { isOutage } from "../../model/errors.js";
-import { BLOCKED, MUTED } from "../../model/relations.js";
+import { BLOCKED, includes, MUTED, rankOf } from "../../model/relations.js";
 import type { Context } from "../context.js";
-import { OutlivedTokens } from "../erasure/outlived-tokens.js";
 import type { LogFollower } from "../log/log-follower.js";
-import { isPostChange, type LiveChange, type PostChange } from "./history.js";
+import { isPostChange, type LiveChange } from "./changes.js";
+import { Newcomers } from "./newcomers.js";
+import type { Pace } from "./pace.js";
 import { PostEvents } from "./post-events.js";
 import type { Reposts } from "./reposts.js";
-import { Roster } from "./roster.js";
-import { frameAt, type Stream } from "./stream.js";
+import type { Roster } from "./roster.js";
+import { frameAt, type Stream, through } from "./stream.js";
 
-/** Changes whose posts are loaded together. */
-const CHANGES_PER_BATCH = 1_000;
-/** After so many sends, requests get a turn. */
-const SENDS_PER_TURN = 2_000;
+/** Copying so many is a unit of a stream's allowance. */
+const RELATIONS_PER_UNIT = 4_096;
 
-function accountsIn(change: LiveChange): readonly AccountKey[] {
-  if ("reader" in change) return [change.reader, change.source];
-  if (change.kind === "post.created") return change.sources.map(({ key }) => key);
-  return change.kind === "imported" ? change.readers : [];
+function toggled(relations: Uint32Array, relation: number, holds: boolean): Uint32Array {
+  const at = rankOf(relations, relation);
+  const changed = new Uint32Array(relations.length + (holds ? 1 : -1));
+  changed.set(relations.subarray(0, at));
+  if (holds) changed[at] = relation;
+  changed.set(relations.subarray(holds ? at : at + 1), holds ? at + 1 : at);
+  return changed;
 }
 
 /**
  * Plays changes, in order, to a roster of streams: all those that are up to date, or one that is catching up. Each
  * stream skips what it has had, so after a failure the same changes can be played again. A stream that cannot go on
- * from the log alone is detached, with its position where it has to resume.
+ * from the log alone is detached, with its position where it has to resume. Work stops when the roster is empty.
  */
-export class Dispatcher {
-  readonly roster = new Roster();
+export class Dispatcher<Streams extends Roster = Roster> {
+  private readonly events: PostEvents;
+  private readonly newcomers: Newcomers;
 
   constructor(
-    private readonly context: Context,
+    { store }: Context,
     private readonly log: LogFollower,
-    private readonly reposts: Reposts,
-    private readonly onDetach?: (stream: Stream) => void,
-  ) {}
+    reposts: Reposts,
+    readonly roster: Streams,
+  ) {
+    this.events = new PostEvents(log, roster, reposts);
+    this.newcomers = new Newcomers(store, roster);
+  }
 
   /** The view must have reached these changes. */
-  async play(changes: readonly LiveChange[]): Promise<void> {
-    const detach = this.detach.bind(this);
-    let sends = 0;
-    for (let start = 0; start < changes.length && !this.roster.empty; start += CHANGES_PER_BATCH) {
-      const batch = changes.slice(start, start + CHANGES_PER_BATCH);
-      await this.identify(batch);
-      const events = await PostEvents.prepare(
-        this.log,
-        this.roster,
-        this.reposts,
-        batch.filter(isPostChange),
-      );
-      for (const change of batch) {
-        if (!isPostChange(change)) this.applyRules(change);
-        else if (events.affected(change).length > 0) sends += await events.announce(change, detach);
-        if (sends < SENDS_PER_TURN) continue;
-        sends = 0;
-        await setImmediate();
-      }
+  async play(changes: readonly LiveChange[], pace: Pace): Promise<void> {
+    const { events, roster } = this;
+    await this.newcomers.identify(changes);
+    for (let at = 0, prepared = 0; at < changes.length && !roster.empty; at++) {
+      if (at === prepared) prepared = await events.prepare(changes, at);
+      const change = changes[at] as LiveChange;
+      this.applyRules(change);
+      if (isPostChange(change) && events.concern(change)) await events.announce(change, pace);
+      const breath = pace.breathe();
+      if (breath) await breath;
     }
   }
 
-  detach(stream: Stream, position: number): void {
-    if (!this.roster.remove(stream)) return;
-    stream.position = Math.max(stream.position, position);
-    this.onDetach?.(stream);
-  }
-
-  /** The log names no names, so while a stream waits for its account's first use, they are looked up. */
-  private async identify(changes: readonly LiveChange[]): Promise<void> {
-    const { roster } = this;
-    if (roster.byName.empty) return;
-    const keys = [...new Set(changes.flatMap(accountsIn))];
-    const { accounts, erasures } = this.context.store;
-    const erased = new Set(
-      changes.flatMap((change) => (change.kind === "account.erased" ? change.account : [])),
-    );
-    for (const { name, account, position } of await erasures.byAccount([...erased])) {
-      for (const stream of roster.byName.get(name))
-        if (position > stream.rulesAt) roster.identify(stream, account);
-    }
-    for (const { name, key } of keys.length > 0 ? await accounts.byKey(keys) : []) {
-      await this.detachOutlived(name);
-      for (const stream of roster.byName.get(name)) roster.identify(stream, key);
-    }
-  }
-
-  /** An unused name can be erased with no word in the log. Reading its rules again is what ends such a stream. */
-  private async detachOutlived(name: string): Promise<void> {
-    const tokens = new OutlivedTokens(this.context.store.erasures, this.log);
-    for (const stream of [...this.roster.byName.get(name)]) {
-      try {
-        if (stream.actor) await tokens.check(stream.actor);
-      } catch (error) {
-        if (isOutage(error)) throw error;
-        this.detach(stream, stream.position);
-      }
-    }
-  }
-
-  private applyRules(change: Exclude<LiveChange, PostChange>): void {
-    const { roster } = this;
-    const each = (reader: AccountKey, apply: (stream: Stream) => void): void => {
-      for (const stream of roster.byReader.get(reader)) {
-        if (stream.rulesAt >= change.position) continue;
-        stream.rulesAt = change.position;
-        stream.position = Math.max(stream.position, change.position);
-        apply(stream);
-      }
-    };
-    const relate = (reader: AccountKey, relation: number, holds: boolean): void =>
-      each(reader, (stream) => roster.relate(stream, relation, holds));
-    const reload = (reader: AccountKey): void =>
-      each(reader, (stream) => this.detach(stream, change.position));
-
+  private applyRules(change: LiveChange): void {
+    const { position } = change;
     switch (change.kind) {
       case "follow.created":
       case "follow.deleted":
-        relate(change.reader, change.source, change.kind === "follow.created");
+        this.relate(change.reader, position, change.source, change.kind === "follow.created");
         break;
       case "mute.created":
       case "mute.deleted":
-        relate(change.reader, change.source + MUTED, change.kind === "mute.created");
+        this.relate(change.reader, position, change.source + MUTED, change.kind === "mute.created");
         break;
       case "block.created":
-        relate(change.reader, change.source + BLOCKED, true);
-        relate(change.source, change.reader + BLOCKED, true);
+        this.relate(change.reader, position, change.source + BLOCKED, true);
+        this.relate(change.source, position, change.reader + BLOCKED, true);
         break;
       // The other one's block may remain, which only the store knows.
       case "block.deleted":
-        reload(change.reader);
-        reload(change.source);
+        this.reload(change.reader, position);
+        this.reload(change.source, position);
         break;
       case "imported":
-        for (const reader of change.readers) reload(reader);
+        for (const reader of change.readers) this.reload(reader, position);
         break;
+      // Its followers may be showing any number of its posts. Others are told of each as it is purged.
       case "account.erased":
-        // Its posts are not named one by one, so those who may be showing them load the timeline again.
-        for (const stream of roster.bySource.get(change.account)) {
-          if (stream.key === change.account || stream.position >= change.position) continue;
-          stream.position = change.position;
-          stream.sink.send(frameAt(change.position, "reset", "{}"));
-        }
-        reload(change.account);
+        this.reload(change.account, position);
+        for (const stream of this.roster.following([change.account]))
+          if (stream.key !== change.account) this.reset(stream, position);
+        break;
+      // Rules that were read after this purge no longer said, at the erasure, that the reader had been a follower.
+      case "purged":
+        for (const follower of change.followers ?? [])
+          for (const stream of this.roster.byReader.get(follower))
+            if (stream.rulesAt >= position) this.reset(stream, position);
         break;
     }
+  }
+
+  /** The reader's streams whose rules lack the change at this position. */
+  private outdated(reader: AccountKey, position: number): Stream[] {
+    return [...this.roster.byReader.get(reader)].filter(({ rulesAt }) => rulesAt < position);
+  }
+
+  private relate(reader: AccountKey, position: number, relation: number, holds: boolean): void {
+    // A reader's streams share one copy.
+    let [before, after]: (Uint32Array | undefined)[] = [];
+    for (const stream of this.outdated(reader, position)) {
+      const { relations } = stream;
+      stream.rulesAt = position;
+      stream.advance(through(position));
+      if (includes(relations, relation) === holds) continue;
+      if (!after || !isDeepStrictEqual(relations, before))
+        [before, after] = [relations, toggled(relations, relation, holds)];
+      this.roster.relate(stream, after, relation);
+      this.roster.charge(stream, relations.length / RELATIONS_PER_UNIT, position);
+    }
+  }
+
+  private reload(reader: AccountKey, position: number): void {
+    for (const stream of this.outdated(reader, position)) this.roster.detach(stream, position);
+  }
+
+  /** The page that the client then loads shows every erasure that the view has, so those need no other reset. */
+  private reset(stream: Stream, position: number): void {
+    if (stream.position >= position || stream.resetAt >= position) return;
+    stream.advance(through(position));
+    stream.resetAt = this.log.view.position;
+    if (!stream.sink.send(frameAt(stream, "reset", "{}"))) this.roster.detach(stream, position);
   }
 }

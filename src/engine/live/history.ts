@@ -1,27 +1,28 @@
 import { isDeepStrictEqual } from "node:util";
-import { bytesOf, type Change, isJob, type Job } from "../../model/change.js";
+import { LRUCache } from "lru-cache";
+import { bytesOf } from "../../model/change.js";
 import type { ChangeLog, Commit, LogMark } from "../../ports/store.js";
+import { type LiveChange, liveChanges } from "./changes.js";
+import { firstWhere } from "./search.js";
 
 /** How far back a stream can resume, in log positions. */
 export const REPLAYED_CHANGES = 100_000;
 
 const COMMITS_PER_QUERY = 512;
+/** A stream that is catching up is handed at most so many changes at a time. */
+const PART_SIZE = 512;
+const PART_BYTES = 200;
 
-/** A change that can matter to a stream. A purge cannot: all that it removes was hidden already. */
-export type LiveChange = Exclude<Job, { kind: "purged" }> | PostChange;
-
-export type PostChange = Change<"post.created" | "post.edited" | "post.deleted">;
-
-export function isPostChange(change: Change): change is PostChange {
-  return change.kind.startsWith("post.");
+/** All the changes from some position up to another. */
+interface Part {
+  changes: LiveChange[];
+  upTo: number;
 }
 
-function liveChanges(commits: readonly Commit[]): LiveChange[] {
-  return commits
-    .flatMap(({ changes }) => changes)
-    .filter(
-      (change): change is LiveChange => isPostChange(change) || (isJob(change) && change.kind !== "purged"),
-    );
+function partAfter(position: number, { changes, upTo }: Part): Part {
+  const start = firstWhere(changes.length, (at) => (changes[at] as LiveChange).position > position);
+  const next = changes[start + PART_SIZE];
+  return { changes: changes.slice(start, start + PART_SIZE), upTo: next ? next.position - 1 : upTo };
 }
 
 function bytesIn(changes: readonly LiveChange[]): number {
@@ -39,15 +40,20 @@ export class History {
   private bytes = 0;
   private last: Commit | undefined;
   private anchoring: Promise<Commit | undefined> | undefined;
-  private deepening: Promise<boolean> | undefined;
+  /** What streams have read from below the floor, under the position that each part comes after. */
+  private readonly older: LRUCache<number, Part>;
 
   constructor(
     private readonly log: ChangeLog,
     private mark: LogMark,
-    /** A stream that resumes from further back than this holds has the rest read from the store. */
+    /** Half is for the latest changes, and half for older ones that are asked for. */
     private readonly budgetBytes: number,
   ) {
     this.floor = mark.position;
+    this.older = new LRUCache({
+      maxSize: Math.ceil(budgetBytes / 2),
+      sizeCalculation: ({ changes }) => PART_BYTES + bytesIn(changes),
+    });
   }
 
   get position(): number {
@@ -78,17 +84,24 @@ export class History {
     return added;
   }
 
-  /** The changes after a position, and the position that they reach. Undefined if some have been trimmed. */
-  async after(position: number): Promise<{ changes: LiveChange[]; upTo: number } | undefined> {
-    while (position < this.floor) {
-      const own = !this.deepening;
-      this.deepening ??= this.deepen(position).finally(() => {
-        this.deepening = undefined;
-      });
-      if (!(await this.deepening) && own) return undefined;
-    }
-    const start = this.changes.findLastIndex((change) => change.position <= position) + 1;
-    return { changes: this.changes.slice(start), upTo: this.position };
+  /** The next few changes after a position that is below the mark. Undefined if some have been trimmed. */
+  async after(position: number): Promise<Part | undefined> {
+    if (position >= this.floor) return partAfter(position, { changes: this.changes, upTo: this.position });
+    // Parts begin at round positions, so that streams share them. The log may have been trimmed inside one.
+    const start = position - (position % PART_SIZE);
+    const known = this.older.get(start);
+    const part =
+      known && known.upTo > position ? known : ((await this.read(start)) ?? (await this.read(position)));
+    return part && partAfter(position, part);
+  }
+
+  private async read(after: number): Promise<Part | undefined> {
+    const upTo = Math.min(after + PART_SIZE, this.position);
+    const { commits, lost } = await this.log.since(after, PART_SIZE, upTo);
+    if (lost || commits.length === 0) return undefined;
+    const changes = liveChanges(commits).filter(({ position }) => position > after && position <= upTo);
+    this.older.set(after, { changes, upTo });
+    return { changes, upTo };
   }
 
   private async commitAtMark(): Promise<Commit | undefined> {
@@ -105,23 +118,8 @@ export class History {
     return this.log.after(this.mark, COMMITS_PER_QUERY);
   }
 
-  private async deepen(floor: number): Promise<boolean> {
-    const older: LiveChange[][] = [];
-    for (let at = floor; at < this.floor; ) {
-      const { commits, lost } = await this.log.since(at, COMMITS_PER_QUERY);
-      const last = commits.at(-1);
-      if (lost || !last) return false;
-      older.push(liveChanges(commits).filter(({ position }) => position > floor && position <= this.floor));
-      at = last.position;
-    }
-    this.changes = older.flat().concat(this.changes);
-    this.bytes = bytesIn(this.changes);
-    this.floor = floor;
-    return true;
-  }
-
   private trim(): void {
-    if (this.bytes <= this.budgetBytes || this.deepening) return;
+    if (this.bytes <= this.budgetBytes / 2) return;
     const dropped = this.changes.splice(0, Math.ceil(this.changes.length / 2));
     this.bytes -= bytesIn(dropped);
     this.floor = (dropped.at(-1) as LiveChange).position;

@@ -1,136 +1,133 @@
 import type { AccountKey } from "../../model/change.js";
+import { stepOf } from "../../model/cursor.js";
 import type { PostId } from "../../model/post-id.js";
-import { carriersOf, type PostRow } from "../../ports/rows.js";
 import type { LogFollower } from "../log/log-follower.js";
-import type { View } from "../log/view.js";
-import type { Shown } from "../rules/admit.js";
-import { Facts } from "../rules/facts.js";
-import { NO_EXTRAS, postJson } from "../rules/present.js";
-import { Reading } from "../rules/reading.js";
-import { Viewer } from "../rules/viewer.js";
-import { whyBarred, whyHidden, whyLeftOut } from "../rules/visibility.js";
-import { passesFilters } from "../timeline/post-query.js";
-import type { PostChange } from "./history.js";
-import type { Repost, Reposts } from "./reposts.js";
+import { isPostChange, type LiveChange, type PostChange, subjectsOf } from "./changes.js";
+import type { Pace } from "./pace.js";
+import type { RepostPage, Reposts } from "./reposts.js";
 import type { Roster } from "./roster.js";
-import { type Frame, frameAt, type Stream } from "./stream.js";
+import { firstWhere } from "./search.js";
+import { through } from "./stream.js";
+import { type Notice, Teller } from "./teller.js";
 
-const TYPES = { "post.created": "post", "post.edited": "edit", "post.deleted": "delete" } as const;
+/** Loaded together, before their sizes are known. */
+const POSTS_PER_LOAD = 32;
+/** Asked together whether they have reposts. */
+const POSTS_PER_SURVEY = 512;
+/** A change's own posts come after every level of their reposts. */
+const OWN_LEVEL = 0xff;
+/** Searching a stream's relations for so many carriers is a unit of its allowance. */
+const SEARCHES_PER_UNIT = 4;
 
-function sourcesOf(change: PostChange): AccountKey[] {
-  return change.kind === "post.created" ? change.sources.map(({ key }) => key) : change.carriers;
-}
-
-/** What a change does to one post: its own, or a repost of that. */
-interface Notice {
-  /** Where a stream gets several for one change, all but the last resume from before the change. */
-  frame(last: boolean): Frame;
-}
-
-/** Turns changes to posts into events, each serialized once, for those streams that the rules allow. */
+/**
+ * Finds the posts that a change bears on, as far as any stream follows an account that carries them, and has them
+ * told a few at a time. So however many there are, little is held, and the work ends when the streams have left.
+ */
 export class PostEvents {
-  private constructor(
+  private readonly teller: Teller;
+
+  constructor(
     private readonly log: LogFollower,
-    private readonly view: View,
     private readonly roster: Roster,
-    private readonly reposts: Map<PostChange, Repost[]>,
-  ) {}
-
-  /** Loads in one batch the posts that these changes will need. */
-  static async prepare(
-    log: LogFollower,
-    roster: Roster,
-    reposts: Reposts,
-    changes: PostChange[],
-  ): Promise<PostEvents> {
-    const { view } = log;
-    const events = new PostEvents(log, view, roster, await reposts.of(changes));
-    const ids = changes.flatMap((change) => events.affected(change));
-    await Facts.gather((facts) => ids.map((id) => facts.get(view.rows.posts, id)));
-    return events;
+    private readonly reposts: Reposts,
+  ) {
+    this.teller = new Teller(log, roster);
   }
 
-  /** The change's own post and its reposts, as far as any stream follows an account that carries them. */
-  affected(change: PostChange): PostId[] {
-    const followed = (source: AccountKey): boolean => this.roster.bySource.get(source).size > 0;
-    const ids =
-      this.reposts.get(change)?.flatMap(({ id, carriers }) => (carriers.some(followed) ? id : [])) ?? [];
-    if (sourcesOf(change).some(followed)) ids.push(BigInt(change.id));
-    return ids;
+  /** Loads what the next few of these changes will need, and gives the index of the first that is not among them. */
+  async prepare(changes: readonly LiveChange[], start: number): Promise<number> {
+    const [ahead, notices]: [PostChange[], Notice[]] = [[], []];
+    let [end, posts] = [start, 0];
+    while (end < changes.length && posts < POSTS_PER_SURVEY && notices.length < POSTS_PER_LOAD) {
+      const change = changes[end++] as LiveChange;
+      if (!isPostChange(change)) continue;
+      ahead.push(change);
+      posts += change.kind === "purged" ? subjectsOf(change).length : 1;
+      notices.push(...this.ownNotices(change));
+    }
+    await Promise.all([this.reposts.survey(ahead), this.teller.preload(notices.slice(0, POSTS_PER_LOAD))]);
+    return end;
   }
 
-  /** Gives the number of streams that it reached. */
-  async announce(change: PostChange, detach: (stream: Stream, position: number) => void): Promise<number> {
+  /** Whether a change that was prepared may reach any stream. */
+  concern(change: PostChange): boolean {
+    return this.reposts.any(change) || this.ownNotices(change).length > 0;
+  }
+
+  async announce(change: PostChange, pace: Pace): Promise<void> {
+    const { roster } = this;
+    if (this.reposts.any(change) && !(await this.isOvertaken(change))) {
+      for await (const [page, level] of this.reposts.of(change)) {
+        for (const stream of roster.searched)
+          roster.charge(stream, page.carriers.length / SEARCHES_PER_UNIT, change.position);
+        await this.tellAll(change, this.repostNotices(change, page, level), pace);
+        await pace.breathe();
+        if (roster.empty) return;
+      }
+    }
+    await this.tellAll(change, this.ownNotices(change), pace);
+  }
+
+  private ownNotices(change: PostChange): Notice[] {
+    const notices: Notice[] = [];
+    const subjects = subjectsOf(change);
+    for (const [at, [id, carriers]] of subjects.entries()) {
+      if (!carriers.some((carrier) => this.roster.follows(carrier))) continue;
+      const progress =
+        at === subjects.length - 1
+          ? through(change.position)
+          : { position: change.position - 1, step: stepOf(OWN_LEVEL, 0n, at) };
+      notices.push({ change, id: BigInt(id), indirect: false, ...progress });
+    }
+    return notices;
+  }
+
+  /** Lazy, as the streams that would have wanted the later ones may have left by then. */
+  private *repostNotices(change: PostChange, page: RepostPage, level: number): Generator<Notice> {
     const { position } = change;
-    const { due, latest, takenAsPublic } = await Facts.gather((facts) => this.decide(change, facts));
-    const view = latest > this.log.view.position ? await this.log.catchUp() : this.log.view;
-    for (const [stream, notices] of due) {
-      if (stream.closed || !this.roster.has(stream) || stream.position >= position) continue;
-      // As in `Reading.confirm`: words that were written after a block must not be shown under the rules before it.
-      const rulesAt = Math.max(position, stream.rulesAt);
-      if (
-        latest > rulesAt &&
-        (view.loadedAt > rulesAt || view.rulesChanged(stream.key, rulesAt, takenAsPublic))
-      ) {
-        detach(stream, position - 1);
-        continue;
-      }
-      stream.position = position;
-      let room = true;
-      for (const notice of notices) room = stream.sink.send(notice.frame(notice === notices.at(-1)));
-      if (!room) detach(stream, position);
+    const had = this.roster.stepIn(position);
+    const start = had ? firstWhere(page.ids.length, (at) => page.stepAt(at, level) > had) : 0;
+    for (let at = this.nextFollowed(page, start), last: PostId | undefined; at < page.ids.length; ) {
+      const id = page.ids[at] as PostId;
+      if (id !== last && page.isBefore(at, position))
+        yield { change, id, indirect: true, position: position - 1, step: page.stepAt(at, level) };
+      last = id;
+      at = this.nextFollowed(page, at + 1);
     }
-    return due.size;
   }
 
-  private decide(
-    change: PostChange,
-    facts: Facts,
-  ): { due: Map<Stream, Notice[]> } & Pick<Facts, "latest" | "takenAsPublic"> {
-    const due = new Map<Stream, Notice[]>();
-    const subject = facts.get(this.view.rows.posts, BigInt(change.id));
-    // The log holds no content, so of several edits only the last can be told.
-    if (!subject || (change.kind === "post.edited" && subject.changed > change.position))
-      return { due, latest: 0, takenAsPublic: [] };
-    for (const id of this.affected(change)) {
-      const post = facts.get(this.view.rows.posts, id);
-      if (!post) continue;
-      let notice: Notice | undefined;
-      for (const source of carriersOf(post)) {
-        for (const stream of this.roster.bySource.get(source)) {
-          const notices = due.get(stream);
-          if (stream.position >= change.position || (notice && notices?.at(-1) === notice)) continue;
-          if (!this.allows(stream, change, post, facts)) continue;
-          notice ??= this.notice(change, post, facts);
-          if (notices) notices.push(notice);
-          else due.set(stream, [notice]);
-        }
+  private nextFollowed({ carriers }: RepostPage, start: number): number {
+    let at = start;
+    while (at < carriers.length && !this.roster.follows(carriers[at] as AccountKey)) at++;
+    return at;
+  }
+
+  private async tellAll(change: PostChange, notices: Iterable<Notice>, pace: Pace): Promise<void> {
+    for (const group of inGroups(notices, POSTS_PER_LOAD)) {
+      if (await this.isOvertaken(change)) return;
+      await this.teller.preload(group);
+      for (const notice of group) {
+        await this.teller.tell(notice);
+        if (this.roster.empty) return;
+        await pace.breathe();
       }
     }
-    return { due, latest: facts.latest, takenAsPublic: facts.takenAsPublic };
   }
 
-  private allows(stream: Stream, { kind, position }: PostChange, post: PostRow, facts: Facts): boolean {
-    const viewer = new Viewer(stream.key, stream.relations, this.view.erased);
-    const reading = new Reading(this.log, this.view, position, viewer);
-    if (!passesFilters(stream.query, post) || whyLeftOut(reading, viewer, post, facts)) return false;
-    return !(kind === "post.deleted" ? whyBarred : whyHidden)(reading, post, facts);
+  /** The log holds no content, so of several edits only the last can be told, and none after a delete. */
+  private async isOvertaken(change: PostChange): Promise<boolean> {
+    if (change.kind !== "post.edited") return false;
+    const [post] = await this.log.view.rows.posts.getAll([BigInt(change.id)]);
+    return !post?.json || post.changed > change.position;
   }
+}
 
-  private notice({ kind, position }: PostChange, post: PostRow, facts: Facts): Notice {
-    const { view } = this;
-    const originalId = post.thread?.originals[0];
-    const original = originalId === undefined ? undefined : facts.get(view.rows.posts, BigInt(originalId));
-    const deleted = kind === "post.deleted";
-    const json = deleted
-      ? `{"id":"${post.id}"}`
-      : postJson(new Reading(this.log, view, position), { original, ...post } as Shown, NO_EXTRAS, facts);
-    const [early, final] = [position - 1, position].map((at) => frameAt(at, TYPES[kind], json)) as [
-      Frame,
-      Frame,
-    ];
-    return {
-      frame: (last) => (last ? final : early),
-    };
+function* inGroups<Item>(items: Iterable<Item>, size: number): Generator<Item[]> {
+  let group: Item[] = [];
+  for (const item of items) {
+    if (group.push(item) < size) continue;
+    yield group;
+    group = [];
   }
+  if (group.length > 0) yield group;
 }

@@ -5,6 +5,7 @@ import type { Actor } from "../../model/types.js";
 import { NOBODY } from "../rules/viewer.js";
 import type { PostQuery } from "../timeline/post-query.js";
 import type { History } from "./history.js";
+import type { Roster } from "./roster.js";
 
 /** One event. All the streams that get it get the same object, so a sink can keep its encoding by it. */
 export interface Frame {
@@ -13,9 +14,27 @@ export interface Frame {
   json: string;
 }
 
-export function frameAt(position: number, type: Frame["type"], json: string): Frame {
-  return { type, cursor: encodeCursor("newer", position), json };
+/** How far a stream has come: through all changes up to a position, and through some events of the next. */
+export interface Progress {
+  position: number;
+  /** The last of those events, from `stepOf`; empty if there is none. */
+  step: string;
 }
+
+export function through(position: number): Progress {
+  return { position, step: "" };
+}
+
+export function cursorAt({ position, step }: Progress): string {
+  return encodeCursor("newer", position) + step;
+}
+
+export function frameAt(progress: Progress, type: Frame["type"], json: string): Frame {
+  return { type, cursor: cursorAt(progress), json };
+}
+
+/** A sink is full when so much is waiting in this process for its consumer. */
+export const WAITING_BYTES: number = 256 * 1024;
 
 /** Where a stream's events go. */
 export interface Sink {
@@ -34,7 +53,7 @@ export interface Sink {
   end(reason: FanlineError): void;
 }
 
-export class Stream {
+export class Stream implements Progress {
   key: AccountKey = NOBODY;
   /** See model/relations.ts. Replaced, never changed: it may be the cache's own. */
   relations: Uint32Array = new Uint32Array(0);
@@ -42,6 +61,13 @@ export class Stream {
   rulesAt = 0;
   /** Nothing up to here is still to be sent. */
   position = 0;
+  step = "";
+  /** The page that its latest `reset` called for shows every erasure up to here. */
+  resetAt = 0;
+  /** While its account has never been used: when the name had last been erased as the stream opened. */
+  unused: { erasedMs: number | undefined } | undefined;
+  /** The one that it is on: the shared one, or its own while it catches up. */
+  roster: Roster | undefined;
   closed = false;
 
   constructor(
@@ -53,4 +79,18 @@ export class Stream {
     /** The token that opened it, if one did. */
     readonly actor: Actor | undefined,
   ) {}
+
+  has({ position, step }: Progress): boolean {
+    return position < this.position || (position === this.position && step <= this.step);
+  }
+
+  /** It never goes back. */
+  advance(progress: Progress): void {
+    if (!this.has(progress)) this.jump(progress);
+  }
+
+  jump({ position, step }: Progress): void {
+    this.position = position;
+    this.step = step;
+  }
 }

@@ -1,4 +1,4 @@
-import { decodeCursor } from "../../model/cursor.js";
+import { decodeCursor, stepIn } from "../../model/cursor.js";
 import { FanlineError } from "../../model/errors.js";
 import { HEARTBEAT_MS } from "../../model/live.js";
 import { liveOptionsSchema } from "../../model/live-options.js";
@@ -10,7 +10,7 @@ import type { LogFollower } from "../log/log-follower.js";
 import { parsePostQuery } from "../timeline/post-query.js";
 import type { Readers } from "../timeline/readers.js";
 import { Hub } from "./hub.js";
-import { type Sink, Stream } from "./stream.js";
+import { type Progress, type Sink, Stream, through } from "./stream.js";
 
 /** In one process, so that one user cannot take all its streams. */
 export const STREAMS_PER_TOKEN_ACCOUNT = 20;
@@ -19,10 +19,10 @@ const IDLE_MS = 60_000;
 
 const shutDown = (): FanlineError => new FanlineError("closed", "Fanline has been closed");
 
-function startOf(cursor: string | null | undefined): number | undefined {
+function startOf(cursor: string | null | undefined): Progress | undefined {
   if (cursor === null || cursor === undefined) return undefined;
   const { kind, place } = decodeCursor(cursor, "olderPosts");
-  if (kind === "newer") return Number(place);
+  if (kind === "newer") return { position: Number(place), step: stepIn(cursor) };
   throw new FanlineError(
     "invalid_cursor",
     "cursor must be a page's `newer`, or the id of an event, not a `next`",
@@ -72,7 +72,7 @@ export class Streams {
       this.close(stream);
       throw error;
     }
-    stream.position = start ?? stream.rulesAt;
+    stream.jump(start ?? through(stream.rulesAt));
     entry.started = true;
     sink.beat(hub.cursorOf(stream));
     void hub.catchUp(stream, false);
@@ -120,7 +120,7 @@ export class Streams {
     if (!this.streams.delete(stream)) return;
     if (stream.actor) this.countToken(stream.account, -1);
     stream.closed = true;
-    this.running?.hub.remove(stream);
+    stream.roster?.remove(stream);
     if (this.count > 0) return;
     clearInterval(this.running?.heartbeat);
     this.running = undefined;

@@ -1,7 +1,7 @@
 import type { AccountKey } from "../../model/change.js";
 import { LINK } from "../../model/relations.js";
 import type { Post } from "../../model/types.js";
-import type { ErasureRow, StoredPost } from "../../ports/rows.js";
+import { carriersOf, type ErasureRow, type StoredPost } from "../../ports/rows.js";
 import type { Remains } from "../../ports/store.js";
 import type { Draft } from "./draft.js";
 import { countFollow } from "./links.js";
@@ -34,18 +34,23 @@ export function purgeOperation(erasure: ErasureRow, remains: Remains): Operation
     },
     apply(draft) {
       const readers = new Set<AccountKey>();
+      const followers: AccountKey[] = [];
       for (const { actor, target, kind } of links) {
         const row = draft.link(actor, target, kind);
         if (!row) continue;
         draft.links.remove(row);
         if (row.since > 0) readers.add(actor);
-        if (row.since > 0 && kind === LINK.follow) countFollow(draft, actor, target, -1);
+        if (row.since === 0 || kind !== LINK.follow) continue;
+        countFollow(draft, actor, target, -1);
+        if (target === account) followers.push(actor);
       }
 
       const touched = new Set<string>();
+      const buried: [string, AccountKey[]][] = [];
       for (const id of posts) {
         const row = draft.post(id) as StoredPost;
         touched.add(String(id)).add(row.thread?.parent.id ?? String(id));
+        if (row.author === account && row.json) buried.push([String(id), carriersOf(row).slice(1)]);
         if (row.author === account)
           draft.putPost({ ...(row.json ? bury(draft, row) : row), alias: null, type: null });
         else if (row.json) unname(draft, row, erasure);
@@ -57,7 +62,7 @@ export function purgeOperation(erasure: ErasureRow, remains: Remains): Operation
         touched.add(String(post));
         if (row.since > 0) tallyReaction(draft, row, -1);
       }
-      draft.log({ kind: "purged", posts: [...touched], readers: [...readers] });
+      draft.log({ kind: "purged", posts: [...touched], readers: [...readers], buried, followers });
     },
   };
 }

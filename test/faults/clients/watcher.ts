@@ -19,14 +19,16 @@ function check({ oracle, gateway }: Community, account: string, heard: Heard[], 
     const wrong = (why: string): never =>
       fail(`${why}: ${JSON.stringify(event)} on the stream of ${account}`);
     if (event.type === "reset") {
-      // Only the erasure of an account that it followed calls for one, and no fault does.
+      // Only the erasure of an account that it followed calls for one, and no fault does. A stream that was away
+      // for the purge gets that erasure's reset again.
       const erased = [...oracle.state.peek(account).links.follow.keys()].filter(({ erased }) =>
         erased.at(instant + 1),
       );
       const all = heard.flatMap(([{ type, cursor }, at]) =>
         type === "reset" || type === "ready" ? `${type} ${cursor} at ${at}` : [],
       );
-      if (++resets > erased.length) wrong(`More resets than ${erased.length} erasures (${all.join(", ")})`);
+      if (++resets > 2 * erased.length)
+        wrong(`Too many resets for ${erased.length} erasures (${all.join(", ")})`);
       continue;
     }
     gateway.count(`live event: ${event.type}`, 0);

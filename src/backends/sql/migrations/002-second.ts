@@ -1,9 +1,9 @@
 import { audiences } from "./002/audiences.js";
 import { notifications } from "./002/notifications.js";
-import { addressees, countedReposts } from "./002/threads.js";
+import { addressees, countedReposts, repostsInOrder } from "./002/threads.js";
 import type { Migration } from "./migration.js";
 
 export const second: Migration = (dialect) => [
-  ...[audiences, addressees, countedReposts, notifications].flatMap((part) => part(dialect)),
+  ...[audiences, addressees, countedReposts, repostsInOrder, notifications].flatMap((part) => part(dialect)),
   `create index erasures_waiting on ${dialect.table("erasures")} (purged, position)`,
 ];

@@ -63,3 +63,10 @@ export const countedReposts: Migration = (dialect) => {
     `insert into ${strandings} select id from ${posts} where id in (select original from ${reposts}) and body is null`,
   ];
 };
+
+/** Lets live streams page through a post's reposts in the index alone. SQLite's indexes carry the id anyway. */
+export const repostsInOrder: Migration = ({ name, table }) => [
+  `drop index ${table("posts_reposts")}`,
+  `create index posts_reposts on ${table("posts")}
+   (repost_of, thread_order, author, feeds${name === "sqlite" ? "" : ", id"}) where repost_of is not null`,
+];
