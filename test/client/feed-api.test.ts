@@ -283,7 +283,7 @@ describe.each([
       [ref],
     ]),
     ["post", [{ author: "a", createdAt: new Date(Number.NaN) }]],
-    ...[null, "", {}, ["a"], true, 1.5].map((viewer) => ["posts", ["a", { viewer }]]),
+    ...["", {}, ["a"], true, 1.5].map((viewer) => ["posts", ["a", { viewer }]]),
     ["posts", ["a", { include: ["nothing"] }]],
     ["explain", ["a", { author: "a" }]],
     ["post", [undefined]],

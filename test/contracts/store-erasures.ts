@@ -54,7 +54,7 @@ export function erasureContract(stores: Stores): void {
 
   it("knows when each name was last erased", async () => {
     const { store, other } = stores;
-    const erased = (name: string, timeMs: number) => ({ hash: hashName(name), timeMs });
+    const erased = (name: string, timeMs: number) => ({ hash: hashName(name), timeMs, private: timeMs > 2 });
     const among = (names: string[], hashes: string[]) =>
       other.write((transaction) => transaction.erasedNames(names, hashes));
     const many = [...AWKWARD_TEXT, ...range(100).map(String)];

@@ -54,7 +54,13 @@ export function writeContract(stores: Stores): void {
     });
 
     await stores.other.write(async (transaction) => {
-      expect(transaction.head).toEqual({ position: 1, lastAccount: 1, timeMs, threshold: 0 });
+      expect(transaction.head).toEqual({
+        position: 1,
+        lastAccount: 1,
+        timeMs,
+        threshold: 0,
+        defaultPrivate: false,
+      });
       expect(await transaction.accountsByName(["user1", "nobody"])).toEqual([ann]);
       expect(await transaction.accountsByKey([1, 9])).toEqual([ann]);
       expect(await transaction.postsById([first.id, first.id + 1n])).toEqual([first]);

@@ -115,10 +115,13 @@ describeOn([SQLITE, REDIS], (deployment) => {
     await demoter.reached;
     node.tap.calls = [];
     await Promise.all(Array.from({ length: 50 }, () => node.read("ada")));
-    // The rest are the workers' timers, and `log.since` is the notifications' own reading of the log.
+    // The rest are the workers' timers, as are the notifications' own reading of the log and the look for reposts to uncount.
     const asked = node.tap.calls
       .map(({ point }) => point)
-      .filter((point) => /^(log|accounts|posts|store)\./.test(point) && point !== "log.since");
+      .filter(
+        (point) =>
+          /^(log|accounts|posts|store)\./.test(point) && !["log.since", "posts.stranding"].includes(point),
+      );
     demoter.release();
     expect(new Set(asked)).toEqual(new Set(["log.after"]));
     expect(asked.length).toBeLessThan(40);

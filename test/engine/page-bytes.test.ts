@@ -26,7 +26,12 @@ beforeAll(async () => {
   );
   await feeds.follow("reposts", "echo");
   expected.reposts = await post(
-    many(1_000, () => ({ op: "post", author: "echo", repostOf: expected["long posts"][0] })),
+    many(1_000, (externalId) => ({
+      op: "post",
+      author: "echo",
+      externalId,
+      repostOf: expected["long posts"][0],
+    })),
   );
   await feeds.batch(many(COUNT, (at) => ({ op: "updateAccount", account: `vain ${at}`, data: LONG })));
   await feeds.batch(many(COUNT, (at) => ({ op: "follow", follower: "authors", followee: `vain ${at}` })));
@@ -80,5 +85,7 @@ it("loads little more than fits in the page", async () => {
   onTestFinished(() => engine.close());
   const byId = vi.spyOn(store.posts, "byId");
   await engine.reads.timeline("long posts", { group: "stories", cursor: start });
-  expect(byId.mock.calls.flat(2).length).toBeLessThan(300);
+  const loaded = (whole: boolean) => byId.mock.calls.flatMap(([ids, most]) => (!most === whole ? ids : []));
+  expect(loaded(false).length).toBeLessThan(300);
+  expect(loaded(true).length).toBeLessThan(COUNT);
 });

@@ -88,9 +88,12 @@ it("searches an index in every statement of reading, writing and fan-out", async
       : [],
   );
   expect(steps.filter((step) => step.startsWith("SEARCH")).length).toBeGreaterThan(20);
-  // `head` has one row and `erasures` only those under way. A JSON list, and its `totals`, are the statement's parameter.
+  // `head` has one row and `erasures` and `strandings` only those under way. A JSON list, and its `totals`, are the
+  // statement's parameter, and `first` is a subquery with a limit.
   expect(
-    steps.filter((step) => /^SCAN (?!head|erasures|json_each|totals|CONSTANT ROW)|AUTOMATIC/.test(step)),
+    steps.filter((step) =>
+      /^SCAN (?!head|erasures|strandings|json_each|totals|first|CONSTANT ROW)|AUTOMATIC/.test(step),
+    ),
   ).toEqual([]);
 });
 

@@ -67,6 +67,7 @@ const CASES = {
   "DELETE /v1/accounts/{id}/pin": [ADMIN_WRITE],
   "PUT /v1/routing/threshold": [ADMIN_WRITE, { threshold: 5 }],
   "DELETE /v1/routing/threshold": [ADMIN_WRITE],
+  "PUT /v1/default-private": [ADMIN_WRITE, { defaultPrivate: false }],
   "POST /v1/accounts/{id}/timeline/warm": [ADMIN_WRITE],
   "DELETE /v1/accounts/{id}": [ADMIN_WRITE],
 };

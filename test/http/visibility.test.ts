@@ -245,9 +245,11 @@ describe("an account", () => {
 });
 
 describe("the viewer", () => {
-  it("is nobody for the admin key, which sees whatever is live", async () => {
+  it("is nobody for the admin key with unrestricted, which sees whatever is live", async () => {
     for (const [name, [, audience]] of Object.entries(POSTS)) {
-      expect((await server.send(`GET /v1/posts/${ids[name]}`)).status).toBe(audience.length > 0 ? 200 : 404);
+      expect((await server.send(`GET /v1/posts/${ids[name]}?unrestricted=true`)).status).toBe(
+        audience.length > 0 ? 200 : 404,
+      );
     }
   });
 

@@ -78,6 +78,7 @@ export const SHARED_CALLS = {
   unpin: (api) => api.unpin(HUGE),
   setThreshold: (api, turn) => api.setThreshold(50 + turn),
   resetThreshold: (api) => api.resetThreshold(),
+  setDefaultPrivate: (api) => api.setDefaultPrivate(false),
   warm: (api, turn) => api.warm(user(40 + turn)),
   verify: (api) => api.verify({ sample: 20 }),
   deadLetters: (api) => api.deadLetters(),

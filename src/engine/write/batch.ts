@@ -66,7 +66,6 @@ function react(draft: Draft, write: ParsedWrite<"react" | "unreact">): boolean {
  */
 function storesOnlyWords(draft: Draft, write: ParsedWrite): boolean {
   if (write.op === "unreact") return !hasReaction(draft, write);
-  if (write.op === "deletePost") return !findPost(draft, write.post);
   return undone(write).some((name) => !draft.findAccount(name));
 }
 

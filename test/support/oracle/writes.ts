@@ -108,8 +108,7 @@ export function applyWrite(state: State, write: Write, nowMs: number, answer?: P
     const unused = names.some(
       (name) => name !== undefined && state.peek(name) !== state.names.get(name)?.at(),
     );
-    const nothing =
-      write.op === "unreact" ? !gave(state, write) : write.op === "deletePost" ? !state.find(post) : unused;
+    const nothing = write.op === "unreact" ? !gave(state, write) : unused;
     if (actor && nothing) return { changed: false };
   }
   switch (write.op) {
