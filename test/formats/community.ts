@@ -39,6 +39,8 @@ export async function populate(feeds: FeedApi & OperatorApi): Promise<string[]> 
   await feeds.block("zoë/雪", "cyd");
   await feeds.post({ author: "leaver", text: "Goodbye" });
   await feeds.erase("leaver");
+  await feeds.follow("ada", "not yet", { ask: true });
+  await feeds.post({ author: "cyd", text: "For Dee's followers", feeds: ["dee", "tag:cats"] });
   await feeds.react(first.id, "wow", "ada");
   await feeds.follow("dee", "ada");
   const notified = async () => (await feeds.notifications("ada")).items.some(({ type }) => type === "follow");
@@ -81,6 +83,11 @@ export function callsFor(posts: string[]): Call[] {
 
 /** Leaves out `newer`, which moves with the log. */
 export async function answerTo(feeds: FeedApi, [method, ...given]: Call): Promise<unknown> {
-  const answer = await feeds[method](...given).catch(({ code }) => ({ error: code }));
+  // Format 1's calls are from when a read with no viewer showed everything.
+  const unstated =
+    given.length === 1 && /^(getAccount|posts|followers|following|replies|reactions)$/.test(method);
+  const answer = await feeds[method](...given, ...(unstated ? [{ unrestricted: true }] : [])).catch(
+    ({ code }) => ({ error: code }),
+  );
   return JSON.parse(JSON.stringify(answer, (key, value) => (key === "newer" ? undefined : value)));
 }

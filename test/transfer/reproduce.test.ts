@@ -51,8 +51,8 @@ async function live(feeds, seed) {
 }
 
 async function everythingSeen(feeds, posts) {
-  const page = { limit: 200 };
-  const full = { ...page, include: ["reactions", "authors"] };
+  const page = { limit: 200, unrestricted: true };
+  const full = { limit: 200, include: ["reactions", "authors"] };
   const outcome = (read) =>
     read.then(
       ({ next, newer, ...rest }) => rest,

@@ -7,17 +7,17 @@ import { REACTIONS, TALLIES } from "./tables.js";
 export function reactionReader(select: Selector): ReactionReader {
   const { session, dialect } = select;
   const wanted = { at: "bigint", post: "bigint", author: "bigint", kind: "text" } as const;
-  // The whole key is written as a range and an order, which keeps the planner walking its index.
+  // As in `inRange`, the kind is part of the range and the order, which keeps the planner on its index. Postgres takes
+  // "<>" to pass most rows, and so expects to stop early.
   const reactors = `
     select at, (
       select string_agg(cast(account as text), ',') from (
         select account from ${dialect.table("reactions")} as given
-        where post_id between wanted.post and wanted.post and (post_id, kind, since) > (wanted.post, wanted.kind, 0)
-        and (post_id, kind) <= (wanted.post, wanted.kind) and coalesce((
-          select max(case when link.kind in (${LINK.block}, ${LINK.blockedBy}) then link.since end)
+        where post_id = wanted.post and (kind, since) > (wanted.kind, 0) and kind <= wanted.kind and 1 <> (
+          select coalesce(max(case when link.kind in (${LINK.block}, ${LINK.blockedBy}) and link.since > 0 then 1 end), 0)
           from ${dialect.table("links")} as link where link.actor = wanted.author and link.target = given.account
-        ), 0) = 0
-        order by post_id, kind, since limit (select cast($2 as integer))
+        )
+        order by kind, since limit (select cast($2 as integer))
       ) as first
     ) from ${rowsOf(dialect, "$1", wanted)} as wanted`;
   return {
