@@ -3,7 +3,10 @@ import { readJsonLines } from "./json-lines.js";
 import type { Block } from "./lines.js";
 import { problemAt, refuse } from "./problems.js";
 
-export const HEADER = { kind: "header", format: "fanline", version: 1 } as const;
+export const HEADER = { kind: "header", format: "fanline", version: 2 } as const;
+
+/** Each version only adds to the one before. */
+const READ_VERSIONS: unknown[] = [1, HEADER.version];
 
 export const NOT_AN_EXPORT =
   "this is not the start of a Fanline export. For other files, name the kind of their rows, such as follows or posts.";
@@ -28,9 +31,9 @@ export async function* readExport(blocks: AsyncIterable<Block>): AsyncGenerator<
   yield* readJsonLines(tracked(), (object) => {
     if (records === undefined) {
       if (object.kind !== HEADER.kind || object.format !== HEADER.format) refuse(NOT_AN_EXPORT);
-      if (object.version !== HEADER.version) {
+      if (!READ_VERSIONS.includes(object.version)) {
         refuse(
-          `this Fanline reads exports of version ${HEADER.version}, and this is another. Upgrade Fanline.`,
+          `this Fanline reads exports up to version ${HEADER.version}, and this is another. Upgrade Fanline.`,
         );
       }
       records = 0;

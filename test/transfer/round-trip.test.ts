@@ -64,7 +64,7 @@ it("notices an export that is cut off anywhere, lacks a line, or is from a newer
   expect((await read("all", whole.split("\n").toSpliced(1, 1).join("\n"))).error).toMatch(
     /^Line 7: .* the 5 records above/,
   );
-  expect((await read("all", whole.replace('"version":1', '"version":2'))).error).toMatch(/Upgrade/);
+  expect((await read("all", whole.replace('"version":2', '"version":3'))).error).toMatch(/Upgrade/);
 });
 
 it("leaves the last export in place when a new one fails", async () => {
