@@ -115,7 +115,7 @@ it("refuses large pages while too many lie unread, and not small ones", async ()
 });
 
 it("bounds the reads that wait for a slow database, and stays live", async () => {
-  const { log } = server.engine.operations.context.store;
+  const { log } = server.engine.operations.context.store.catchUp;
   const after = log.after.bind(log);
   let release: () => void;
   const slow = new Promise<void>((resolve) => {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
+import { attacks } from "../../bench/benchmarks/worst-token/attacks.js";
 import { IN_FLIGHT } from "../../src/http/meter/account-calls.js";
 import { Allowance } from "../../src/http/meter/allowance.js";
 import { Meter } from "../../src/http/meter/meter.js";
@@ -106,6 +107,19 @@ describe("an account that has had too much work done", () => {
     expect((await send("GET /metrics")).text).toContain(
       `fanline_http_limited_total{limit="work"} ${TOKEN_ROUTES.length}\n`,
     );
+  });
+
+  it("has its refusals held back, and is cut off if it piles up thousands", async () => {
+    const { send, as, app, begin, arrivalOf } = await start({ tokenWorkPerSecond: "1ms" });
+    await send("POST /v1/batch", { as, body: " ".repeat(LIMITS.requestBytes) });
+    const answeredAtOnce: boolean[] = [];
+    app.server.on("request", (_, response) => answeredAtOnce.push(response.writableEnded));
+    const arrived = arrivalOf(3);
+    begin(PAGE, 3);
+    await arrived;
+    expect(answeredAtOnce).toEqual([false, false, false]);
+    const answers = (await begin(PAGE, 20_000).received).split("HTTP/1.1 429").length;
+    expect(answers).toBeLessThan(20_000);
   });
 
   it("is served again when it was told, and saves up no more than ten seconds' worth", () => {
@@ -384,5 +398,17 @@ it("the OpenAPI document has 429 and its Retry-After on every route that a token
   for (const { path, method, access } of ROUTES) {
     const headers = paths[path][method.toLowerCase()].responses[429]?.headers;
     expect(Object.keys(headers ?? {}), path).toEqual(access === "admin" ? [] : ["Retry-After"]);
+  }
+});
+
+it("the benchmark of one token's worst tries every route", () => {
+  const landmarks = { longAgo: "", seenUpTo: "", notifications: [], ids: { popular: "1", chained: "2" } };
+  const tried = attacks(landmarks).flatMap(({ requests }) => requests);
+  for (const { method, path } of ROUTES) {
+    const pattern = new RegExp(`^${path.replace(PATH_PARAM, "[^/?]+")}(\\?|$)`);
+    expect(
+      tried.some((request) => request.method === method && pattern.test(request.path)),
+      path,
+    ).toBe(true);
   }
 });

@@ -3,7 +3,8 @@ import { Allowance } from "./allowance.js";
 
 /** What one account has in one process at once. */
 export const IN_FLIGHT = {
-  running: 8,
+  /** A call's cost is known only afterwards. These few cannot take all the connections to Postgres, or much memory. */
+  running: 4,
   /** Beyond these a call is refused. The rest wait with their bodies unread, and so hold little memory. */
   waiting: 250,
   waitingIfHeavy: 25,
