@@ -24,6 +24,11 @@ export interface Operations extends OperatorApi {
     source: ImportSource,
     options?: ImportOptions & { dryRun?: false },
   ): Promise<ImportCounts>;
+  import(
+    kind: ImportKind,
+    source: ImportSource,
+    options: ImportOptions & { dryRun?: boolean },
+  ): Promise<ImportCounts | ImportPreview>;
   /** Writes everything, from one snapshot, as JSON Lines that `import("all", …)` reads. */
   export(destination: ExportDestination, options?: ExportOptions): Promise<{ records: number }>;
   /**

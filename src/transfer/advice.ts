@@ -100,7 +100,10 @@ export function explainMissing(
       ? adviseColumns(sheet, wanted, free)
       : `Choose${among} with ${columnsFlag(sheet, wanted)}`;
   const [account, another] = wanted.filter((name) => !reading.kind.fields[name]?.points);
-  const set = account && !another ? `. If the whole file has one ${account}, use --set ${account}=NAME` : "";
+  const set =
+    account && !another && reading.kind.record !== "account"
+      ? `. If the whole file has one ${account}, use --set ${account}=NAME`
+      : "";
   return `no ${noun} is known to be the ${wanted.join(" or the ")}.${index} ${choose}${set}`;
 }
 

@@ -4,13 +4,15 @@ import { type DateOrder, looksLikeTime, readTime } from "./times.js";
 
 /** What a spreadsheet or a data frame leaves of an id that it took for a number, or of a formula that failed. */
 const DAMAGED = /^(?:\d(?:[.,]\d+)?[eE]\+\d+|\d+\.0+|#(?:N\/A|REF!|VALUE!|NAME\?))$/;
+/** An id that it gave thousands separators. Four groups between points may be a host's address. */
+const GROUPED = /^[1-9]\d{0,2}(?:(?:[,'\s]\d{3})+|(?:\.\d{3}){1,2})$/;
 /** How SQL tools write a null. */
 const NULLS = new Set(["\\N", "NULL", "null", "0000-00-00", "0000-00-00 00:00:00"]);
 
 function nameInCell(text: string): string {
   // The formula by which a spreadsheet is made to keep leading zeros.
   if (text.startsWith('="') && text.endsWith('"')) return text.slice(2, -1);
-  if (!DAMAGED.test(text)) return text;
+  if (!DAMAGED.test(text) && !GROUPED.test(text)) return text;
   return refuse(
     `${shown(text)} looks like an id that a spreadsheet has changed. Export the column as text; if it is right, use JSON Lines.`,
   );

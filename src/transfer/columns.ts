@@ -49,6 +49,13 @@ export interface Reading {
   watch?(record: Fields, values: readonly unknown[], sheet: Sheet): void;
 }
 
+export const MOST_COLUMNS = 2_000;
+
+export function checkColumnCount(count: number): void {
+  if (count > MOST_COLUMNS)
+    refuse(`there are more than ${MOST_COLUMNS} columns or keys. Leave out those that are not needed.`);
+}
+
 /** Case, spaces and punctuation do not tell headings apart. */
 export function headingKey(heading: string): string {
   return heading.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");

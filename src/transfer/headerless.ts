@@ -118,7 +118,7 @@ export function sheetByPosition(sample: Sample, given: Reading): Sheet {
   const missing = missingFields(columns, reading);
   if (missing.length > 0)
     refuse(
-      `--columns must also give the number of ${missing.join(" and ")}, or add --header if there is one`,
+      `--columns must give the number of ${missing.join(" and ")}, counting from 1. If there is a header, add --header`,
     );
   const sheet = sheetOf(heads, columns, reading);
   refuseFlagsAsNames(sheet, rest.length > 1 ? rest : rows, given);

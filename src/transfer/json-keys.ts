@@ -102,10 +102,13 @@ export function byKeys(given: Reading): Interpret {
     if (object.kind !== reading.kind.record && EXPORTED_KINDS.has(object.kind as string)) {
       refuse(`this is an export's ${object.kind} line. Read an export with: fanline import all`);
     }
+    // A line that was picked out of an export says what it is.
+    if (object.kind === reading.kind.record) delete object.kind;
     const [keys, values]: [string[], unknown[]] = [[], []];
     const [only, other] = Object.keys(object);
     // A line such as {"tweet": {…}} is its one object.
-    const wrapped = other === undefined && only !== undefined && !whole.has(headingKey(only)) && object[only];
+    const wrapped =
+      other === undefined && only !== undefined && !whole.has(headingKey(only)) && unwrapped(object[only]);
     flatten(isObject(wrapped) ? wrapped : object, "", 1, keys, values);
     return toRecord(values, sheetFor(keys, values), reading, readValue);
   };

@@ -128,7 +128,7 @@ export const ROW_KINDS = {
       type: { type: "name", headings: [["posttype"]] },
       feeds: { type: "names", headings: [["feed"]] },
       data: { type: "json" },
-      editedAt: { type: "time" },
+      editedAt: { type: "time", soughtIn: ["occasional times"], meaning: "is when a post was edited" },
       deleted: DELETED,
       visibility: { type: "visibility", soughtIn: ["states"], meaning: "says who may see a post" },
       notify: { type: "names" },

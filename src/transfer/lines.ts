@@ -68,9 +68,9 @@ export function isBlank(text: string): boolean {
   return /^[\s,;|"]*$/.test(text);
 }
 
-/** Also a spreadsheet's `sep=;`, and the rules and the count of rows that SQL shells print. */
+/** Also a Markdown fence, a spreadsheet's `sep=;`, and the rules and the count of rows that SQL shells print. */
 export function looksLikeComment(text: string): boolean {
-  return /^\s*(?:[#%]|\/\/|--\s|sep=.$|[-+|=]{3}[-+|=\s]*$|\(\d+ rows?(?: affected)?\)\s*$|\d+ rows? in set\b)/.test(
+  return /^\s*(?:[#%]|```\w*$|\/\/|--\s|sep=.$|[-+|=]{3}[-+|=\s]*$|\(\d+ rows?(?: affected)?\)\s*$|\d+ rows? in set\b)/.test(
     text,
   );
 }

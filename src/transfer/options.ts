@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { parse } from "../model/parse.js";
 import { readCell, readValue } from "./cells.js";
-import { blame, type ColumnName, type Fields, type Reading } from "./columns.js";
+import { blame, type ColumnName, type Fields, MOST_COLUMNS, type Reading } from "./columns.js";
 import type { ImportProgress } from "./import.js";
 import { type Field, IMPORT_KINDS, type ImportKind, ROW_KINDS, type RowKind } from "./kinds.js";
 import { refuse, shown } from "./problems.js";
@@ -31,7 +31,11 @@ export interface ImportOptions extends ReadingOptions {
   signal?: AbortSignal;
 }
 
-const columnName = z.union([z.string(), z.int().min(0)], { error: "must be a heading, or a number from 1" });
+const columnName = z.custom<ColumnName>(
+  (name) =>
+    typeof name === "string" || (Number.isInteger(name) && Number(name) >= 0 && Number(name) <= MOST_COLUMNS),
+  `must be a heading, or a number from 1 to ${MOST_COLUMNS}`,
+);
 const callback = z.custom((value) => typeof value === "function", "must be a function");
 
 export const signalField = z.instanceof(AbortSignal, { error: "must be an AbortSignal" });

@@ -36,14 +36,22 @@ export const TELLING: readonly Content[] = [
 
 // A count of 0 or 1 looks like a flag, and the names in a short file look like states. These headings clear such a
 // column, if its values fit. None condemns one, so a name that is missing here costs a flag, never a wrong row.
-const COUNT =
-  /^(?:n|num|number|total|count)[_ ]|(?:(?<!ac)count|total|weight|score|rating|likes|favou?rites|views|shares|retweets|reposts|replies|comments|votes|followers|version)$|^(?:_*v|_?id|pk|index|unnamed: 0)$/i;
+const COUNT = new RegExp(
+  [
+    "^(?:n|num|number|total|count)[_ ]",
+    "(?:(?<!ac)count|total|weight|score|rating)$",
+    "(?:^|\\.)(?:likes|favou?rites|views|shares|retweets|reposts|reblogs|boosts|replies|comments|(?:up|down)?votes|points)$",
+    "^(?:_?id|pk|index|unnamed: 0|__v|(?:lock_)?version)$",
+  ].join("|"),
+  "i",
+);
 const UPDATE = /updat|modif|^last/i;
 const LABEL =
-  /^(?:(?:user|author|account)[._ ])?(?:(?:display|full|first|last|user|screen|nick)?[_ ]?name|title|bio|description|notes?|slug|lang|languages?|locale|location|city|country)$/i;
+  /^(?:(?:user|author|account)[._ ])?(?:(?:display|full|first|last|user|screen|nick)?[_ ]?name|title|bio|description|notes?|remarks?|slug|lang|languages?|locale|location|city|country)$/i;
 
-/** More different values than this are not a set of states. */
+/** More different values than this are not a set of states, unless they are words and each comes often. */
 const FEW = 12;
+const FEW_WORDS = 30;
 /** 1970, as a spreadsheet counts days. Every other way to write a time as a number gives a larger one. */
 const SMALLEST_TIME = 25_569;
 
@@ -94,7 +102,7 @@ export class Profile {
     if (shape === "empty") return;
     this.filled++;
     this.shapes.set(shape, this.count(shape) + 1);
-    if (this.distinct.size <= FEW) this.distinct.add(text.slice(0, 100));
+    if (this.distinct.size <= FEW_WORDS) this.distinct.add(text.slice(0, 100));
     if (shape === "integer") this.measure(Number(text));
     else if (shape === "decimal") this.measure(Number.parseFloat(text));
     else if (shape === "time") this.future ||= text > this.tomorrow && /^\d{4}/.test(text);
@@ -114,7 +122,7 @@ export class Profile {
 
   /** Whether it could be the key of a table with so many rows. */
   isKey(rows: number): boolean {
-    return this.count("integer", "token") === rows && this.distinct.size === Math.min(rows, FEW + 1);
+    return this.count("integer", "token") === rows && this.distinct.size === Math.min(rows, FEW_WORDS + 1);
   }
 
   /** More than one, where the values bear several readings. */
@@ -135,7 +143,8 @@ export class Profile {
     if (LABEL.test(heading) || (facts.synonym && filled === rows)) return [words];
     if (ids.alike * 2 >= filled) return ["ids"];
     const { size } = this.distinct;
-    if (size <= FEW && (this.count("word", "flag") * 2 >= filled || filled >= size * 3)) return ["states"];
+    if (size <= FEW && this.count("word", "flag") * 2 >= filled) return ["states"];
+    if (size <= FEW_WORDS && filled >= size * 3) return ["states"];
     if (this.spaced === 0 && filled < rows) return ["ids"];
     return [this.holdsOnly("token") ? "identifiers" : words];
   }

@@ -1,4 +1,5 @@
-import { headingKey, namesRequiredField, type Reading } from "./columns.js";
+import { checkColumnCount, headingKey, namesRequiredField, type Reading } from "./columns.js";
+import { atLine } from "./problems.js";
 import { cellsOf, DELIMITERS, type Dialect, splitLine } from "./rows.js";
 import { isWordy, shapeOf } from "./shapes.js";
 
@@ -22,9 +23,6 @@ export interface Sample {
 /** Values cannot tell `user,friend` from `ann,bob`. */
 const HEADING_WORD =
   /^(?:(?:follow|user|account|node|vertex|member|person|friend|source|target)(?:e[erd]|ing|s)?(?:id|name)?[ab]?|id|name|from|to|who|whom|fan|idol|left|right|head|tail|subject|object|parent|child|sender|receiver|recipient)$/;
-/** From this many rows, it is no accident that only the first shares no name with another. */
-const MANY_ROWS = 20;
-
 /** The first that splits most rows. */
 function delimiterOf(rows: Line[]): Dialect["delimiter"] {
   const splits = (delimiter: Dialect["delimiter"]): number =>
@@ -58,13 +56,16 @@ export function sampleOf(rows: Line[], skipTitles: boolean): Sample {
   const titles = skipTitles ? countTitles(rows, split) : 0;
   const [first = [], ...rest] = split.slice(titles);
   const { line, text } = rows[titles] as Line;
+  atLine(line, () => checkColumnCount(first.length));
   return { delimiter, line, titled: titles > 0, first, width: cellsOf(text, delimiter).length, rest };
 }
 
 /** A value's shape, and for words also the kinds of character that they are made of. */
 function makeOf(text: string): string {
   const shape = shapeOf(text);
-  return isWordy(shape) ? [/\p{Lu}/u, /\d/, /\s/, /_/].map((kind) => +kind.test(text)).join("") : shape;
+  return isWordy(shape)
+    ? [/\p{Lu}/u, /\p{Ll}/u, /\d/, /\s/, /_/, /^.$/u].map((kind) => +kind.test(text)).join("")
+    : shape;
 }
 
 function wordsIn(text: string): string[] {
@@ -75,10 +76,12 @@ function hasHeadingWord(text: string): boolean {
   return wordsIn(text).some((word) => HEADING_WORD.test(word));
 }
 
-function isOnlyLoner(names: string[][]): boolean {
+/** Whether nearly every row shares a name with another, so that one which does not stands out. */
+function areConnected(names: string[][]): boolean {
   const counts = new Map<string, number>();
   for (const name of names.flat()) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return names.length >= MANY_ROWS && names.every((row) => row.some((name) => (counts.get(name) ?? 0) > 1));
+  const loners = names.filter((row) => row.every((name) => counts.get(name) === 1));
+  return loners.length * 20 <= names.length;
 }
 
 /** A data frame numbers its columns from 0, and leaves its index without a heading. */
@@ -114,5 +117,9 @@ export function startsWithRow(sample: Sample, places: readonly number[], { kind 
   if (!wordedBelow && (worded.length === names.length || worded.some((name) => wordsIn(name).length > 1)))
     return false;
   const makes = new Set(below.flat().map(makeOf));
-  return rest.length === 0 || (names.some((name) => makes.has(makeOf(name))) && !isOnlyLoner(below));
+  return (
+    rest.length === 0 ||
+    (names.some((name) => makes.has(makeOf(name))) &&
+      !(places.length > 1 && kind.edgeList && areConnected(below)))
+  );
 }

@@ -1,6 +1,7 @@
 import { FanlineError } from "../model/errors.js";
 import { normalize } from "./arrange.js";
 import {
+  checkColumnCount,
   columnsFlag,
   type Fields,
   flagName,
@@ -38,7 +39,6 @@ interface Watched {
   profile?: Profile;
 }
 
-const MOST_COLUMNS = 2_000;
 export const POINTERS = ["replyTo", "repostOf", "quoteOf"];
 
 /** Follows the values of every column that would be ignored. */
@@ -108,9 +108,7 @@ class ColumnWatch {
     const profiles = sheet.headings.flatMap((heading, at): [number, Profile][] => {
       const key = sheet.form === "keys" ? heading : at;
       const column = this.watched.get(key) ?? { sheet, at };
-      if (this.watched.set(key, column).size > MOST_COLUMNS) {
-        refuse(`there are more than ${MOST_COLUMNS} columns or keys. Leave out those that are not needed.`);
-      }
+      checkColumnCount(this.watched.set(key, column).size);
       const field = sheet.columns.find((each) => each.at === at)?.name;
       column.field ??= field;
       if (field || sheet.dismissed.includes(at)) return [];

@@ -19,8 +19,6 @@ async function said(kind, file, flags = "") {
 
 describe("the flags that a refusal advises", () => {
   const list = "Account address,Show boosts,Languages\nann@a.example,true,\nbob@b.example,false,\n";
-  const ring = Array.from({ length: 30 }, (_, at) => [..."abcdef"].map((c) => c + "vwxyz"[at % 5])[at % 6]);
-  const ringRows = ring.map((name, at) => [name, ring[(at + 1) % 30]]);
 
   it.each([
     [
@@ -75,10 +73,10 @@ describe("the flags that a refusal advises", () => {
     [
       "a header that shares no name",
       "follows",
-      `ego,alter\n${ringRows.join("\n")}`,
+      "ego,alter\nann,bob\ncy,bob\n",
       "",
       "--columns follower=ego,followee=alter",
-      ringRows.map((row) => row.join(" follows ")),
+      FOLLOWS,
     ],
     [
       "a row that is unlike the others",

@@ -26,6 +26,9 @@ describe("a file of follows", () => {
       "a SQL shell's layout": " follower | followee\n----------+---------\n 007 | 1\n 2 | 3\n",
       "two files joined": "follower,followee\n007,1\n\ufefffollower,followee\n2,3\n",
       "JSON Lines": '{"follower":"007","followee":1}\n\n{"to":3,"from":2,"weight":1}\n',
+      "lines picked out of an export":
+        '{"kind":"follow","follower":"007","followee":1}\n{"kind":"follow","follower":2,"followee":3}',
+      "a Markdown fence": "```csv\n007,1\n2,3\n```\n",
       gzip: Buffer.concat([gzipSync("007 1\n"), gzipSync("2 3\n")]),
     }),
   )("reads the same with %s, however its bytes arrive", async (_, content) => {
@@ -56,12 +59,15 @@ describe("a file of follows", () => {
     ["a,b\n//host/a,b\n", /^Line 2: this could be a comment or a row/],
     ["follower,followee\n\na,\n", /^Line 3: followee is empty/],
     ["a,b\n1.23457E+18,b\n", /^Line 2: follower "1.23457E\+18" .* spreadsheet/],
+    ["11\t1,204\n11\t35\n", /^Line 1: followee "1,204" .* spreadsheet/],
+    ["u,v\nann,bob\ncy,di\n", /^Line 1: .* look like headings/],
+    [`a,b${",1".repeat(2_000)}\n`, /^Line 1: there are more than 2000 columns/],
     ['{"follower":9007199254740993,"followee":1}', /^Line 1: follower is too large to be exact/],
     ['{"kind":"unfollow","follower":1,"followee":2}', /^Line 1: .* import all/],
     ['[{"follower":1,"followee":2}]', /^Line 1: this is a JSON array/],
     [Buffer.from("a,b\nc,d\nZoë,b\n", "latin1"), /^Line 3: this is not UTF-8/],
     [Buffer.from("\ufeffa,b\n", "utf16le"), /^Line 1: this is not UTF-8/],
-  ])("refuses %j", async (content, message) => {
+  ])("refuses the file of case %#", async (content, message) => {
     expect((await read("follows", content)).error).toMatch(message);
   });
 

@@ -37,6 +37,7 @@ describe("a column that no field takes", () => {
       "flags as numbers": [0, 1],
       "words of state": ["live", "held for review", "gone"],
       "one word throughout": many(() => "entwurf"),
+      "many words of state": Array.from({ length: 90 }, (_, at) => `stage ${at % 25}`),
       "states as numbers": [0, 2, 3],
       "states as larger numbers": many((at) => 100 * (1 + (at % 3))),
       "times with gaps": [DAY, undefined],
@@ -83,6 +84,7 @@ describe("a column that no field takes", () => {
 
   it.each([
     ["a harmless heading over other values", "author,text,like_count\nann,Hi,hidden\n", /"like_count" holds/],
+    ["a heading that ends like a count's", "author,text,only_replies\nann,Hi,1\n", /"only_replies" holds/],
     ["the first of the file", "state,author,text\ndraft,ann,Hi\nlive,ann,Ho\n", /"state" holds/],
     [
       "inside an object",
