@@ -97,8 +97,12 @@ describeOn(DATABASES, (deployment) => {
         `update ${driver.dialect.table("head")} set position = 20, last_account = 5, last_post = 10`,
       );
     });
-    await driver.close();
+    const oldLook = () => driver.query(`select position, changes from ${driver.dialect.table("log")}`);
+    expect(await oldLook()).toHaveLength(2);
     const feeds = await openLibrary({ ...deployment, fresh: async () => site });
+    // A process of format 1 begins every read with that, and would otherwise go on under its old rules.
+    await expect(oldLook()).rejects.toThrow(/changes/);
+    await driver.close();
     const counts = (id: string) => feeds.getPost(id, { include: ["reactions"] });
 
     // The run of replies to Sol is left out, across its deleted post. The reply to Bram's own quote stays.

@@ -7,6 +7,11 @@ import type { Dialect, Driver, Row, Session, Step } from "./driver.js";
 
 type LogRow = [position: bigint, stamp: string, timeMs: bigint, changes: string];
 
+/**
+ * The column is named after the format. Every read and every write uses it, so a process of an earlier version that
+ * is still running fails, where it would otherwise apply its older rules to newer rows.
+ */
+const CHANGES = "changes_2";
 const TRIM_BATCH = 2_000;
 
 function toCommit([position, stamp, timeMs, changes]: [...LogRow, ...unknown[]]): Commit {
@@ -73,7 +78,7 @@ export function commitSteps(dialect: Dialect, head: Head, lastPost: PostId, chan
   return [
     {
       table: "log",
-      columns: ["position", "stamp", "time_ms", "changes"],
+      columns: ["position", "stamp", "time_ms", CHANGES],
       rows: [[head.position, randomUUID().slice(-12), head.timeMs, JSON.stringify(changes)]],
     },
     {
@@ -96,7 +101,7 @@ export function changeLog(driver: Driver): ChangeLog {
   const [log, head] = ["log", "head"].map(dialect.table);
   // The row at the mark comes too, to prove that nothing after it is missing, but without its changes.
   const fromPosition = `
-    select position, ${stampOf(dialect)}, time_ms, case when position = $1 then '[]' else changes end
+    select position, ${stampOf(dialect)}, time_ms, case when position = $1 then '[]' else ${CHANGES} end
     from ${log} where position >= $1 order by position limit $2`;
   return {
     async head() {
@@ -114,7 +119,7 @@ export function changeLog(driver: Driver): ChangeLog {
     async since(position, limit, upTo = Number.MAX_SAFE_INTEGER) {
       // One statement, so that a trim cannot fall between the two answers. The last commit is never trimmed.
       const rows = await driver.query<[...LogRow, trimmed: bigint]>(
-        `select position, ${stampOf(dialect)}, time_ms, changes, (select trimmed from ${head})
+        `select position, ${stampOf(dialect)}, time_ms, ${CHANGES}, (select trimmed from ${head})
          from ${log} where position > $1
            and position <= coalesce((select min(position) from ${log} where position >= $3), $3)
          order by position limit $2`,
@@ -126,7 +131,7 @@ export function changeLog(driver: Driver): ChangeLog {
 
     async trim(beforeMs, latestMs = Number.MAX_SAFE_INTEGER) {
       const oldest = await driver.query<[position: bigint, timeMs: bigint, hasChanges: bigint]>(
-        `select position, time_ms, case when changes = '[]' then 0 else 1 end from ${log}
+        `select position, time_ms, case when ${CHANGES} = '[]' then 0 else 1 end from ${log}
          where time_ms <= $1 and position < (select max(position) from ${log}) order by position limit ${TRIM_BATCH}`,
         [latestMs],
       );
