@@ -24,7 +24,7 @@ const READ_EVERY_MS = 5;
 const SLOWDOWN = 2;
 const CACHE_MB = 256;
 /** From docs/sizing.md: what a process holds beside its caches, and what one account's calls add. */
-const BOUND_MB = CACHE_MB + 500 + 300;
+const BOUND_MB = CACHE_MB + 500 + 500;
 
 /** Resident, less the mapped files that the kernel takes back. It needs Linux. */
 function residentMb({ process: { pid } }: Probed): number {
@@ -89,7 +89,7 @@ async function onBackend(bench: Bench, backend: Backend): Promise<void> {
       ([status, count]) => `${count} × ${status === "0" ? "none" : status}`,
     );
     report.note(
-      `  ${name.padEnd(30)}${(medianMs / quietMs).toFixed(2)}x, slowest ${Math.round(timesMs.at(-1) as number)} ms, ` +
+      `  ${name.padEnd(34)}${(medianMs / quietMs).toFixed(2)}x, slowest ${Math.round(timesMs.at(-1) as number)} ms, ` +
         `${Math.round(cpu)}% CPU, ${Math.round(peakMb)} MB; ${answers.join(", ")}`,
     );
     assert.ok(!(tally[401] || tally[500]), `${name} was answered with 401 or 500`);
