@@ -181,6 +181,13 @@ describe("a call is charged", () => {
     expect(await priceOf(() => send("POST /v1/batch", batch))).toBeGreaterThan(100);
   });
 
+  it("for the whole of a post that it edits a little", async () => {
+    const { send, as, priceOf, post } = await start();
+    await post(1, { author: "ann", text: "x".repeat(LIMITS.textBytes), data: 1 });
+    const edit = () => send("PATCH /v1/accounts/ann/posts/0", { as, json: { data: null } });
+    expect(await priceOf(edit)).toBeGreaterThan(LIMITS.textBytes * PRICES.storedByte);
+  });
+
   it("for the audiences that its write is checked against, and for a stream's catching up", async () => {
     const { send, as, priceOf, engine, begin } = await start();
     const { newer } = (await send(`GET ${PAGE}`)).json;

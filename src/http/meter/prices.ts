@@ -9,7 +9,8 @@ export const PRICES = {
   /** A change that is no write, such as a mark on notifications, has a commit to itself. */
   commit: 5,
   sentByte: 2 / MB,
-  /** A body goes on to be stored, and loaded into caches. */
+  /** A write answers with the posts that it stored. An edit rewrites its whole post, however little it changes. */
+  storedByte: 40 / MB,
   bodyByte: 20 / MB,
   /** No JSON takes longer than this to parse, unless the process is made to wait. */
   slowestParsedByte: 200 / MB,

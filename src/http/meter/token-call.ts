@@ -84,7 +84,7 @@ export class TokenCall extends Call implements Entrant {
     super.finish(sentBytes);
     const { account, reply } = this;
     const nowMs = performance.now();
-    account.charge(sentBytes * PRICES.sentByte, nowMs);
+    account.charge(sentBytes * (this.reads ? PRICES.sentByte : PRICES.storedByte), nowMs);
     account.suspect(nowMs - this.startedAtMs, nowMs);
     if (sentBytes > BUFFERED_BYTES && !reply.raw.closed && !this.request.socket.destroyed) {
       account.countUnread(sentBytes);
