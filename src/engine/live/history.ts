@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { LRUCache } from "lru-cache";
-import { bytesOf } from "../../model/change.js";
 import type { ChangeLog, Commit, LogMark } from "../../ports/store.js";
-import { type LiveChange, liveChanges } from "./changes.js";
+import { bytesIn, type LiveChange, liveChanges } from "./changes.js";
 import { firstWhere } from "./search.js";
 
 /** How far back a stream can resume, in log positions. */
@@ -12,6 +11,8 @@ const COMMITS_PER_QUERY = 512;
 /** A stream that is catching up is handed at most so many changes at a time. */
 const PART_SIZE = 512;
 const PART_BYTES = 200;
+/** Of the budget. By default the rest holds as many older changes as a stream can ask for. */
+const LATEST_SHARE = 1 / 4;
 
 /** All the changes from some position up to another. */
 interface Part {
@@ -23,10 +24,6 @@ function partAfter(position: number, { changes, upTo }: Part): Part {
   const start = firstWhere(changes.length, (at) => (changes[at] as LiveChange).position > position);
   const next = changes[start + PART_SIZE];
   return { changes: changes.slice(start, start + PART_SIZE), upTo: next ? next.position - 1 : upTo };
-}
-
-function bytesIn(changes: readonly LiveChange[]): number {
-  return changes.reduce((sum, change) => sum + bytesOf(change), 0);
 }
 
 /**
@@ -46,12 +43,11 @@ export class History {
   constructor(
     private readonly log: ChangeLog,
     private mark: LogMark,
-    /** Half is for the latest changes, and half for older ones that are asked for. */
     private readonly budgetBytes: number,
   ) {
     this.floor = mark.position;
     this.older = new LRUCache({
-      maxSize: Math.ceil(budgetBytes / 2),
+      maxSize: Math.ceil(budgetBytes * (1 - LATEST_SHARE)),
       sizeCalculation: ({ changes }) => PART_BYTES + bytesIn(changes),
     });
   }
@@ -119,7 +115,7 @@ export class History {
   }
 
   private trim(): void {
-    if (this.bytes <= this.budgetBytes / 2) return;
+    if (this.bytes <= this.budgetBytes * LATEST_SHARE) return;
     const dropped = this.changes.splice(0, Math.ceil(this.changes.length / 2));
     this.bytes -= bytesIn(dropped);
     this.floor = (dropped.at(-1) as LiveChange).position;

@@ -3,10 +3,10 @@ import type { Store } from "../../ports/store.js";
 import type { LiveChange } from "./changes.js";
 import type { Roster } from "./roster.js";
 
-function newestIn(change: LiveChange): AccountKey {
-  if ("reader" in change) return Math.max(change.reader, change.source);
-  if (change.kind === "post.created") return change.sources.reduce((most, { key }) => Math.max(most, key), 0);
-  return change.kind === "imported" ? change.readers.reduce((most, key) => Math.max(most, key), 0) : 0;
+function accountsIn(change: LiveChange): readonly AccountKey[] {
+  if ("reader" in change) return [change.reader, change.source];
+  if (change.kind === "post.created") return change.carriers;
+  return change.kind === "imported" ? change.readers : [];
 }
 
 /**
@@ -24,7 +24,8 @@ export class Newcomers {
 
   /** Comes before these changes are played. */
   async identify(changes: readonly LiveChange[]): Promise<void> {
-    const newest = changes.reduce((most, change) => Math.max(most, newestIn(change)), this.newest);
+    let { newest } = this;
+    for (const change of changes) for (const key of accountsIn(change)) newest = Math.max(newest, key);
     const erasure = changes.some(({ kind }) => kind === "account.erased");
     if (newest > this.newest || erasure) await this.lookUp(erasure);
     this.newest = newest;
