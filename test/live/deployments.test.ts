@@ -6,7 +6,7 @@ import { pick, seeded } from "../../src/workload/random.js";
 import { describeOn, REDIS, SQLITE, servers } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";
 import { startWorld } from "../support/world.js";
-import { freshSite, startServer, watch } from "./support.js";
+import { freshSite, openStream, startServer, watch } from "./support.js";
 
 const ACCOUNTS = ["ada", "bob", "cy", "dee", "tag"];
 
@@ -21,13 +21,8 @@ describeOn([SQLITE, REDIS], (deployment) => {
     const fans = Array.from({ length: 300 }, (_, at) => `fan ${at}`);
     await writer.feeds.batch(fans.map((follower): Write => ({ op: "follow", follower, followee: "star" })));
     const frames: object[] = [];
-    const sink = {
-      send: (frame: object) => frames.push(frame) > 0,
-      drained: async () => {},
-      beat() {},
-      end() {},
-    };
-    await Promise.all(fans.map((fan) => engine.streams.open(fan, {}, sink)));
+    const send = (frame: object) => frames.push(frame) > 0;
+    await Promise.all(fans.map((fan) => openStream(engine, fan, undefined, { send })));
     const before = await engine.stats();
     await writer.feeds.post({ author: "star", text: "Hello" });
     await waitUntil("every fan to have it", () => frames.length === fans.length);
