@@ -3,10 +3,10 @@
 FROM node:22-bookworm-slim AS build
 WORKDIR /app
 COPY . .
-# A clone has a lock file, which this follows, and is built here. The package has none, and is built already.
-RUN npm install --ignore-scripts && npm run build:once
+# The package has no source, and is built already.
+RUN if [ -d src ]; then npm ci --ignore-scripts && npm run build; fi
 # Nobody can install into a running image, so it keeps the optional Kafka and SQS clients.
-RUN npm pkg delete devDependencies peerDependenciesMeta && npm prune --ignore-scripts
+RUN npm pkg delete devDependencies peerDependenciesMeta && npm install --ignore-scripts
 
 FROM node:22-bookworm-slim
 ENV NODE_ENV=production FANLINE_HOST=0.0.0.0 FANLINE_PORT=4180 FANLINE_DATA_DIR=/data
