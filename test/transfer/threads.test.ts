@@ -113,7 +113,7 @@ describe("who may see what", () => {
     expect(await Promise.all(["bob", "cy", "di", "ed"].map(seen))).toEqual(["a,b", "b", "", ""]);
     expect((await feeds.requests("ann")).items).toMatchObject([{ id: "cy" }]);
     expect((await feeds.blocks("bob")).items).toMatchObject([{ id: "ed" }]);
-    expect((await feeds.posts("bob")).items).toMatchObject([
+    expect((await feeds.posts("bob", { unrestricted: true })).items).toMatchObject([
       { visibility: "followers", notify: ["cy", "di"] },
     ]);
   });
