@@ -24,7 +24,7 @@ import { askerOf, requireOwner, rulesOf } from "./rules/viewpoint.js";
 import { CarriedPosts, type PostList, repliesTo, Timeline } from "./timeline/post-list.js";
 import { postPage } from "./timeline/post-page.js";
 import { type PostQuery, parsePostQuery, parseTimelineQuery, wantOf } from "./timeline/post-query.js";
-import { type Readers, RULES_ONLY } from "./timeline/readers.js";
+import type { Readers } from "./timeline/readers.js";
 
 /**
  * Every read of feeds. Each validates its own input, and answers in serialized JSON, which the HTTP server sends as
@@ -44,7 +44,7 @@ export class Reads {
     const { context, ranker } = this;
     const [name, query] = [parseAccount(account), parseTimelineQuery(options)];
     requireOwner(name, query, "timeline");
-    return this.readers.read(name, wantOf(query, context.settings.rankWindow), (reading) => {
+    return this.readers.readTimeline(name, wantOf(query, context.settings.rankWindow), (reading) => {
       const list = reading.state && new Timeline(context, reading);
       return list && (query.rank || query.stories || query.bookmark)
         ? arrangedPage({ context, reading, list, query }, ranker, name)
@@ -54,7 +54,7 @@ export class Reads {
 
   async posts(account: unknown, options?: unknown): Promise<EncodedJson> {
     const [name, query] = [parseAccount(account), parsePostQuery(options)];
-    return this.readers.read(rulesOf(query), RULES_ONLY, async (reading) => {
+    return this.readers.read(rulesOf(query), async (reading) => {
       const source = await openAccount(reading, name, query);
       const list = source === undefined ? undefined : new CarriedPosts(this.context, reading, source);
       return this.page(reading, list, query);
@@ -63,7 +63,7 @@ export class Reads {
 
   async replies(post: unknown, options?: unknown): Promise<EncodedJson> {
     const [ref, query] = [parse(postRefSchema, post, "post"), parsePostQuery(options)];
-    return this.readers.read(rulesOf(query), RULES_ONLY, async (reading) => {
+    return this.readers.read(rulesOf(query), async (reading) => {
       const { id } = await visiblePost(this.context, reading, ref, query);
       return this.page(reading, repliesTo(this.context, reading, id), query);
     });
@@ -71,7 +71,7 @@ export class Reads {
 
   async post(post: unknown, options: unknown = {}): Promise<EncodedJson> {
     const [ref, query] = [parse(postRefSchema, post, "post"), parse(postOptionsSchema, options, "options")];
-    return this.readers.read(rulesOf(query), RULES_ONLY, async (reading) =>
+    return this.readers.read(rulesOf(query), async (reading) =>
       presentPost(reading, await visiblePost(this.context, reading, ref, query), extrasOf(query.include)),
     );
   }
@@ -79,7 +79,7 @@ export class Reads {
   async reactions(post: unknown, options: unknown = {}): Promise<string> {
     const ref = parse(postRefSchema, post, "post");
     const query = parse(reactionPageOptionsSchema, options, "options");
-    return this.readers.read(rulesOf(query), RULES_ONLY, async (reading) => {
+    return this.readers.read(rulesOf(query), async (reading) => {
       const shown = await visiblePost(this.context, reading, ref, query);
       return entryPage(reading, query, (range) =>
         reactionEntries(this.context, reading, shown, query.kind, range),
@@ -91,7 +91,7 @@ export class Reads {
     const [name, query] = [parseAccount(account), parse(pageOptionsSchema, options, "options")];
     const own = list !== "followers" && list !== "following";
     if (own) requireOwner(name, query, list);
-    return this.readers.read(own ? askerOf(query) : rulesOf(query), RULES_ONLY, async (reading) => {
+    return this.readers.read(own ? askerOf(query) : rulesOf(query), async (reading) => {
       const key = await openAccount(reading, name, query);
       return entryPage(reading, query, async (range) =>
         key === undefined ? [] : accountEntries(this.context, reading, key, list, range),
@@ -103,7 +103,7 @@ export class Reads {
     const [name, query] = [parseAccount(account), parse(viewerOptionsSchema, options, "options")];
     const viewer = rulesOf(query);
     // An account sees all of itself, even before its first use.
-    return this.readers.read(viewer === name ? undefined : viewer, RULES_ONLY, (reading) =>
+    return this.readers.read(viewer === name ? undefined : viewer, (reading) =>
       readAccount(this.context, reading, name, query),
     );
   }
@@ -112,7 +112,7 @@ export class Reads {
     const names: [string, string] = [parseAccount(follower, "follower"), parseAccount(followee, "followee")];
     const asker = askerOf(parse(viewerOptionsSchema, options, "options"));
     const party = asker === undefined || names.some((name) => name === asker);
-    return this.readers.read(party ? undefined : asker, RULES_ONLY, (reading) =>
+    return this.readers.read(party ? undefined : asker, (reading) =>
       followState(this.context, reading, names, party),
     );
   }
@@ -120,14 +120,14 @@ export class Reads {
   async shuns(list: ShunList, account: unknown, target: unknown, options: unknown = {}): Promise<boolean> {
     const names: [string, string] = [parseAccount(account), parseAccount(target, "target")];
     requireOwner(names[0], parse(viewerOptionsSchema, options, "options"), list);
-    return this.readers.read(undefined, RULES_ONLY, (reading) => shuns(this.context, reading, list, names));
+    return this.readers.read(undefined, (reading) => shuns(this.context, reading, list, names));
   }
 
   /** For the application alone: it tells of posts that the account may not see. */
   async explain(account: unknown, post: unknown): Promise<Explanation> {
     const [name, ref] = [parseAccount(account), parse(postRefSchema, post, "post")];
-    const wholeInbox = { ...RULES_ONLY, depth: Infinity };
-    return this.readers.read(name, wholeInbox, (reading) =>
+    const wholeInbox = { depth: Infinity, pageItems: 1 };
+    return this.readers.readTimeline(name, wholeInbox, (reading) =>
       explain(this.context, reading, ref, this.ranker, name),
     );
   }

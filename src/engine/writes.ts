@@ -8,7 +8,7 @@ import type { Actor } from "../model/types.js";
 import type { Context } from "./context.js";
 import { visiblePosts } from "./lookups/single-post.js";
 import { audiencesOf } from "./rules/visibility.js";
-import { type Readers, RULES_ONLY } from "./timeline/readers.js";
+import type { Readers } from "./timeline/readers.js";
 import { batchOperation, mapIndexed } from "./write/batch.js";
 import type { Committer } from "./write/committer.js";
 import { importOperation } from "./write/import-chunk.js";
@@ -75,7 +75,7 @@ export class Writes {
   private async callerOf(actor: Actor, writes: ParsedWrite[]): Promise<Caller> {
     const refs = writes.flatMap(refsIn);
     if (refs.length === 0) return { audiences: new Map(), ...actor };
-    const audiences = await this.readers.read(undefined, RULES_ONLY, async (reading) => {
+    const audiences = await this.readers.read(undefined, async (reading) => {
       const posts = await visiblePosts(this.context, reading, refs);
       return reading.gather(
         (facts) => new Map(posts.map((post) => [post.id, audiencesOf(reading, post, facts)])),

@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { liveMethods } from "../../src/library/live.js";
 import { SQLITE } from "../support/deployments.js";
 import { startWorld } from "../support/world.js";
 
@@ -19,6 +20,33 @@ it("expires an inbox that is not read, however often it is pushed to", async () 
   expect(writes).toEqual([2, 4, 5]);
   expect(await node.readAll("idle")).toEqual(["2", "1", "0"]);
   expect((await node.engine.stats()).rebuilds).toBe(3);
+});
+
+it("builds an inbox, and keeps it alive, for timeline reads alone", async () => {
+  const { world, node } = await startWorld(SQLITE, { inboxTtl: "1h" });
+  const { reads, notifications } = node.engine;
+  await node.follow("ann", "bob");
+  const { id } = await node.post("bob", "for followers", { visibility: "followers" });
+  const doAllButRead = async () => {
+    expect(await node.readAll({ kind: "posts", account: "bob", viewer: "ann" })).toContain("for followers");
+    await Promise.all([reads.post(id, { viewer: "ann" }), notifications.page("ann")]);
+    const stream = liveMethods(node.engine).live("ann");
+    await stream.next();
+    await stream.return(undefined);
+  };
+  await doAllButRead();
+  await doAllButRead();
+  expect(await node.engine.stats()).toMatchObject({ rebuilds: 0, inboxHits: 0 });
+  expect(node.tap.argsOf("accounts.sources")).toHaveLength(1);
+
+  await node.warm("ann");
+  for (let round = 0; round < 3; round++) {
+    world.nowMs += 25 * MINUTE_MS;
+    await doAllButRead();
+  }
+  await node.post("bob", "nobody is reading");
+  await node.settled();
+  expect(await node.engine.stats()).toMatchObject({ rebuilds: 1, inboxHits: 0, inboxWrites: 0 });
 });
 
 it("keeps inboxes within their budget, evicting the longest idle", async () => {

@@ -114,6 +114,7 @@ describe("a cache that has been offered more than its budget", () => {
   const fillers = {
     posts: rows("posts", () => posts),
     replies: rows("posts", () => replies),
+    relations: rows("relations", () => keys),
     profiles: rows("profiles", () => keys),
     tallies: rows("tallies", () => posts),
     "empty tallies": rows("tallies", () => replies),

@@ -1,7 +1,9 @@
+import pLimit from "p-limit";
 import type { AccountKey } from "../../model/change.js";
 import { BOTTOM, type PostId } from "../../model/post-id.js";
 import { toUtf8, type Utf8 } from "../../model/utf8.js";
 import { type AccountRow, emptyTally, type ReactionRow, type TallyRow } from "../../ports/rows.js";
+import type { AccountReader } from "../../ports/store.js";
 import { cacheBudgets } from "../../settings/budgets.js";
 import type { Context } from "../context.js";
 import { profileJson } from "../rules/profile-json.js";
@@ -35,7 +37,11 @@ export interface RecentReactions {
   floor: PostId;
 }
 
+export type Relations = Awaited<ReturnType<AccountReader["sources"]>>;
+
 export interface RowCaches extends PostCaches, ReactorCaches {
+  /** Of readers that have no inbox to keep them with. */
+  relations: RowCache<AccountKey, Relations>;
   profiles: RowCache<AccountKey, ProfileRow>;
   tallies: RowCache<PostId, Tally>;
   recentReactions: RowCache<AccountKey, RecentReactions>;
@@ -50,6 +56,8 @@ export interface RowCaches extends PostCaches, ReactorCaches {
 const REACTION_BYTES = 300;
 const KIND_BYTES = 110;
 const NAME_ERASURE_BYTES = 80;
+/** So that a cold start cannot swamp the store. */
+const CONCURRENT_RELATION_LOADS = 8;
 const RECENT_REACTIONS = 200;
 
 export const reactionKey = (account: AccountKey, post: PostId | string): string => `${account}:${post}`;
@@ -93,9 +101,18 @@ export function createRowCaches({ store, settings, counters }: Context): RowCach
   }
 
   const budgets = cacheBudgets(settings);
+  const fewAtOnce = pLimit(CONCURRENT_RELATION_LOADS);
   return {
     ...createPostCaches(store.posts, counters, budgets.posts),
     ...createReactorCaches(store, budgets),
+
+    relations: new RowCache({
+      table: new Generations(budgets.relations, ({ sources }) => ROW_BYTES + sources.byteLength),
+      load: async (readers) =>
+        new Map(
+          await fewAtOnce.map(readers, async (key) => [key, await store.accounts.sources(key)] as const),
+        ),
+    }),
 
     profiles: new RowCache({
       table: new Generations(

@@ -6,7 +6,7 @@ import type { Context } from "../context.js";
 import { OutlivedTokens } from "../erasure/outlived-tokens.js";
 import type { LogFollower } from "../log/log-follower.js";
 import { NOBODY } from "../rules/viewer.js";
-import { type Readers, RULES_ONLY } from "../timeline/readers.js";
+import type { Readers } from "../timeline/readers.js";
 import type { LiveChange } from "./changes.js";
 import { Dispatcher } from "./dispatcher.js";
 import { History, REPLAYED_CHANGES } from "./history.js";
@@ -75,7 +75,7 @@ export class Hub {
   /** Gives a stream that is not attached its reader's present relations. */
   async loadRules(stream: Stream): Promise<void> {
     await this.history.anchor();
-    const reading = await this.readers.read(stream.account, RULES_ONLY, (reading) => reading);
+    const reading = await this.readers.read(stream.account, (reading) => reading);
     const key = reading.viewer?.key ?? NOBODY;
     const { unused } = stream;
     // An unused name has no key to lose, so its erasure shows only in when that was.
@@ -88,7 +88,7 @@ export class Hub {
     if (gone) throw new FanlineError("gone", "The account was erased");
     stream.key = key;
     stream.unused = key === NOBODY ? { erasedMs } : undefined;
-    stream.relations = reading.state?.sources ?? new Uint32Array(0);
+    stream.relations = reading.viewer?.relations ?? new Uint32Array(0);
     stream.rulesAt = reading.position;
   }
 

@@ -130,7 +130,10 @@ export class View {
     const { rows } = this;
     if (isJob(change)) {
       if (this.inboxes) this.tail.add(change, timeMs);
-      for (const reader of readersOf(change)) this.relationChanges.raise(reader, change.position);
+      for (const reader of readersOf(change)) {
+        this.relationChanges.raise(reader, change.position);
+        rows.relations.invalidate(reader);
+      }
     }
     if ("parent" in change && change.parent) rows.tallies.invalidate(BigInt(change.parent.id));
     switch (change.kind) {

@@ -1,7 +1,7 @@
 import type { ClaimedWebhook } from "../../ports/notification-store.js";
 import type { Context } from "../context.js";
 import { accountsByKey } from "../lookups/account-lists.js";
-import { type Readers, RULES_ONLY } from "../timeline/readers.js";
+import type { Readers } from "../timeline/readers.js";
 import type { Message } from "./endpoint.js";
 import { Groups } from "./groups.js";
 
@@ -18,7 +18,7 @@ export async function messageFor(
   const [account, actor] = [accounts.get(recipient)?.name, accounts.get(member.actor)?.name];
   if (account === undefined || actor === undefined) return undefined;
 
-  return readers.read(account, RULES_ONLY, async (reading) => {
+  return readers.read(account, async (reading) => {
     // The name may have passed to a new account since.
     if (reading.viewer?.key !== recipient) return undefined;
     const groups = await Groups.open(context, reading);

@@ -10,7 +10,7 @@ import { LogConsumer, OLDEST } from "../events/log-consumer.js";
 import type { LogFollower } from "../log/log-follower.js";
 import { NOBODY } from "../rules/viewer.js";
 import { requireOwner } from "../rules/viewpoint.js";
-import { type Readers, RULES_ONLY } from "../timeline/readers.js";
+import type { Readers } from "../timeline/readers.js";
 import { Wakeup } from "../wakeup.js";
 import { Badges } from "./badge.js";
 import { endpointOf } from "./endpoint.js";
@@ -63,7 +63,7 @@ export class Notifications {
   async page(account: unknown, options: unknown = {}): Promise<string> {
     const [name, query] = [parseAccount(account), parse(pageOptionsSchema, options, "options")];
     requireOwner(name, query, "notifications");
-    return this.readers.read(name, RULES_ONLY, (reading) =>
+    return this.readers.read(name, (reading) =>
       notificationPage(this.context, this.log, this.badges, reading, query),
     );
   }

@@ -17,7 +17,7 @@ export class Viewer {
 
   constructor(
     readonly key: AccountKey,
-    private readonly relations: Uint32Array,
+    readonly relations: Uint32Array,
     private readonly erased: ReadonlySet<AccountKey>,
   ) {
     this.avoids = relations.length > 0 && (relations[relations.length - 1] as number) >= MUTED;

@@ -2,6 +2,7 @@ import type { AccountKey } from "../../model/change.js";
 import { FanlineError } from "../../model/errors.js";
 import { Stopwatch } from "../../model/stopwatch.js";
 import type { ReaderState } from "../../ports/inbox-cache.js";
+import type { Relations } from "../caches/row-caches.js";
 import type { Context } from "../context.js";
 import type { LogFollower } from "../log/log-follower.js";
 import type { View } from "../log/view.js";
@@ -20,17 +21,20 @@ export interface Want {
   pageItems: number;
 }
 
-export const RULES_ONLY: Want = { depth: 1, pageItems: 1 };
+type Work<Result> = (reading: Reading) => Result | Promise<Result>;
 
 const miss = (): undefined => undefined;
 
-/** A cache that fails is a miss; the epoch keeper is the one to find out why. */
+/**
+ * A cache that fails is a miss; the epoch keeper is the one to find out why. A read that wants no inbox only borrows
+ * the relations that are kept with one, and does not prolong its life.
+ */
 function fetchState(
   view: View,
   reader: AccountKey,
-  want: Want,
+  want: Want | undefined,
 ): Promise<ReaderState | undefined> | undefined {
-  return view.inboxes?.read(reader, want.depth).catch(miss);
+  return view.inboxes?.read(reader, want?.depth ?? 1, want === undefined).catch(miss);
 }
 
 /** Begins every read. The order of the steps here is what makes pages exact; see docs/architecture.md. */
@@ -44,11 +48,20 @@ export class Readers {
     this.rebuilder = new Rebuilder(context, log);
   }
 
-  /** Runs `read`, perhaps more than once, under this account's rules; with null a visitor's, and with undefined none. */
-  async read<Result>(
+  /** Runs `work`, perhaps more than once, under this account's rules; with null a visitor's, and with undefined none. */
+  read<Result>(account: string | null | undefined, work: Work<Result>): Promise<Result> {
+    return this.begin(account, undefined, work);
+  }
+
+  /** The same, with the account's inbox, which is built if there is none. Fan-out serves only those who come here. */
+  readTimeline<Result>(account: string, want: Want, work: Work<Result>): Promise<Result> {
+    return this.begin(account, want, work);
+  }
+
+  private async begin<Result>(
     account: string | null | undefined,
-    want: Want,
-    read: (reading: Reading) => Result | Promise<Result>,
+    want: Want | undefined,
+    read: Work<Result>,
   ): Promise<Result> {
     const { log } = this;
     const stopwatch = Stopwatch.beginning;
@@ -75,7 +88,10 @@ export class Readers {
           return await work(new Reading(log, view, position, new Viewer(NOBODY, NO_RELATIONS, view.erased)));
         }
         const state = await (fetching ?? fetchState(view, reader, want));
-        return await work(this.warm(view, reader, state) ?? (await this.cold(view, reader, state, want)));
+        const warm = this.warm(view, reader, state);
+        if (!want) return await work(warm ?? (await this.withoutInbox(view, reader)));
+        if (warm) this.context.counters.inboxHits++;
+        return await work(warm ?? (await this.cold(view, reader, state, want)));
       } catch (error) {
         if (!(error instanceof StaleReading)) throw error;
       } finally {
@@ -91,8 +107,17 @@ export class Readers {
   /** Undefined unless the state is neither ahead of the view nor older than a change to the reader's relations. */
   private warm(view: View, reader: AccountKey, state: ReaderState | undefined): Reading | undefined {
     if (!state || state.builtAt > view.position || !view.tail.trusts(reader, state)) return undefined;
-    this.context.counters.inboxHits++;
     return new Reading(this.log, view, view.position, new Viewer(reader, state.sources, view.erased), state);
+  }
+
+  /** The log drops cached relations when they change, so they hold from their snapshot up to the view's position. */
+  private async withoutInbox(view: View, reader: AccountKey): Promise<Reading> {
+    const asked = view.position;
+    const [relations] = (await view.rows.relations.getAll([reader])) as [Relations];
+    const position = Math.max(asked, relations.position);
+    await this.reach(view, position);
+    if (view.erased.has(reader)) throw new StaleReading();
+    return new Reading(this.log, view, position, new Viewer(reader, relations.sources, view.erased));
   }
 
   private async cold(
@@ -105,7 +130,10 @@ export class Readers {
     const cached = rebuilding ? await rebuilding.then(() => fetchState(view, reader, want)) : fetched;
     if (cached) await this.reach(view, cached.builtAt);
     const warm = this.warm(view, reader, cached);
-    if (warm) return warm;
+    if (warm) {
+      this.context.counters.inboxHits++;
+      return warm;
+    }
 
     const state = await this.rebuilder.rebuild(view, reader, want.pageItems);
     if (view.erased.has(reader)) {
