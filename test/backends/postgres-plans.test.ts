@@ -15,6 +15,7 @@ const PAGE = { ...ALL, limit: 20 };
 
 // Account 1 and post 1 have the older half of everything, which is where a planner that trusts averages goes wrong.
 const HALF = `at <= ${ROWS / 2}`;
+const OWNER = `case when ${HALF} then 1 else at end`;
 const SEED = [
   `accounts select at, 'user' || at, 0, 0, 0, null, 0, 0, 0, null, 0`,
   `links select at, case when ${HALF} then 1 else at - 1 end, 0, at`,
@@ -33,11 +34,15 @@ const SEED = [
   `pulled select at, at, at, at, 1`,
   `jobs select at, 'light', at, at, '{}'`,
   `erasures select at, 'gone' || at, at, case when ${HALF} then 1 else 0 end`,
+  `notification_marks select at, 0, 0, 1`,
+  `notification_groups select ${OWNER}, at, 'post ' || at, 'mention', at, null, at, 1, 0, 0`,
+  `notification_members select ${OWNER}, at, 0, at, at, 'post ' || at, at, at`,
+  `notification_undone select at, ${OWNER}, 'follow', at, at, at, 0, 0, at`,
   `erased_names select 'hash' || at, at`,
 ];
 
 function callsAbout(key: number, store: Store): Record<string, () => Promise<unknown>> {
-  const { accounts, posts, reactions, erasures, backlog } = store;
+  const { accounts, posts, reactions, erasures, notifications, backlog } = store;
   const id = BigInt(key);
   const some = range(20).map((at) => key + at);
   const liked = some.map((at) => ({ account: 1, post: BigInt(at), kind: "like", author: 1, since: 1 }));
@@ -78,6 +83,11 @@ function callsAbout(key: number, store: Store): Record<string, () => Promise<unk
     erasuresOf: () => erasures.byAccount(some),
     forget: () => erasures.forget(key, 20),
     dropMentions: () => erasures.dropMentions(some.map((at) => [key, BigInt(at)])),
+    groups: () => notifications.groups(key, 0, { ...PAGE, by: "id", limit: 10 }),
+    badge: () => notifications.groups(key, 1, { ...PAGE, by: "latest", forBadge: true }),
+    unread: () => notifications.unread(key, some),
+    mark: () => notifications.mark([{ recipient: key, read: some }]),
+    withhold: () => notifications.withhold({ recipient: key, position: key }),
     erasedNames: () => store.write((transaction) => transaction.erasedNames(["ann"], [])),
     timesOf: () => erasures.timesOf(["ann"]),
     lockedLinks: () => store.write((transaction) => transaction.links(some.map((at) => [key, at]))),
