@@ -5,13 +5,13 @@ import type { Context } from "../context.js";
 import type { Committer } from "../write/committer.js";
 import { purgeOperation } from "../write/purge.js";
 
-const ACCOUNTS_PER_BATCH = 100;
+const ACCOUNTS_PER_BATCH = 200;
 /** Of each kind of row, over all the accounts of a batch. */
 const ROWS_PER_BATCH = 200;
 const NAMES_PER_BATCH = 1_000;
 const POLL_MS = 500;
 /** A purge rests this many times as long as it has worked, so that most reads and writes never meet it. */
-const REST_FACTOR = 3;
+const REST_FACTOR = 2;
 const LONGEST_REST_MS = 1_000;
 
 /** An erased name is kept only until every reader of the log has passed the erasure, or the log itself has. */
