@@ -20,7 +20,11 @@ async function rowsByTable({ site }: World): Promise<[table: string, rows: unkno
         .prepare("select name from sqlite_schema where type = 'table'")
         .all()
         .map(({ name }) => name as string);
-      return tables.map((table) => [table, database.prepare(`select * from ${table}`).all()]);
+      return tables.map((table) => {
+        const select = database.prepare(`select * from ${table}`);
+        select.setReadBigInts(true);
+        return [table, select.all().map((row) => Object.values(row).join())];
+      });
     } finally {
       database.close();
     }
