@@ -34,6 +34,11 @@ async function fill(name: string, options: FanlineOptions, driver: Driver, table
   await server.post({ author: "bob", text: "Not fanned out yet" });
   const store = new SqlStore(driver);
   await store.backlog.park({ position: null, body: "junk", error: "It is no event", timeMs: Date.now() });
+  // As if the deleted post had had more reposts than one commit uncounts.
+  const [strandings, allPosts] = ["strandings", "posts"].map(driver.dialect.table);
+  await driver.transaction((session) =>
+    session.query(`insert into ${strandings} select min(id) from ${allPosts} where body is null`),
+  );
   const lines: string[] = [];
   for (const call of callsFor(posts))
     lines.push(JSON.stringify({ call, answer: await answerTo(server, call) }));

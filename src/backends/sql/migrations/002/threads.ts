@@ -19,7 +19,7 @@ export const addressees: Migration = (dialect) => {
     `create table ${scratch} as select id, ${parent("post", "id")} as parent from ${posts} as post
      where thread_order is not null and ${parent("post", "as")} = 'reply' and ${parent("post", "author")} = author`,
     `create index self_replies_parent on ${scratch} (parent)`,
-    `analyze ${scratch}`,
+    ...(dialect.name === "sqlite" ? [] : [`analyze ${scratch}`]),
     `with recursive chain (id, addressee) as (
        select reply.id, ${parent("post", "author")} from ${scratch} as reply join ${posts} as post on post.id = reply.parent
        where ${parent("post", "as")} = 'reply' and ${parent("post", "author")} <> post.author
