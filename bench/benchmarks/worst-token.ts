@@ -73,6 +73,8 @@ async function onBackend(bench: Bench, backend: Backend): Promise<void> {
   );
   const worst = { name: "", medianMs: 0, peakMb };
   for (const { name, account, ...attack } of attacks(landmarks)) {
+    // The readers' connections are open already, as a proxy's would be.
+    await Promise.all(Array.from({ length: READERS * 3 }, () => server.get("/healthz")));
     await server.ask("forgetDebts");
     const durationMs = Math.max(ATTACK_MS, attack.connections * MS_PER_CONNECTION);
     const round: Round = { ...attack, port: server.port, token: await tokenFor(server, account), durationMs };

@@ -4,7 +4,7 @@ import type { Logger } from "../ports/logger.js";
 import { parseBody } from "./body.js";
 import { corsFor } from "./cors.js";
 import { drainOnClose } from "./drain.js";
-import { priceOfBody } from "./meter/prices.js";
+import { PRICES, priceOfBody } from "./meter/prices.js";
 import {
   answerClientError,
   HEADER_BYTES,
@@ -75,7 +75,10 @@ export function createApp(logger: Logger, corsOrigins: readonly string[] = []): 
     if (request.is404) answerUnrouted(app, request, reply);
     else done();
   });
-  app.setErrorHandler((error, _request, reply) => sendError(reply, error, logger));
+  app.setErrorHandler((error, request, reply) => {
+    request.call?.charge(PRICES.failure);
+    sendError(reply, error, logger);
+  });
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, async (request: FastifyRequest, bytes: Buffer) => {
     const startMs = performance.now();

@@ -73,6 +73,7 @@ function sendStream(reply: FastifyReply, open: OpenStream, streams: EventStreams
     if (actor) sink.spent = (ms) => meter.spend(actor.account, ms);
     return open(sink, headers["last-event-id"]);
   };
+  call.charge(PRICES.stream);
   call
     .run(() => streams.serve(reply, start, actor && expiryOf(actor)))
     .catch((error: unknown) => fail(reply, error))

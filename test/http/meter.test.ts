@@ -122,9 +122,9 @@ describe("an account that has had too much work done", () => {
     expect(answers).toBeLessThan(20_000);
   });
 
-  it("is served again when it was told, and saves up no more than ten seconds' worth", () => {
+  it("is served again when it was told, and saves up no more than seven seconds' worth", () => {
     const allowance = new Allowance(0.1);
-    allowance.charge(1_000, 3_600_000);
+    allowance.charge(700, 3_600_000);
     expect(allowance.isOverdrawn(3_600_000)).toBe(false);
     allowance.charge(250, 3_600_000);
     expect(allowance.retryAfterSeconds(3_600_000)).toBe(3);
@@ -136,7 +136,7 @@ describe("an account that has had too much work done", () => {
     allowance.charge(290, 1_000);
     expect(allowance.restMs(1_000)).toBe(0);
     allowance.charge(30, 1_030);
-    expect(allowance.restMs(1_030)).toBe(70);
+    expect(allowance.restMs(1_030)).toBe(120);
   });
 
   it("has one of its running reads finished, and the others stopped", async () => {
@@ -167,7 +167,7 @@ describe("a call is charged", () => {
     } as const;
     for (const [status, [line, json]] of Object.entries(calls)) {
       const call = async () => expect((await send(line, { as, json })).status).toBe(Number(status));
-      expect(await priceOf(call)).toBeGreaterThanOrEqual(PRICES.call);
+      expect(await priceOf(call)).toBeGreaterThanOrEqual(PRICES.call + PRICES.failure);
     }
   });
 

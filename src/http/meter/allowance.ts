@@ -8,11 +8,11 @@ export const DEBT_MS = {
   /** From here its calls run one at a time, with rests. */
   heavy: 3_000,
   /** From here its calls are refused. */
-  overdrawn: 10_000,
+  overdrawn: 7_000,
 } as const;
 
 /** A heavy account works at no more than this many times its allowance, so that most of the time is the others'. */
-const HEAVY_PACE = 3;
+const HEAVY_PACE = 2;
 
 /** The work that one account has had done lately. Each method is given the time, from `performance.now()`. */
 export class Allowance {

@@ -4,6 +4,10 @@ const MB = 1024 * 1024;
 export const PRICES = {
   /** Taking a request and answering it, and its share of a look at the log. It covers a warm page too. */
   call: 0.25,
+  /** Making an error, or losing a connection. */
+  failure: 1,
+  /** A stream has a connection to itself. */
+  stream: 1,
   /** A write's share of a group commit. */
   write: 0.1,
   /** A change that is no write, such as a mark on notifications, has a commit to itself. */

@@ -36,8 +36,11 @@ export class TokenCall extends Call implements Entrant {
     if (this.stage !== "waiting" && this.stage !== "started") return;
     const { request, reply } = this;
     const abandon = (): void => {
-      if (this.stage === "waiting") this.account.withdraw(this);
-      else if (this.stage === "started") this.finish(0);
+      if (this.stage === "started") this.finish(0);
+      if (this.stage !== "waiting") return;
+      this.stage = "over";
+      this.charge(PRICES.failure);
+      this.account.withdraw(this);
     };
     reply.raw.on("close", abandon);
     // A response that waits behind another on its connection is never told of a close, but its request is.
