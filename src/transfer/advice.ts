@@ -1,7 +1,12 @@
+/**
+ * Words the refusal of a file in which a required field has no column. The first rows show which columns hold names,
+ * so the message can give the whole flag. It always says on what condition that flag is right.
+ */
 import {
   type Column,
   columnsFlag,
   flagName,
+  type Heads,
   headingKey,
   missingFields,
   type Reading,
@@ -10,13 +15,10 @@ import {
   titleOf,
 } from "./columns.js";
 import { SOMEONE } from "./kinds.js";
-import { refuse, shown } from "./problems.js";
+import { listed, refuse, shown } from "./problems.js";
 import { Profile } from "./profile.js";
 
-type Heads = Pick<Sheet, "headings" | "form">;
 type Rows = readonly (readonly unknown[])[];
-
-const LISTED = 12;
 
 export function profileOf(rows: Rows, at: number): Profile {
   const profile = new Profile();
@@ -50,15 +52,11 @@ export function adviseColumns(sheet: Heads, fields: readonly string[], places: r
 function adviseOneSide(sheet: Heads, at: number, rows: Rows, reading: Reading): string {
   const [actor, target] = requiredFields(reading) as [string, string];
   const flags = sheet.headings.flatMap((_, place) => (profileOf(rows, place).holdsOnly("flag") ? place : []));
-  const ignoring =
-    flags.length > 0 ? ` --ignore ${flags.map((place) => flagName(sheet, place)).join(",")}` : "";
-  const harmless =
-    flags.length > 0
-      ? `, and ${flags.map((place) => titleOf(sheet, place)).join(" and ")} can be ignored`
-      : "";
+  const harmless = `, and ${flags.map((place) => titleOf(sheet, place)).join(" and ")} can be ignored`;
+  const ignore = ` --ignore ${flags.map((place) => flagName(sheet, place)).join(",")}`;
   return (
-    `only ${titleOf(sheet, at)} holds accounts, so the file names no ${actor}. If each row is a ${target} of one ${actor}${harmless}, ` +
-    `use --set ${actor}=NAME ${columnsFlag(sheet, [target], [at])}${ignoring}. For the opposite, swap the two fields.`
+    `only ${titleOf(sheet, at)} holds accounts, so the file names no ${actor}. If each row is a ${target} of one ${actor}${flags.length > 0 ? harmless : ""}, ` +
+    `use --set ${actor}=NAME ${columnsFlag(sheet, [target], [at])}${flags.length > 0 ? ignore : ""}. For the opposite, swap the two fields.`
   );
 }
 
@@ -66,16 +64,14 @@ function adviseOneSide(sheet: Heads, at: number, rows: Rows, reading: Reading): 
 export function explainMissing(
   sheet: Heads,
   columns: readonly Column[],
-  missing: readonly string[],
   rows: Rows,
   reading: Reading,
 ): string {
   const noun = sheet.form === "keys" ? "key" : "column";
-  const mischosen = missing.find((name) => name in reading.choices);
+  const mischosen = missingFields(columns, reading).find((name) => name in reading.choices);
   if (mischosen) {
-    const there = sheet.headings.slice(0, LISTED).map((_, at) => titleOf(sheet, at));
-    const choice = shown(String(reading.choices[mischosen]));
-    return `there is no ${noun} ${choice} for the ${mischosen}. There are: ${there.join(", ")}${sheet.headings.length > LISTED ? " and more" : ""}`;
+    const there = listed(sheet.headings.map((_, at) => titleOf(sheet, at)));
+    return `there is no ${noun} ${shown(String(reading.choices[mischosen]))} for the ${mischosen}. There are: ${there}`;
   }
   const names = nameColumns(sheet, rows).filter((at) => at > 0 || !hasIndex(sheet));
   const pair = reading.kind.edgeList && requiredFields(reading).length === 2;
@@ -90,11 +86,7 @@ export function explainMissing(
     return adviseOneSide(sheet, free[0] as number, rows, reading);
   const index =
     sheet.form === "header" && sheet.headings[0] === "" ? " Column 1 is an index, with no heading." : "";
-  const titles = free.slice(0, LISTED).map((at) => titleOf(sheet, at));
-  const among =
-    free.length > wanted.length
-      ? ` among ${titles.join(", ")}${free.length > LISTED ? " and more" : ""}`
-      : "";
+  const among = free.length > wanted.length ? ` among ${listed(free.map((at) => titleOf(sheet, at)))}` : "";
   const choose =
     free.length === wanted.length
       ? adviseColumns(sheet, wanted, free)
@@ -115,7 +107,6 @@ export function refuseFlagsAsNames(sheet: Sheet, rows: Rows, reading: Reading): 
     // One letter alone may well be a name.
     if (rows.length === 1 && [...profile.distinct].join().length === 1) continue;
     const cause = `${titleOf(sheet, at)} holds ${profile.count("time") > 0 ? "times" : "true or false"}, so it is not the ${name}`;
-    const missing = requiredFields(reading);
-    refuse(`${cause}: ${explainMissing(sheet, [], missing, rows, { ...reading, choices: {} })}`);
+    refuse(`${cause}: ${explainMissing(sheet, [], rows, { ...reading, choices: {} })}`);
   }
 }

@@ -3,8 +3,11 @@ import { dataField, nameField } from "../model/fields.js";
 import { parse } from "../model/parse.js";
 import type { Fields, Located } from "./columns.js";
 import { PostIdentities } from "./post-identity.js";
-import { locate, refuse } from "./problems.js";
+import { atLine, refuse } from "./problems.js";
 import { type Pointer, WaitingRows } from "./waiting-rows.js";
+
+/** The fields by which a post points at another. */
+export const POINTERS = ["replyTo", "repostOf", "quoteOf"];
 
 /** Undefined if there is none, or if it is an object that needs no looking up. */
 function pointerIn(record: Fields, field: string, givenAuthor: unknown): Pointer | undefined {
@@ -29,6 +32,7 @@ export function normalize(record: Fields, zeroIsNone: readonly string[]): void {
     if (record.pending) record.kind = "request";
     delete record.pending;
   }
+  if (record.kind === "reaction") record.reaction ??= "like";
   if (record.kind !== "post") return;
   for (const field of zeroIsNone) if (record[field] === "0") delete record[field];
   if (record.quoteOf !== undefined) {
@@ -57,7 +61,7 @@ export class Arranger {
 
   /** Undefined if the row is skipped, or has to wait for `rest`. */
   take(row: Located): Located | undefined {
-    try {
+    return atLine(row.line, () => {
       const { record } = row;
       normalize(record, this.zeroIsNone);
       if (record.kind === "post") return this.post(row);
@@ -65,9 +69,7 @@ export class Arranger {
       if (record.deleted) return void this.onSkip();
       if (record.deleted !== undefined) delete record.deleted;
       return record.kind === "reaction" ? this.reaction(row) : row;
-    } catch (error) {
-      throw locate(error, row.line);
-    }
+    });
   }
 
   rest(engine: Pick<Engine, "exportRecords">, signal?: AbortSignal): AsyncIterable<Located> {
@@ -94,10 +96,9 @@ export class Arranger {
     return undefined;
   }
 
-  private reaction(given: Located): Located | undefined {
-    const { postAuthor, ...fields } = given.record;
-    const row = { ...given, record: { reaction: "like", ...fields } as Fields };
-    const pointer = pointerIn(fields, "post", postAuthor);
+  private reaction(row: Located): Located | undefined {
+    const pointer = pointerIn(row.record, "post", row.record.postAuthor);
+    delete row.record.postAuthor;
     if (pointer && pointer.author === undefined) {
       this.waiting.hold(row, pointer);
       return undefined;

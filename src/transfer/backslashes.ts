@@ -1,7 +1,11 @@
+/**
+ * The dumps of Postgres and MySQL escape with a backslash, where CSV uses quotes. The same bytes can be either, so a
+ * file is read as a dump only if the caller says so, and is refused if it would make a difference.
+ */
 import type { Layout } from "./layout.js";
 import type { Block } from "./lines.js";
 import { problemAt } from "./problems.js";
-import type { Dialect, Row } from "./rows.js";
+import { type Dialect, ESCAPES_HINT, type Row } from "./rows.js";
 
 const ESCAPED: Record<string, string> = {
   n: "\n",
@@ -13,9 +17,6 @@ const ESCAPED: Record<string, string> = {
   0: "\0",
   Z: "\x1a",
 };
-
-export const ESCAPES_HINT =
-  "If this is a dump in which a backslash escapes, as MySQL and Postgres write them, add --escapes";
 
 function unescaped(cell: string): string {
   return cell === "\\N"

@@ -48,9 +48,11 @@ function readFlag(text: string): boolean {
   return !isNever(text);
 }
 
+export const VISIBILITY = /^(public|followers|feeds)$/i;
+
 /** Other applications' words are not guessed at: "private" means followers in one, and nobody in the next. */
 function readVisibility(text: string): string {
-  return /^(public|followers|feeds)$/i.test(text)
+  return VISIBILITY.test(text)
     ? text.toLowerCase()
     : refuse(
         "must be public, followers or feeds. Write the column in those words, and take out the rows that fit none.",

@@ -1,6 +1,10 @@
-import { FanlineError } from "../model/errors.js";
+/**
+ * Decides which column gives which field, by the headings and the caller's flags. A table's header and the keys of a
+ * line of JSON are matched alike. The columns that are left over are judged in spare-columns.ts.
+ */
 import type { Field, RowKind } from "./kinds.js";
-import { refuse, shown } from "./problems.js";
+import type { ReadingOptions } from "./options.js";
+import { prefixed, refuse, shown } from "./problems.js";
 import type { DateOrder } from "./times.js";
 
 /** A heading, or a number from 1. */
@@ -23,30 +27,31 @@ export interface Located {
 }
 
 /** The columns of a table, or the keys that some lines of JSON share. */
-export interface Sheet {
+export interface Heads {
   /** One for each column, and "" where it has none. */
   headings: readonly string[];
+  form: "header" | "no header" | "keys";
+}
+
+/** Those columns, once it is known how each is read. */
+export interface Sheet extends Heads {
   /** Those that give a field. */
   columns: readonly Column[];
   /** Where the columns are that the caller has said to ignore. */
   dismissed: readonly number[];
-  form: "header" | "no header" | "keys";
 }
 
 /** How the caller wants a file read. */
-export interface Reading {
+export interface Reading extends Pick<ReadingOptions, "header" | "escapes" | "dateOrder"> {
   kind: RowKind;
   /** "" leaves the field unset. */
   choices: Readonly<Record<string, ColumnName>>;
   ignore: readonly ColumnName[];
   /** The fields that are the same in every row. */
   set: Fields;
-  header: boolean | undefined;
-  escapes: boolean | undefined;
-  dateOrder: DateOrder | undefined;
   onNotice(notice: string): void;
   /** Shown each row before it is given out. */
-  watch?(record: Fields, values: readonly unknown[], sheet: Sheet): void;
+  watch?: { add(record: Fields, values: readonly unknown[], sheet: Sheet): void };
 }
 
 export const MOST_COLUMNS = 2_000;
@@ -66,35 +71,33 @@ function placesOf(headings: readonly string[], test: (heading: string) => boolea
 }
 
 /** Where the columns are that a flag's value names. An exact heading wins over one that is only like it. */
-export function findColumns(headings: readonly string[], name: ColumnName): number[] {
+export function findColumns({ headings, form }: Heads, given: ColumnName): number[] {
+  // In JSON a number can only be a key.
+  const name = form === "keys" ? String(given) : given;
   if (typeof name === "number") return name >= 1 && name <= headings.length ? [name - 1] : [];
   const [exact, key] = [placesOf(headings, (heading) => heading === name), headingKey(name)];
   return exact.length > 0 || !key ? exact : placesOf(headings, (heading) => headingKey(heading) === key);
 }
 
 /** A column as a message calls it. */
-export function titleOf({ headings }: Pick<Sheet, "headings">, at: number): string {
+export function titleOf({ headings }: Heads, at: number): string {
   return headings[at] ? shown(headings[at]) : `column ${at + 1}`;
 }
 
 /** A column as a flag names it, in a form that needs no quoting in a shell. */
-export function flagName({ headings, form }: Pick<Sheet, "headings" | "form">, at: number): ColumnName {
+export function flagName({ headings, form }: Heads, at: number): ColumnName {
   const heading = headings[at] as string;
   const name = [heading, headingKey(heading)].find(
     (each) =>
       /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u.test(each) &&
       (form === "keys" || /\D/.test(each)) &&
-      findColumns(headings, each).length === 1,
+      findColumns({ headings, form }, each).length === 1,
   );
   return name ?? (form === "keys" ? `'${heading.replaceAll("'", "'\\''")}'` : at + 1);
 }
 
 /** The flags that read these columns as these fields. */
-export function columnsFlag(
-  sheet: Pick<Sheet, "headings" | "form">,
-  fields: readonly string[],
-  places: readonly number[] = [],
-): string {
+export function columnsFlag(sheet: Heads, fields: readonly string[], places: readonly number[] = []): string {
   const names = fields.map((_, index) =>
     index in places ? flagName(sheet, places[index] as number) : "COLUMN",
   );
@@ -114,15 +117,14 @@ export function namesRequiredField(heading: string, { fields }: RowKind): boolea
 }
 
 /** The columns that give a field. What the caller chose goes first, then the surest claims. Each serves one field. */
-export function matchHeadings(sheet: Pick<Sheet, "headings" | "form">, reading: Reading): Column[] {
+export function matchHeadings(sheet: Heads, reading: Reading): Column[] {
   const { kind, choices, set } = reading;
-  const { headings } = sheet;
-  const keys = headings.map(headingKey);
-  const ignored = reading.ignore.flatMap((name) => findColumns(headings, name));
+  const keys = sheet.headings.map(headingKey);
+  const ignored = reading.ignore.flatMap((name) => findColumns(sheet, name));
   const claims = Object.entries(kind.fields).flatMap(([name, field]) => {
     const choice = choices[name];
     if (choice !== undefined && choice !== "")
-      return { name, field, places: findColumns(headings, choice), rank: -1 };
+      return { name, field, places: findColumns(sheet, choice), rank: -1 };
     // A field that needs no column comes last, so that it takes none that another could use.
     const last = choice === "" || name in set ? 100 : 0;
     return knownHeadings(name, field).map((group, rank) => {
@@ -146,8 +148,7 @@ export function matchHeadings(sheet: Pick<Sheet, "headings" | "form">, reading: 
   return columns;
 }
 
-export function sheetOf(sheet: Pick<Sheet, "headings" | "form">, matched: Column[], reading: Reading): Sheet {
-  const { headings } = sheet;
+export function sheetOf(sheet: Heads, matched: Column[], reading: Reading): Sheet {
   const twice = matched.find(({ name }) => name in reading.set);
   if (twice) {
     refuse(
@@ -158,8 +159,8 @@ export function sheetOf(sheet: Pick<Sheet, "headings" | "form">, matched: Column
   const dismissed = [
     ...matched.filter((column) => !columns.includes(column)).map(({ at }) => at),
     ...reading.ignore.flatMap((name) => [
-      ...findColumns(headings, name),
-      ...placesOf(headings, (heading) => heading.startsWith(`${name}.`)),
+      ...findColumns(sheet, name),
+      ...placesOf(sheet.headings, (heading) => heading.startsWith(`${name}.`)),
     ]),
   ];
   return { ...sheet, columns, dismissed };
@@ -178,11 +179,6 @@ export function missingFields(columns: readonly Column[], reading: Reading): str
   );
 }
 
-/** Gives a refusal the field that it is about. */
-export function blame(error: unknown, field: string): unknown {
-  return error instanceof FanlineError ? new FanlineError(error.code, `${field} ${error.message}`) : error;
-}
-
 export function toRecord<Value>(
   values: readonly Value[],
   sheet: Sheet,
@@ -197,9 +193,9 @@ export function toRecord<Value>(
       if (value !== undefined) record[name] = value;
       else if (field.required) refuse("is empty");
     } catch (error) {
-      throw blame(error, name);
+      throw prefixed(error, name);
     }
   }
-  reading.watch?.(record, values, sheet);
+  reading.watch?.add(record, values, sheet);
   return record;
 }

@@ -1,3 +1,8 @@
+/**
+ * Reads a table with no known header: by the numbers that the caller gave, or else as an edge list, in which column 1
+ * acts on column 2. That is only a convention, so it is refused where the first row is unlike the others, or where the
+ * values would bear another reading.
+ */
 import { adviseColumns, explainMissing, nameColumns, profileOf, refuseFlagsAsNames } from "./advice.js";
 import {
   matchHeadings,
@@ -9,7 +14,6 @@ import {
 } from "./columns.js";
 import { refuse, shown } from "./problems.js";
 import { type Sample, startsWithRow } from "./sample.js";
-import { isWordy, shapeOf } from "./shapes.js";
 
 /** From this many rows, it is no accident that a column never repeats. */
 const MANY_ROWS = 20;
@@ -31,7 +35,6 @@ function areAlike(rows: string[][], ...places: number[]): boolean {
   return one !== undefined && other !== undefined && Math.abs(Math.log10((one + 1) / (other + 1))) < 2;
 }
 
-/** An edge list's meaning is only a convention, which its values must bear out. */
 function checkEdgeList(sheet: Sheet, rows: string[][], reading: Reading): void {
   const fields = requiredFields(reading);
   const width = sheet.headings.length;
@@ -62,27 +65,19 @@ function checkEdgeList(sheet: Sheet, rows: string[][], reading: Reading): void {
   );
 }
 
-function refuseHeader({ first, rest }: Sample, places: number[], numbered: boolean, reading: Reading): never {
+function refuseHeader({ first, rest }: Sample, numbered: boolean, reading: Reading): never {
   const heads = { headings: first, form: "header" } as const;
   const columns = matchHeadings(heads, reading);
   if (numbered) refuseFlagsAsNames(sheetOf(heads, columns, reading), rest, reading);
   const advice = numbered
     ? "numbers in --columns mean that there is no header. To skip this line, add --header"
-    : explainMissing(heads, columns, missingFields(columns, reading), rest, reading);
+    : explainMissing(heads, columns, rest, reading);
   const words = first.filter(Boolean).slice(0, 2).map(shown).join(" and ");
-  const names = nameColumns(heads, rest);
-  const couldBeRow =
-    (numbered || reading.kind.edgeList) &&
-    first.every((cell, at) =>
-      places.includes(at)
-        ? cell && names.includes(at)
-        : !isWordy(shapeOf(cell)) || profileOf(rest, at).count("word", "prose") > 0,
-    );
+  const couldBeRow = (numbered || reading.kind.edgeList) && first[0] !== "";
   const row = couldBeRow ? " If this line is a row, add --no-header." : "";
   return refuse(`${words} look like headings, but ${advice.replace(/\.?$/, ".")}${row}`);
 }
 
-/** Reads a table by the numbers that the caller gave, or else as an edge list. */
 export function sheetByPosition(sample: Sample, given: Reading): Sheet {
   const { first, rest, line } = sample;
   const fields = requiredFields(given);
@@ -93,7 +88,7 @@ export function sheetByPosition(sample: Sample, given: Reading): Sheet {
     : { ...given.choices, ...Object.fromEntries(fields.map((name, at) => [name, at + 1])) };
   const places = fields.flatMap((name) => (typeof choices[name] === "number" ? choices[name] - 1 : []));
   if (given.header === undefined && !startsWithRow(sample, places, given))
-    refuseHeader(sample, places, numbered, given);
+    refuseHeader(sample, numbered, given);
   if (!numbered && !given.kind.edgeList) {
     const numbers = fields.map((name) => `${name}=NUMBER`).join(",");
     refuse(
@@ -105,7 +100,7 @@ export function sheetByPosition(sample: Sample, given: Reading): Sheet {
     const list = rest.every((row) => row.length < fields.length);
     refuse(
       list
-        ? explainMissing({ headings: [""], form: "no header" }, [], fields, rows, given)
+        ? explainMissing({ headings: [""], form: "no header" }, [], rows, given)
         : `expected the ${fields.join(" and the ")}, but found one value. If this is a title, start it with "# ".`,
     );
   }

@@ -1,10 +1,18 @@
+/**
+ * An import reads its input twice: to check all of it (survey.ts), and then to store it. An export needs no judging,
+ * and is read once. If the engine refuses a row, the rows before it stay, and a second run adds only what is missing.
+ *
+ * Bytes (source.ts) become lines (lines.ts), and then records, from a table (layout.ts, table.ts) or from JSON (json-
+ * keys.ts). The records are put in an order that the engine can take (arrange.ts), and committed (loader.ts).
+ */
 import type { Engine } from "../engine/engine.js";
 import type { ImportCounts } from "../model/records.js";
 import { Arranger } from "./arrange.js";
-import type { Reading } from "./columns.js";
+import { type Reading, titleOf } from "./columns.js";
 import type { ImportKind } from "./kinds.js";
 import { Loader } from "./loader.js";
 import { type ImportOptions, readingOf } from "./options.js";
+import { listed } from "./problems.js";
 import { readRecords } from "./read-records.js";
 import { type ImportSource, Source } from "./source.js";
 import { survey } from "./survey.js";
@@ -15,8 +23,6 @@ export interface ImportProgress extends ImportCounts {
 }
 
 type Target = Pick<Engine, "writes" | "exportRecords">;
-
-const NAMED_IN_NOTICE = 10;
 
 async function holdsPostZero(engine: Target, signal?: AbortSignal): Promise<boolean> {
   for await (const records of engine.exportRecords()) {
@@ -33,22 +39,16 @@ async function check(
   reading: Reading,
   signal?: AbortSignal,
 ): Promise<string[]> {
-  const { findings, zeroIsNone, objection } = await survey(source.pieces(true), reading);
+  const { columns, zeroIsNone, objection } = await survey(source.pieces(true), reading);
   if (objection) throw objection;
-  const ignored = findings.filter((finding) => finding.field === null && finding.spare && finding.heading);
-  if (ignored.length > 0) {
-    const titles = ignored.slice(0, NAMED_IN_NOTICE).map(({ title }) => title);
-    reading.onNotice(`Ignoring ${titles.join(", ")}${ignored.length > titles.length ? " and more" : ""}.`);
-  }
+  const ignored = columns.filter(({ field, profile, heading }) => !field && profile && heading);
+  if (ignored.length > 0)
+    reading.onNotice(`Ignoring ${listed(ignored.map(({ sheet, at }) => titleOf(sheet, at)))}.`);
   if (zeroIsNone.length === 0 || (await holdsPostZero(engine, signal))) return [];
   reading.onNotice(`No post has the id 0, so in ${zeroIsNone.join(" and ")} it is taken to mean none.`);
   return zeroIsNone;
 }
 
-/**
- * Reads a file twice: to check all of it, and then to stream it into the engine. An export needs no guessing, and is
- * read once. If the engine refuses a row, the rows before it stay. Running it again adds only what is missing.
- */
 export async function importFile(
   engine: Target,
   kind: ImportKind,

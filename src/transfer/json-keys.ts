@@ -2,13 +2,12 @@ import { LRUCache } from "lru-cache";
 import { explainMissing } from "./advice.js";
 import { readValue } from "./cells.js";
 import {
-  type ColumnName,
   type Fields,
   headingKey,
   knownHeadings,
   matchHeadings,
+  missingFields,
   type Reading,
-  requiredFields,
   type Sheet,
   sheetOf,
   toRecord,
@@ -47,31 +46,19 @@ function wholeKeys({ kind, choices, ignore }: Reading): Set<string> {
   return new Set([...taken, ...unread].map((name) => headingKey(String(name))));
 }
 
-/** In JSON a number can only be a key. */
-function asKeys(reading: Reading): Reading {
-  const choices = Object.entries(reading.choices).map(([name, key]): [string, ColumnName] => [
-    name,
-    String(key),
-  ]);
-  return { ...reading, choices: Object.fromEntries(choices), ignore: reading.ignore.map(String) };
-}
-
 /** Takes an object's keys as a table's headings. Those of a nested object are headings such as `user.id`. */
-export function byKeys(given: Reading): Interpret {
-  const reading = asKeys(given);
+export function byKeys(reading: Reading): Interpret {
   const whole = wholeKeys(reading);
   const known = new LRUCache<string, Sheet>({
     maxSize: 2 ** 20,
     sizeCalculation: (_, keys) => keys.length + 256,
   });
-
   let last: Sheet | undefined;
 
   function flatten(object: Fields, prefix: string, depth: number, keys: string[], values: unknown[]): void {
     for (const key in object) {
       const [path, value] = [prefix + key, unwrapped(object[key])];
-      const nested = isObject(value);
-      if (nested && depth < DEPTH && !whole.has(headingKey(path)))
+      if (isObject(value) && depth < DEPTH && !whole.has(headingKey(path)))
         flatten(value, `${path}.`, depth + 1, keys, values);
       else {
         keys.push(path);
@@ -83,8 +70,11 @@ export function byKeys(given: Reading): Interpret {
   function match(headings: string[], values: unknown[]): Sheet {
     const sheet = { headings, form: "keys" } as const;
     const columns = matchHeadings(sheet, reading);
-    const missing = requiredFields(reading).filter((name) => !columns.some((column) => column.name === name));
-    if (missing.length > 0) refuse(explainMissing(sheet, columns, missing, [values], reading));
+    // Only a required key has to be in every line.
+    const choices = Object.entries(reading.choices).filter(([name]) => reading.kind.fields[name]?.required);
+    const required = { ...reading, choices: Object.fromEntries(choices) };
+    if (missingFields(columns, required).length > 0)
+      refuse(explainMissing(sheet, columns, [values], required));
     return sheetOf(sheet, columns, reading);
   }
 

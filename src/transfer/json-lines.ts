@@ -1,6 +1,6 @@
 import type { Fields, Located } from "./columns.js";
 import { type Block, looksLikeComment } from "./lines.js";
-import { locate, refuse } from "./problems.js";
+import { atLine, refuse } from "./problems.js";
 
 /** Turns a line's object into a record, or into nothing if the line is not one. */
 export type Interpret = (object: Fields) => Fields | undefined;
@@ -32,12 +32,7 @@ function parseObject(text: string): Fields {
 function* toRecords({ line, lines }: Block, interpret: Interpret): Generator<Located> {
   for (const [at, text] of lines.entries()) {
     if (text.trim() === "" || looksLikeComment(text)) continue;
-    let record: Fields | undefined;
-    try {
-      record = interpret(parseObject(text));
-    } catch (error) {
-      throw locate(error, line + at);
-    }
+    const record = atLine(line + at, () => interpret(parseObject(text)));
     if (record) yield { line: line + at, record, size: text.length };
   }
 }

@@ -1,5 +1,18 @@
+/**
+ * Works out from a table's first lines where its rows start and what their columns mean, or refuses to guess. Each of
+ * those lines is tried as a header with each delimiter, and the first that names every required field wins. With none,
+ * the columns are read by their positions (headerless.ts).
+ */
 import { explainMissing, refuseFlagsAsNames } from "./advice.js";
-import { type Column, matchHeadings, missingFields, type Reading, type Sheet, sheetOf } from "./columns.js";
+import {
+  type Column,
+  type Heads,
+  matchHeadings,
+  missingFields,
+  type Reading,
+  type Sheet,
+  sheetOf,
+} from "./columns.js";
 import { sheetByPosition } from "./headerless.js";
 import { isBlank, looksLikeComment } from "./lines.js";
 import { atLine, problemAt, refuse } from "./problems.js";
@@ -12,7 +25,7 @@ export interface Layout extends Dialect, Sheet {
 }
 
 /** A line, read as a header. */
-interface Candidate extends Line, Pick<Sheet, "headings" | "form"> {
+interface Candidate extends Line, Heads {
   delimiter: Dialect["delimiter"];
   columns: Column[];
 }
@@ -71,8 +84,7 @@ function layoutUnder(header: Candidate, rows: Line[], reading: Reading): Layout 
   }
   const below = rows.filter((row) => row.line > line).map((row) => splitLine(row.text, delimiter));
   return atLine(line, () => {
-    const missing = missingFields(columns, reading);
-    if (missing.length > 0) refuse(explainMissing(header, columns, missing, below, reading));
+    if (missingFields(columns, reading).length > 0) refuse(explainMissing(header, columns, below, reading));
     const sheet = sheetOf({ headings, form }, columns, reading);
     refuseFlagsAsNames(sheet, below, reading);
     const hasText = columns.some(({ field }) => field.type === "text");
@@ -81,7 +93,6 @@ function layoutUnder(header: Candidate, rows: Line[], reading: Reading): Layout 
   });
 }
 
-/** Works out from a table's first lines where its rows start and what their columns mean, or refuses to guess. */
 export function detectLayout(start: readonly string[], reading: Reading): Layout {
   const lines = start.map((text, at) => ({ line: at + 1, text })).filter(({ text }) => !isBlank(text));
   const rows = lines.filter(({ text }) => !looksLikeComment(text));

@@ -2,7 +2,7 @@ import type { Engine } from "../engine/engine.js";
 import { FanlineError } from "../model/errors.js";
 import type { ImportCounts } from "../model/records.js";
 import type { Located } from "./columns.js";
-import { locate } from "./problems.js";
+import { prefixed } from "./problems.js";
 
 /** A chunk holds the write lock, so this is about how long a write to a server beside the import may wait. */
 const CHUNK_MS = 100;
@@ -65,7 +65,7 @@ export class Loader {
       if (!(error instanceof FanlineError) || error.index === undefined) throw error;
       // The rows before the fault go in, so that the outcome does not depend on where a chunk happened to start.
       await this.commit(rows.slice(0, error.index));
-      throw locate(error, (rows[error.index] as Located).line);
+      throw prefixed(error, `Line ${rows[error.index]?.line}:`);
     }
     for (const verdict of ["added", "present", "skipped"] as const) this.counts[verdict] += counts[verdict];
     this.onCommit(this.counts);

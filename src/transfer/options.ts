@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { parse } from "../model/parse.js";
 import { readCell, readValue } from "./cells.js";
-import { blame, type ColumnName, type Fields, MOST_COLUMNS, type Reading } from "./columns.js";
+import { type ColumnName, type Fields, MOST_COLUMNS, type Reading } from "./columns.js";
 import type { ImportProgress } from "./import.js";
 import { type Field, IMPORT_KINDS, type ImportKind, ROW_KINDS, type RowKind } from "./kinds.js";
-import { refuse, shown } from "./problems.js";
+import { prefixed, refuse, shown } from "./problems.js";
 import { DATE_ORDERS, type DateOrder } from "./times.js";
 
 /** How to read a file that does not say it all itself. */
@@ -74,7 +74,7 @@ function readSet(kind: RowKind, { set = {}, columns = {}, dateOrder }: ReadingOp
           : readValue(field, value, dateOrder);
       return [name, given ?? refuse("is empty")];
     } catch (error) {
-      throw blame(error, `--set: ${name}`);
+      throw prefixed(error, `--set: ${name}`);
     }
   });
   return Object.fromEntries(entries);

@@ -1,3 +1,8 @@
+/**
+ * Sums up a column's values in a fixed amount of memory, and says what they could be: flags, states, ids and so on.
+ * Where the values bear several readings it gives them all, since a needless question costs one flag, and a wrong row
+ * cannot be taken back.
+ */
 import { type Shape, shapeOf } from "./shapes.js";
 
 /** What a whole column holds, as a message says it. */
@@ -74,7 +79,6 @@ function isMadeLike(text: string, shape: Shape, id: string): boolean {
   return shape === "word" && /\d/.test(text) && text.replace(/\d+/g, "") === id.replace(/\d+/g, "");
 }
 
-/** What has been seen of a column's values, in a fixed amount of memory. */
 export class Profile {
   /** The first few. */
   readonly distinct = new Set<string>();

@@ -1,3 +1,7 @@
+/**
+ * Splits a table's lines into rows and cells. A block of lines with no quote is split directly, which is much quicker
+ * than csv-parse. A quoted value may run past the end of a block, so its lines are held until it closes.
+ */
 import { type Options, parse } from "csv-parse/sync";
 import { LIMITS } from "../model/limits.js";
 import type { Block } from "./lines.js";
@@ -19,7 +23,9 @@ export interface Row {
   raw: string;
 }
 
-const QUOTING = 'Close the quote, and write a quote inside a quoted value as two ("").';
+export const ESCAPES_HINT =
+  "If this is a dump in which a backslash escapes, as MySQL and Postgres write them, add --escapes";
+const QUOTING = `Close the quote, and write a quote inside a quoted value as two (""). ${ESCAPES_HINT}`;
 
 function csvOptions({ delimiter, padded }: Dialect): Options {
   const spaced = delimiter === " ";

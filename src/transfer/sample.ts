@@ -1,3 +1,8 @@
+/**
+ * Tells whether a table's first row is data, where no heading in it is known. It is data if it shares a name or a
+ * shape of value with the rows below. It is a header if it has words above numbers or times, or names that are made
+ * unlike all the others. In doubt it counts as a header, since that ends in a question and not in a false row.
+ */
 import { checkColumnCount, headingKey, namesRequiredField, type Reading } from "./columns.js";
 import { atLine } from "./problems.js";
 import { cellsOf, DELIMITERS, type Dialect, splitLine } from "./rows.js";
@@ -23,6 +28,7 @@ export interface Sample {
 /** Values cannot tell `user,friend` from `ann,bob`. */
 const HEADING_WORD =
   /^(?:(?:follow|user|account|node|vertex|member|person|friend|source|target)(?:e[erd]|ing|s)?(?:id|name)?[ab]?|id|name|from|to|who|whom|fan|idol|left|right|head|tail|subject|object|parent|child|sender|receiver|recipient)$/;
+
 /** The first that splits most rows. */
 function delimiterOf(rows: Line[]): Dialect["delimiter"] {
   const splits = (delimiter: Dialect["delimiter"]): number =>

@@ -33,7 +33,7 @@ const SENTENCES: Record<string, (record: Fields) => string> = {
   request: ({ follower, followee }) => `${follower} asks to follow ${followee}`,
   mute: ({ account, target }) => `${account} mutes ${target}`,
   block: ({ account, target }) => `${account} blocks ${target}`,
-  reaction: ({ account, post, postAuthor, reaction = "like" }) =>
+  reaction: ({ account, post, postAuthor, reaction }) =>
     `${account} reacts to ${postName(post, postAuthor)} with ${reaction}`,
   account: ({ id, private: closed, data }) =>
     `${id} is ${closed === undefined ? "an" : closed ? "a private" : "a public"} account${data === undefined ? "" : " with data"}`,
@@ -42,9 +42,7 @@ const SENTENCES: Record<string, (record: Fields) => string> = {
 /** What a record says, for a person to check. */
 export function sentenceOf(record: Fields): string {
   if (record.kind === "post") return postSentence(record);
-  const sentence = Object.hasOwn(SENTENCES, record.kind as string)
-    ? (SENTENCES[record.kind as string] as (record: Fields) => string)(record)
-    : `a record of the kind ${record.kind}`;
+  const sentence = SENTENCES[record.kind as string]?.(record) ?? `a record of the kind ${record.kind}`;
   if (record.deleted) return `${sentence}: undone, so skipped`;
   return record.follower !== undefined && record.follower === record.followee
     ? `${sentence}: skipped`

@@ -1,11 +1,10 @@
-import { FanlineError } from "../model/errors.js";
-import { BackslashWatch, ESCAPES_HINT, splitEscaped } from "./backslashes.js";
+import { BackslashWatch, splitEscaped } from "./backslashes.js";
 import { readCell } from "./cells.js";
 import { findColumns, headingKey, type Located, type Reading, toRecord } from "./columns.js";
 import type { Layout } from "./layout.js";
 import { type Block, looksLikeComment } from "./lines.js";
-import { locate, refuse, shown } from "./problems.js";
-import { type Row, readRows, widthOf } from "./rows.js";
+import { atLine, refuse, shown } from "./problems.js";
+import { ESCAPES_HINT, type Row, readRows, widthOf } from "./rows.js";
 
 async function* from(firstLine: number, blocks: AsyncIterable<Block>): AsyncGenerator<Block> {
   for await (const { line, lines } of blocks) {
@@ -47,15 +46,16 @@ function headerTest({ headings, form, columns }: Layout, { kind }: Reading): (ce
     start.test(cells[at] ?? "") && keys.every((key, place) => !key || headingKey(cells[place] ?? "") === key);
 }
 
-function checkWidth({ cells }: Row, { columns, headings, form, delimiter }: Layout): void {
+function checkWidth({ cells, raw }: Row, { columns, headings, form, delimiter }: Layout): void {
   const filled = widthOf(cells);
   if (filled <= headings.length && columns.every(({ at }) => at < cells.length)) return;
   const [found, fix] =
     filled > headings.length
       ? [filled, `Put quotes around a value that holds ${JSON.stringify(delimiter)}.`]
       : [cells.length, "Is it cut short?"];
+  const hint = /\\|\t"/.test(raw) ? ` ${ESCAPES_HINT}` : "";
   refuse(
-    `expected ${headings.length} values${form === "header" ? ", as in the header," : ""} but found ${found}. ${fix}`,
+    `expected ${headings.length} values${form === "header" ? ", as in the header," : ""} but found ${found}. ${fix}${hint}`,
   );
 }
 
@@ -65,53 +65,26 @@ export async function* readTable(
   layout: Layout,
   reading: Reading,
 ): AsyncGenerator<Iterable<Located>> {
-  const absent = reading.ignore.find((name) => findColumns(layout.headings, name).length === 0);
+  const absent = reading.ignore.find((name) => findColumns(layout, name).length === 0);
   if (absent !== undefined) refuse(`--ignore: there is no column ${shown(String(absent))}`);
   const isHeader = headerTest(layout, reading);
   const backslashes = reading.escapes === undefined ? new BackslashWatch(layout) : undefined;
 
   function toLocated(row: Row): Located | undefined {
-    try {
-      if (widthOf(row.cells) === 0 || isComment(row, layout) || isHeader(row.cells)) return undefined;
-      backslashes?.add(row);
-      checkWidth(row, layout);
-      return { line: row.line, record: toRecord(row.cells, layout, reading, readCell), size: row.raw.length };
-    } catch (error) {
-      throw locate(error, row.line);
-    }
+    if (widthOf(row.cells) === 0 || isComment(row, layout) || isHeader(row.cells)) return undefined;
+    backslashes?.add(row);
+    checkWidth(row, layout);
+    return { line: row.line, record: toRecord(row.cells, layout, reading, readCell), size: row.raw.length };
   }
 
   function* toRecords(rows: Iterable<Row>): Generator<Located> {
-    try {
-      for (const row of rows) {
-        const located = toLocated(row);
-        if (located) yield located;
-      }
-    } catch (error) {
-      throw hinted(error);
+    for (const row of rows) {
+      const located = atLine(row.line, () => toLocated(row));
+      if (located) yield located;
     }
   }
 
-  let mayBeDump = false;
-  /** A dump that is read as CSV falls apart at its first line break or quote. */
-  function hinted(error: unknown): unknown {
-    if (!(error instanceof FanlineError && mayBeDump && /quote|cut short/.test(error.message))) return error;
-    return new FanlineError(error.code, `${error.message} ${ESCAPES_HINT}`);
-  }
-
-  async function* watched(): AsyncGenerator<Block> {
-    const sign = layout.delimiter === "\t" ? /\\$|(?:^|\t)"/ : /\\(?:"|$)/;
-    for await (const block of from(layout.firstLine, blocks)) {
-      mayBeDump ||= backslashes !== undefined && block.lines.some((text) => sign.test(text));
-      yield block;
-    }
-  }
-
-  try {
-    for await (const rows of readRows(watched(), layout, reading.escapes ? splitEscaped : undefined))
-      yield toRecords(rows);
-  } catch (error) {
-    throw hinted(error);
-  }
+  const split = reading.escapes ? splitEscaped : undefined;
+  for await (const rows of readRows(from(layout.firstLine, blocks), layout, split)) yield toRecords(rows);
   backslashes?.finish();
 }
