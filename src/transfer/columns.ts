@@ -121,14 +121,18 @@ export function matchHeadings(sheet: Heads, reading: Reading): Column[] {
   const { kind, choices, set } = reading;
   const keys = sheet.headings.map(headingKey);
   const ignored = reading.ignore.flatMap((name) => findColumns(sheet, name));
+  const nested = placesOf(sheet.headings, (heading) => heading.includes("."));
   const claims = Object.entries(kind.fields).flatMap(([name, field]) => {
     const choice = choices[name];
     if (choice !== undefined && choice !== "")
       return { name, field, places: findColumns(sheet, choice), rank: -1 };
     // A field that needs no column comes last, so that it takes none that another could use.
     const last = choice === "" || name in set ? 100 : 0;
+    // In {"post": {"id": 5}} the id may be the parent's, and to take it would change what a second run knows a row by.
+    const barred =
+      name === "id" && !field.required && sheet.form === "keys" ? [...ignored, ...nested] : ignored;
     return knownHeadings(name, field).map((group, rank) => {
-      const places = placesOf(keys, (key) => group.includes(key)).filter((at) => !ignored.includes(at));
+      const places = placesOf(keys, (key) => group.includes(key)).filter((at) => !barred.includes(at));
       return { name, field, places, rank: rank + last };
     });
   });

@@ -1,6 +1,6 @@
 import { VISIBILITY } from "./cells.js";
 import { columnsFlag, flagName, titleOf } from "./columns.js";
-import type { Field } from "./kinds.js";
+import type { Field, RowKind } from "./kinds.js";
 import { listed, shown } from "./problems.js";
 import { CONTENTS } from "./profile.js";
 import type { SeenColumn } from "./spare-columns.js";
@@ -36,7 +36,11 @@ function offer(doubtful: readonly SeenColumn[], [name, field]: OpenField): strin
 }
 
 /** Says why these columns cannot be passed over, and each way on. */
-export function explainDoubts(doubtful: readonly SeenColumn[], open: readonly OpenField[]): string {
+export function explainDoubts(
+  doubtful: readonly SeenColumn[],
+  open: readonly OpenField[],
+  kind: RowKind,
+): string {
   const isOpen = (field: string): boolean => open.some(([name]) => name === field);
   const causes = doubtful.map((column) => describe(column, isOpen("text")));
   const mayLimit =
@@ -47,6 +51,7 @@ export function explainDoubts(doubtful: readonly SeenColumn[], open: readonly Op
   return [
     `${listed(causes, "; ")}. Ignoring ${it} could change what a row means.`,
     ...open.flatMap((field) => offer(doubtful, field)),
+    ...(doubtful.some(({ contents }) => contents.includes("no times")) ? [kind.awaiting] : []),
     ...(mayLimit ? ["If not everyone may see a post, say who in a column named visibility."] : []),
     `To do without ${it}, take out any rows that would then be wrong, and add --ignore ${names.join(",")}`,
   ].join(" ");

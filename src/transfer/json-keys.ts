@@ -30,10 +30,10 @@ function isObject(value: unknown): value is Fields {
 }
 
 /** MongoDB writes an id, a time or a long number as an object, such as {"$oid": "…"}. */
-function unwrapped(value: unknown): unknown {
-  if (!isObject(value)) return value;
-  const inner = value.$oid ?? value.$date ?? value.$numberLong ?? value.$numberInt ?? value;
-  return (isObject(inner) && inner.$numberLong) || inner;
+function unwrapped(value: unknown, depth = 0): unknown {
+  if (!isObject(value) || depth === DEPTH) return value;
+  const inner = value.$oid ?? value.$date ?? value.$numberLong ?? value.$numberInt;
+  return inner !== undefined && Object.keys(value).length === 1 ? unwrapped(inner, depth + 1) : value;
 }
 
 /** The keys whose objects are values, and not groups of further keys. */

@@ -22,6 +22,8 @@ export interface RowKind {
   fields: Readonly<Record<string, Field>>;
   /** Whether a file with no header is an edge list, whose columns are the required fields in order. */
   edgeList?: boolean;
+  /** Where a row can be waiting for something, a column of times that is empty may say so. This is the advice then. */
+  awaiting?: string;
 }
 
 /** Each noun as databases name a column for it. */
@@ -86,6 +88,7 @@ export const ROW_KINDS = {
   follows: {
     record: "follow",
     edgeList: true,
+    awaiting: "If that means that no follow is approved yet, add --set pending=true as well as --ignore.",
     fields: {
       follower: party(["follower", "subscriber"], FROM),
       followee: party(FOLLOWEES, TO),
@@ -100,6 +103,7 @@ export const ROW_KINDS = {
   },
   posts: {
     record: "post",
+    awaiting: "If that means that no post is published yet, do not import them.",
     fields: {
       author: { type: "name", required: true, headings: [ids("author", "actor"), names("author"), SOMEONE] },
       text: {

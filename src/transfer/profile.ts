@@ -3,6 +3,8 @@
  * Where the values bear several readings it gives them all, since a needless question costs one flag, and a wrong row
  * cannot be taken back.
  */
+import { namesRequiredField } from "./columns.js";
+import type { RowKind } from "./kinds.js";
 import { type Shape, shapeOf } from "./shapes.js";
 
 /** What a whole column holds, as a message says it. */
@@ -11,6 +13,7 @@ export const CONTENTS = {
   codes: "a few small numbers, as states are stored",
   states: "only a few different values",
   "occasional times": "a time in some rows only",
+  "no times": "no time in any row",
   "future times": "times that are still to come",
   ids: "what may be ids of other rows",
   structures: "lists or objects",
@@ -34,25 +37,28 @@ export const TELLING: readonly Content[] = [
   "codes",
   "states",
   "occasional times",
+  "no times",
   "future times",
   "ids",
   "structures",
 ];
 
-// A count of 0 or 1 looks like a flag, and the names in a short file look like states. These headings clear such a
-// column, if its values fit. None condemns one, so a name that is missing here costs a flag, never a wrong row.
+// Headings are tested in snake case. A count of 0 or 1 looks like a flag, and the names in a short file look like
+// states. These three clear such a column if its values fit, so a name that is missing here costs only a flag.
 const COUNT = new RegExp(
   [
-    "^(?:n|num|number|total|count)[_ ]",
+    "^(?:n|num|number|total|count)_",
     "(?:(?<!ac)count|total|weight|score|rating)$",
     "(?:^|\\.)(?:likes|favou?rites|views|shares|retweets|reposts|reblogs|boosts|replies|comments|(?:up|down)?votes|points)$",
-    "^(?:_?id|pk|index|unnamed: 0|__v|(?:lock_)?version)$",
+    "^(?:_?id|pk|index|unnamed:_0|__v|(?:lock_)?version)$",
   ].join("|"),
-  "i",
 );
-const UPDATE = /updat|modif|^last/i;
+const UPDATE = /updat|modif|^last_?(?:seen|log|sign|activ|status|post)/;
 const LABEL =
-  /^(?:(?:user|author|account)[._ ])?(?:(?:display|full|first|last|user|screen|nick)?[_ ]?name|title|bio|description|notes?|remarks?|slug|lang|languages?|locale|location|city|country)$/i;
+  /^(?:(?:user|author|account)[._])?(?:(?:display|full|first|last|user|screen|nick)?_?name|title|bio|description|notes?|remarks?|slug|lang|languages?|locale|location|city|country)$/;
+// Values cannot tell an id in every row from a count, or say what an empty column is for. The heading's last word can.
+const ID = /.[._](?:uu)?id$/;
+const TIME = /(?:^|[._])(?:at|on|date|time)$|^date_/;
 
 /** More different values than this are not a set of states, unless they are words and each comes often. */
 const FEW = 12;
@@ -60,15 +66,15 @@ const FEW_WORDS = 30;
 /** 1970, as a spreadsheet counts days. Every other way to write a time as a number gives a larger one. */
 const SMALLEST_TIME = 25_569;
 
-export interface ColumnFacts {
+interface ColumnFacts {
+  /** In snake case. */
   heading: string;
   /** Of the file, including those that lack the column. */
   rows: number;
   /** Whether it could be the rows' own numbers. */
   first: boolean;
-  /** Whether a number is a weight by convention, as in an edge list. */
-  weighs: boolean;
-  /** Whether it is another name for what a field already gives, as `username` is beside `user_id`. */
+  kind: RowKind;
+  /** Whether it gives every row another name for a field, as `username` does beside `user_id`. */
   synonym: boolean;
 }
 
@@ -87,6 +93,8 @@ export class Profile {
   private filled = 0;
   private spaced = 0;
   private future = false;
+  /** Whether any of the first few values came twice. */
+  private repeats = false;
   private readonly numbers = {
     least: Infinity,
     most: -Infinity,
@@ -95,7 +103,7 @@ export class Profile {
     rising: true,
   };
   /** How the values compare with the ids of their own rows. */
-  private readonly ids = { least: Infinity, same: 0, later: 0, alike: 0 };
+  private readonly ids = { known: false, least: Infinity, same: 0, later: 0, alike: 0 };
 
   add(value: unknown, id?: string): void {
     if (value === null || value === undefined) return;
@@ -106,7 +114,8 @@ export class Profile {
     if (shape === "empty") return;
     this.filled++;
     this.shapes.set(shape, this.count(shape) + 1);
-    if (this.distinct.size <= FEW_WORDS) this.distinct.add(text.slice(0, 100));
+    if (this.distinct.size <= FEW_WORDS)
+      this.repeats = this.distinct.add(text.slice(0, 100)).size < this.filled;
     if (shape === "integer") this.measure(Number(text));
     else if (shape === "decimal") this.measure(Number.parseFloat(text));
     else if (shape === "time") this.future ||= text > this.tomorrow && /^\d{4}/.test(text);
@@ -126,17 +135,21 @@ export class Profile {
 
   /** Whether it could be the key of a table with so many rows. */
   isKey(rows: number): boolean {
-    return this.count("integer", "token") === rows && this.distinct.size === Math.min(rows, FEW_WORDS + 1);
+    return this.count("integer", "token") === rows && !this.repeats;
   }
 
   /** More than one, where the values bear several readings. */
-  contents(facts: ColumnFacts): Content[] {
+  contents(title: string, at: number, rows: number, kind: RowKind): Content[] {
     const { filled, ids } = this;
-    const { heading, rows } = facts;
-    if (filled === 0) return ["nothing"];
+    const heading = title.replace(/[\s-]+|(?<=\p{Ll})(?=\p{Lu})/gu, "_").toLowerCase();
+    const synonym = filled === rows && namesRequiredField(title, kind);
+    const facts = { heading, rows, first: at === 0 && !title.includes("."), kind, synonym };
+    if (filled === 0)
+      return [kind.awaiting && TIME.test(heading) && !UPDATE.test(heading) ? "no times" : "nothing"];
     if (this.count("structure") * 2 >= filled) return ["structures"];
-    if (this.holdsOnly("integer", "decimal")) return this.numericContents(facts);
     if (ids.same === rows) return ["identifiers"];
+    if (ID.test(heading) && this.namesOtherRows(facts)) return ["ids"];
+    if (this.holdsOnly("integer", "decimal")) return this.numericContents(facts);
     if (this.count("flag") + this.numbers.zeros === filled) return ["flags"];
     if (this.count("time") > 0 && (this.count("time") + this.numbers.zeros) * 2 > filled) {
       if (UPDATE.test(heading)) return ["updates"];
@@ -144,7 +157,7 @@ export class Profile {
     }
     if (this.holdsOnly("address")) return [ids.alike > 0 && filled < rows ? "ids" : "addresses"];
     const words = this.spaced * 2 > filled || this.count("prose") * 10 > filled ? "text" : "words";
-    if (LABEL.test(heading) || (facts.synonym && filled === rows)) return [words];
+    if (LABEL.test(heading) || synonym) return [words];
     if (ids.alike * 2 >= filled) return ["ids"];
     const { size } = this.distinct;
     if (size <= FEW && this.count("word", "flag") * 2 >= filled) return ["states"];
@@ -153,16 +166,23 @@ export class Profile {
     return [this.holdsOnly("token") ? "identifiers" : words];
   }
 
-  private numericContents({ heading, rows, first, weighs, synonym }: ColumnFacts): Content[] {
+  /** Of a column of ids. Nothing that an account points at changes what it is. */
+  private namesOtherRows({ rows, first, kind, synonym }: ColumnFacts): boolean {
+    const counts = this.holdsOnly("integer") && this.numbers.rising && rows > 2;
+    const own = !this.ids.known && this.isKey(rows) && (first || counts);
+    return !own && !synonym && kind.record !== "account";
+  }
+
+  private numericContents({ heading, rows, first, kind, synonym }: ColumnFacts): Content[] {
     const { filled, ids } = this;
     const { least, most, leastAboveZero, zeros, rising } = this.numbers;
     if (UPDATE.test(heading) && leastAboveZero >= SMALLEST_TIME) return ["updates"];
-    if (COUNT.test(heading) || (synonym && filled === rows && zeros === 0 && most > 1)) return ["numbers"];
+    if (COUNT.test(heading) || (synonym && zeros === 0 && most > 1)) return ["numbers"];
     // Counts do not leap from 0 to the hundreds, so there 0 stands for none.
     const gaps = filled < rows || (zeros > 0 && zeros < filled && leastAboveZero >= 100);
     const plain = least >= SMALLEST_TIME ? "large numbers" : "numbers";
     if (!this.holdsOnly("integer")) return [gaps && leastAboveZero >= 1e9 ? "occasional times" : plain];
-    if (ids.same === rows) return ["identifiers"];
+    const weighs = kind.edgeList && !heading;
     if (!gaps && ((weighs && least >= 1) || (first && rising && (rows > 2 || least > 1 || !heading))))
       return [plain];
     const contents: Content[] = [];
@@ -188,6 +208,7 @@ export class Profile {
   private compare(text: string, shape: Shape, id: string): void {
     const { ids } = this;
     const serial = Number(id);
+    ids.known = true;
     if (serial < ids.least) ids.least = serial;
     if (text === id || (shape === "integer" && Number(text) === serial)) ids.same++;
     if (shape === "integer" && Number(text) > serial) ids.later++;

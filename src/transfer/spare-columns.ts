@@ -5,7 +5,7 @@
  */
 import { FanlineError } from "../model/errors.js";
 import { POINTERS } from "./arrange.js";
-import { checkColumnCount, type Fields, namesRequiredField, type Reading, type Sheet } from "./columns.js";
+import { checkColumnCount, type Fields, type Reading, type Sheet } from "./columns.js";
 import { explainDoubts, mayBe, type OpenField } from "./doubts.js";
 import { refuse, shown } from "./problems.js";
 import { type Content, Profile, TELLING } from "./profile.js";
@@ -57,19 +57,14 @@ export class ColumnWatch {
       if (rows > 0 && key !== "" && !given.has(name))
         refuse(`--columns: no line has the key ${shown(String(key))}, for the ${name}`);
     }
-    for (const column of columns) {
-      const { heading, at, profile } = column;
-      const [weighs, synonym] = [!heading && kind.edgeList === true, namesRequiredField(heading, kind)];
-      if (profile) column.contents = profile.contents({ heading, rows, first: at === 0, weighs, synonym });
-    }
+    for (const column of columns)
+      column.contents = column.profile?.contents(column.heading, column.at, rows, kind) ?? [];
     const open = openFields(given, this.reading);
     const points =
       POINTERS.some((field) => given.has(field)) || columns.some(({ contents }) => contents.includes("ids"));
     // Without their ids, the posts that other rows point at could not be found.
-    if (points && !given.has("externalId") && open.some(([name]) => name === "id")) {
-      const key = columns.find(({ heading, profile }) => heading && profile?.isKey(rows));
-      if (key) key.contents = ["keys"];
-    }
+    if (points && !given.has("externalId") && open.some(([name]) => name === "id"))
+      columns.find(({ heading, profile }) => heading && profile?.isKey(rows))?.contents.push("keys");
     for (const column of columns) {
       column.doubtful =
         column.contents.some((content) => TELLING.includes(content)) ||
@@ -77,7 +72,7 @@ export class ColumnWatch {
     }
     const doubts = columns.filter(({ doubtful }) => doubtful);
     if (doubts.length === 0) return { columns };
-    return { columns, objection: new FanlineError("invalid_input", explainDoubts(doubts, open)) };
+    return { columns, objection: new FanlineError("invalid_input", explainDoubts(doubts, open, kind)) };
   }
 
   private meet(sheet: Sheet): [number, Profile][] {

@@ -43,11 +43,12 @@ class PostWatch {
       .map(({ field }) => field);
   }
 
-  objection(): FanlineError | undefined {
-    if (!this.timed || this.firstUntimed === undefined) return undefined;
+  objection(columns: readonly SeenColumn[]): FanlineError | undefined {
+    const published = columns.some(({ field, heading }) => field === "createdAt" && /publish/i.test(heading));
+    if (this.firstUntimed === undefined || !(this.timed || published)) return undefined;
     return problemAt(
       this.firstUntimed,
-      "createdAt is empty, though other rows have a time, so this may be a draft. Take out such rows, or give each its time.",
+      `createdAt is empty, ${this.timed ? "though other rows have a time" : "in a column of when posts were published"}, so this may be a draft. Take out such rows, or give each its time.`,
     );
   }
 }
@@ -70,6 +71,6 @@ export async function survey(
       });
     }
   }
-  const { columns = [], objection = posts.objection() } = watch?.judge(rows) ?? {};
+  const { columns = [], objection = posts.objection(columns) } = watch?.judge(rows) ?? {};
   return { rows, columns, zeroIsNone: posts.zeroIsNone(), objection };
 }

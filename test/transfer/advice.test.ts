@@ -243,6 +243,20 @@ describe("the flags that a refusal advises", () => {
     expect(await said(kind, file, instead ? advised : `${given} ${advised}`)).toEqual({ sentences });
   });
 
+  it("make requests of follows that have no time of approval", async () => {
+    const file = "follower,followee,approved_at\nann,bob,\n";
+    expect((await said("follows", file)).error).toMatch(/--set pending=true .* --ignore approved_at$/);
+    expect(await said("follows", file, "--set pending=true --ignore approved_at")).toEqual({
+      sentences: ["ann asks to follow bob"],
+    });
+  });
+
+  it("keep the author, if it is in an object with many keys to ignore", async () => {
+    const file = `{"user":{"id":"ann","a":true,"b":true,"c":true,"d":true},"text":"Hi","date":"${DAY}"}`;
+    const [advised] = /--ignore \S+$/.exec((await said("posts", file)).error);
+    expect(await said("posts", file, advised)).toEqual({ sentences: [`ann posts "Hi" ${AT}`] });
+  });
+
   it("name only what is missing, and only an order that fits", async () => {
     expect((await said("reactions", "user_id,photo_id\n7,1\n")).error).not.toContain("account");
     expect((await said("posts", "user,date\nann,4/30/2024\n")).error).not.toContain("day-first");

@@ -62,6 +62,9 @@ describe("a column that no field takes", () => {
 
   it.each([
     ["reply_count", [0, 1]],
+    ["numComments", [0, 1]],
+    ["last_seen_at", [DAY, undefined]],
+    ["status_id", [41, 42]],
     ["weight", [1, 1]],
     ["zork", [3, 170, 12]],
     ["zork", [0.5, undefined]],
@@ -92,8 +95,42 @@ describe("a column that no field takes", () => {
       /"meta.draft" holds true or false/,
     ],
     ["the name of an object", '{"author":"ann","text":"Hi","group":{"name":"staff"}}', /"group.name" holds/],
+    ["a parent in every row", "id,post_id,author,text\n1,501,ann,Hi\n2,502,bob,Ho\n", /replyTo=post_id/],
+    [
+      "a recipient in every row",
+      "author,toUserId,text\n7,815,Hi\n815,90,Ho\n",
+      /"toUserId" holds what may be ids/,
+    ],
+    [
+      "a parent in column 1",
+      `thread_id,author,text\n${many((at) => `${at || 1},ann,Hi`).join("\n")}`,
+      /replyTo=thread_id/,
+    ],
+    ["the id of a nested post", '{"post":{"id":5},"author":"ann","text":"Hi"}', /--ignore post.id$/],
+    [
+      "the last of some event",
+      `author,text,last_hidden_at\nann,Hi,\nann,Ho,${DAY}\n`,
+      /"last_hidden_at" holds/,
+    ],
+    [
+      "a time that no post has",
+      `author,text,createdAt,publishedAt\nann,Hi,${DAY},\n`,
+      /"publishedAt" holds no time/,
+    ],
   ])("is judged also as %s", async (_, file, message) => {
     expect(await read("posts", file)).toEqual({ records: [], error: expect.stringMatching(message) });
+  });
+});
+
+describe("a file in which no column could change a row", () => {
+  it.each([
+    ["follows", "follow_id,follower,followee\n9,ann,bob\n4000,cy,bob\n"],
+    ["posts", "author,message_id,text\nann,71,Hi\nbob,75,Ho\ncy,76,Hu\n"],
+    ["accounts", "id,avatar_id,suspended_at\n1,700,\n2,31,\n"],
+    ["mutes", "account,target,expires_at\nann,bob,\ncy,bob,\n"],
+  ])("needs no flag: %s in case %#", async (kind, file) => {
+    const { records, error } = await read(kind, file);
+    expect([error, records.length]).toEqual([undefined, file.split("\n").length - 2]);
   });
 });
 

@@ -98,6 +98,11 @@ describe("a file of posts", () => {
     await fc.assert(property, { seed: 1, numRuns: 150 });
   });
 
+  it("keeps data whose keys are like MongoDB's", async () => {
+    const data = { $date: NOON, place: "home" };
+    expect((await read("posts", JSON.stringify({ author: "bob", data }))).records).toMatchObject([{ data }]);
+  });
+
   it("keeps unquoted text as it is", async () => {
     const { records } = await read("posts", 'text\tauthor\n#tbt a 5" disk \tbob\n# Title\tbob\nNULL\tbob\n');
     expect(records.map(({ text }) => text)).toEqual(['#tbt a 5" disk ', "# Title", "NULL"]);
@@ -111,6 +116,7 @@ describe("a file of posts", () => {
     ['author, text\nbob, a\nbob, "secret" b\nbob, c\n', /^Line 3: a quoted value does not end/],
     ["author,data\nbob,secret\n", /^Line 2: data must be JSON/],
     ["author,createdAt\nbob,secret\n", /^Line 2: createdAt is not a time/],
+    ["author,text,published_at\nbob,secret,\n", /^Line 2: createdAt is empty, .* may be a draft/],
     ["author,feeds\nbob,a;b\n", /^Line 2: feeds is ambiguous/],
     ["author,visibility\nbob,direct\n", /^Line 2: visibility must be public/],
     [
