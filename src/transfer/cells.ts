@@ -1,6 +1,6 @@
 import type { Field, FieldType } from "./kinds.js";
 import { refuse, shown } from "./problems.js";
-import { type DateOrder, looksLikeTime, readTime } from "./times.js";
+import { type DateOrder, isNever, looksLikeTime, readTime } from "./times.js";
 
 /** What a spreadsheet or a data frame leaves of an id that it took for a number, or of a formula that failed. */
 const DAMAGED = /^(?:\d(?:[.,]\d+)?[eE]\+\d+|\d+\.0+|#(?:N\/A|REF!|VALUE!|NAME\?))$/;
@@ -33,11 +33,6 @@ function namesInCell(text: string): unknown {
   if (/[;|"]/.test(list))
     refuse('is ambiguous: put commas between the names, or write a JSON array such as ["a","b"]');
   return list.split(",").flatMap((name) => (name.trim() ? nameInCell(name.trim()) : []));
-}
-
-/** The times that stand for none in a column that cannot be null. */
-export function isNever(time: string): boolean {
-  return /^(?:000[01]|9999|1970-01-01)\b/.test(time);
 }
 
 /** A time counts as yes, for columns such as `deleted_at`. */

@@ -21,14 +21,8 @@ export async function* readExport(blocks: AsyncIterable<Block>): AsyncGenerator<
   let records: number | undefined;
   let lastLine = 1;
 
-  async function* tracked(): AsyncGenerator<Block> {
-    for await (const block of blocks) {
-      lastLine = block.line + block.lines.length - 1;
-      yield block;
-    }
-  }
-
-  yield* readJsonLines(tracked(), (object) => {
+  yield* readJsonLines(blocks, (object, line) => {
+    lastLine = line;
     if (records === undefined) {
       if (object.kind !== HEADER.kind || object.format !== HEADER.format) refuse(NOT_AN_EXPORT);
       if (!READ_VERSIONS.includes(object.version)) {

@@ -1,3 +1,7 @@
+/**
+ * Takes the keys of a line of JSON as a table's headings. Those of a nested object are headings such as `user.id`.
+ * Lines may differ in their keys, so each set of keys is matched to the fields once, and remembered.
+ */
 import { LRUCache } from "lru-cache";
 import { explainMissing } from "./advice.js";
 import { readValue } from "./cells.js";
@@ -46,7 +50,6 @@ function wholeKeys({ kind, choices, ignore }: Reading): Set<string> {
   return new Set([...taken, ...unread].map((name) => headingKey(String(name))));
 }
 
-/** Takes an object's keys as a table's headings. Those of a nested object are headings such as `user.id`. */
 export function byKeys(reading: Reading): Interpret {
   const whole = wholeKeys(reading);
   const known = new LRUCache<string, Sheet>({

@@ -3,7 +3,7 @@ import { type Block, looksLikeComment } from "./lines.js";
 import { atLine, refuse } from "./problems.js";
 
 /** Turns a line's object into a record, or into nothing if the line is not one. */
-export type Interpret = (object: Fields) => Fields | undefined;
+export type Interpret = (object: Fields, line: number) => Fields | undefined;
 
 /** A script that only assigns an array, as the files of a Twitter archive do. */
 const ASSIGNMENT = /^[\w.]+ = \[/;
@@ -32,7 +32,7 @@ function parseObject(text: string): Fields {
 function* toRecords({ line, lines }: Block, interpret: Interpret): Generator<Located> {
   for (const [at, text] of lines.entries()) {
     if (text.trim() === "" || looksLikeComment(text)) continue;
-    const record = atLine(line + at, () => interpret(parseObject(text)));
+    const record = atLine(line + at, () => interpret(parseObject(text), line + at));
     if (record) yield { line: line + at, record, size: text.length };
   }
 }

@@ -3,7 +3,6 @@ import stringify from "safe-stable-stringify";
 import { dataField } from "../model/fields.js";
 import { parse } from "../model/parse.js";
 import { parsePostId, timeOf } from "../model/post-id.js";
-import type { Database, Statement } from "../model/sqlite.js";
 import type { Fields } from "./columns.js";
 import { openScratch } from "./scratch.js";
 import type { Pointer } from "./waiting-rows.js";
@@ -24,24 +23,15 @@ function hashOf({ author, createdAt, text, data, type, feeds }: Fields, parent: 
   return hash("sha256", content.normalize(), "base64url").slice(0, HASH_CHARACTERS);
 }
 
-interface Seen {
-  database: Database;
-  add: Statement;
-  repeat: Statement;
-}
-
-function openSeen(): Seen {
-  const database = openScratch("create table seen (content text primary key, times integer) without rowid");
-  return {
-    database,
-    add: database.prepare("insert or ignore into seen values (?, 1)"),
-    repeat: database.prepare("update seen set times = times + 1 where content = ? returning times"),
-  };
-}
-
 /** Gives each post of one file a name by which a second run knows it. */
 export class PostIdentities {
-  private seen: Seen | undefined;
+  private readonly database = openScratch(
+    "create table seen (content text primary key, times integer) without rowid",
+  );
+  private readonly add = this.database.prepare("insert or ignore into seen values (?, 1)");
+  private readonly repeat = this.database.prepare(
+    "update seen set times = times + 1 where content = ? returning times",
+  );
 
   identify(post: Fields, parent: Pointer | undefined): void {
     if (isFanlineId(post)) return;
@@ -57,13 +47,12 @@ export class PostIdentities {
   }
 
   close(): void {
-    this.seen?.database.close();
+    this.database.close();
   }
 
   /** Identical rows are separate posts, told apart by their order. */
   private occurrence(content: string): number {
-    this.seen ??= openSeen();
     // "returning" is slow, and few rows need it.
-    return this.seen.add.run(content).changes === 1 ? 1 : (this.seen.repeat.get(content).times as number);
+    return this.add.run(content).changes === 1 ? 1 : (this.repeat.get(content).times as number);
   }
 }

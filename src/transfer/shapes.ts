@@ -1,5 +1,4 @@
-import { isNever } from "./cells.js";
-import { looksLikeTime } from "./times.js";
+import { isNever, looksLikeTime } from "./times.js";
 
 /** What one value looks like. A `token` is a long id, such as a UUID. A `word` may be two or three. */
 export type Shape =

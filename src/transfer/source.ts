@@ -1,3 +1,7 @@
+/**
+ * An import's input, which can be read twice. A file stays open between the two readings, and the second stops where
+ * the first did, so that no row is stored unchecked. A stream is copied as it is read (spool.ts).
+ */
 import { constants, createReadStream } from "node:fs";
 import { access, type FileHandle, open, stat } from "node:fs/promises";
 import { resolve } from "node:path";
@@ -5,11 +9,12 @@ import { addAbortSignal, pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { messageOf } from "../model/errors.js";
 import { refuse } from "./problems.js";
-import { PIECE_BYTES, piecesOf, Spool } from "./spool.js";
+import { Spool } from "./spool.js";
 
 /** A path, or a stream of bytes or text. */
 export type ImportSource = string | AsyncIterable<Uint8Array | string>;
 
+const PIECE_BYTES = 64 * 1024;
 const GZIP_MAGIC = Buffer.of(0x1f, 0x8b);
 
 /** Refuses a path that cannot be read. A pipe has no size. */
@@ -75,10 +80,7 @@ export class Source {
     return new Source(signal ? addAbortSignal(signal, stream) : stream, signal);
   }
 
-  /**
-   * The content, unzipped if it is gzip, in pieces of a bounded size. With `keep`, a second call gives the same bytes
-   * again: no more of a file that has grown since, and a stream's from a copy.
-   */
+  /** The content, unzipped if it is gzip, in pieces of a bounded size. With `keep`, a second call gives it again. */
   async *pieces(keep = false): AsyncGenerator<Buffer> {
     const [start, all] = await peek(
       this.stored(keep),
@@ -97,7 +99,11 @@ export class Source {
   private chunks(): AsyncIterable<Uint8Array | string> {
     const again = this.readings++ > 0;
     if (this.input instanceof Readable) return again ? this.spool.read() : this.input;
-    return piecesOf(this.input, again ? this.bytesRead : Number.POSITIVE_INFINITY);
+    return this.input.createReadStream({
+      start: 0,
+      end: again ? this.bytesRead - 1 : undefined,
+      autoClose: false,
+    });
   }
 
   private async *stored(keep: boolean): AsyncGenerator<Buffer> {

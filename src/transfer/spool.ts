@@ -4,19 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { refuse } from "./problems.js";
 
-export const PIECE_BYTES = 64 * 1024;
 const BYTES_IN_MEMORY = 4 * 1024 * 1024;
-
-/** From the start of the file, wherever earlier reads and writes left off. */
-export async function* piecesOf(file: FileHandle, size = Number.POSITIVE_INFINITY): AsyncGenerator<Buffer> {
-  for (let position = 0; position < size; ) {
-    const piece = Buffer.allocUnsafe(Math.min(PIECE_BYTES, size - position));
-    const { bytesRead } = await file.read(piece, 0, piece.length, position);
-    if (bytesRead === 0) return;
-    position += bytesRead;
-    yield piece.subarray(0, bytesRead);
-  }
-}
 
 /** It has no name once it is open, so it vanishes with the process. */
 async function openNameless(): Promise<FileHandle> {
@@ -50,7 +38,7 @@ export class Spool {
   }
 
   async *read(): AsyncGenerator<Buffer> {
-    if (this.file) yield* piecesOf(this.file);
+    if (this.file) yield* this.file.createReadStream({ start: 0, autoClose: false });
     yield* this.held;
   }
 

@@ -1,3 +1,7 @@
+/**
+ * Reads the times that databases, spreadsheets and APIs write. `Date.parse` is no use here: it guesses at 01/02/2024,
+ * and takes a time with no zone as local.
+ */
 import { z } from "zod";
 import { refuse, shown } from "./problems.js";
 
@@ -65,6 +69,11 @@ export function looksLikeTime(text: string): boolean {
   if (!/\d\d/.test(text)) return false;
   const plain = text.replace(ZONE_NAME, "");
   return UNORDERED.test(plain) || FORMS.some((form) => form.test(plain));
+}
+
+/** The times that stand for none in a column that cannot be null. */
+export function isNever(time: string): boolean {
+  return /^(?:000[01]|9999|1970-01-01)\b/.test(time);
 }
 
 function unorderedMs(text: string, parts: Parts, order: DateOrder | undefined): number {
