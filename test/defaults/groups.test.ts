@@ -52,6 +52,27 @@ describeOn(DATABASES, (deployment) => {
     expect(await node.readAll("eve")).toEqual(["by cy", "by ann", "in the open", "oolong"]);
   });
 
+  it("shuts out those who are still early followers, also within one batch", async () => {
+    const feeds = await openLibrary(deployment);
+    const asks = (follower: string, followee = "43"): Write => ({
+      op: "follow",
+      follower,
+      followee,
+      ask: true,
+    });
+    await feeds.batch([asks("ann"), asks("bob"), asks("cy"), asks("cy", "44")]);
+    await feeds.batch([
+      { op: "approve", account: "43", follower: "ann" },
+      { op: "unfollow", follower: "bob", followee: "43" },
+      asks("eve"),
+      asks("eve", "44"),
+      setPrivate("43"),
+    ]);
+    expect(ids(await feeds.requests("43"))).toEqual(["eve", "cy"]);
+    expect(ids(await feeds.followers("43", { unrestricted: true }))).toEqual(["ann"]);
+    expect(ids(await feeds.followers("44"))).toEqual(["eve", "cy"]);
+  });
+
   it("shuts an early follower out when an import makes the account private", async () => {
     const { node } = await startWorld(deployment);
     await byToken(node, "eve", eveFollows("43"));

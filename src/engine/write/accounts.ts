@@ -2,7 +2,6 @@ import { randomUUID } from "node:crypto";
 import { hashName } from "../../model/erased-name.js";
 import { FanlineError } from "../../model/errors.js";
 import type { ParsedWrite } from "../../model/inputs.js";
-import { LINK } from "../../model/relations.js";
 import { type AccountRow, STANDING } from "../../ports/rows.js";
 import type { Draft } from "./draft.js";
 import { Pair, type Recorder } from "./links.js";
@@ -26,9 +25,9 @@ export function putEditedAccount(draft: Draft, row: AccountRow, record?: Recorde
   draft.putAccount(row);
   if (row.privateSet || row.data !== null) draft.raiseStanding(row.key, STANDING.claimed);
   if (!closing || row.followers === 0) return;
-  const marks = draft.links
-    .all()
-    .filter(({ kind, target }) => kind === LINK.earlyFollow && target === row.key);
+  const marks = draft.earlyFollows
+    .inGroup(row.key)
+    .flatMap(({ actor, target, kind }) => draft.link(actor, target, kind) ?? []);
   for (const mark of marks.sort((a, b) => a.since - b.since)) {
     draft.links.remove(mark);
     if (row.standing === STANDING.active || draft.accountAt(mark.actor).erased) continue;

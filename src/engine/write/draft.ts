@@ -42,6 +42,8 @@ const linkKey = (target: AccountKey, kind: LinkKind): number => target * LINK_KI
  */
 export class Draft {
   readonly links: GroupedRows<AccountKey, number, LinkRow>;
+  /** The marks of early follows, by target. They only lead to rows of `links`, which may since have gone. */
+  readonly earlyFollows: GroupedRows<AccountKey, AccountKey, LinkRow>;
   readonly reactions: DraftRows<string, ReactionRow>;
   readonly tallies: DraftRows<PostId, TallyRow>;
   readonly reposts: GroupedRows<PostId, PostId, RepostRow>;
@@ -75,6 +77,12 @@ export class Draft {
       ({ actor }) => actor,
       ({ target, kind }) => linkKey(target, kind),
       loaded.links,
+    );
+    this.earlyFollows = new GroupedRows(
+      journal,
+      ({ target }) => target,
+      ({ actor }) => actor,
+      loaded.links.filter(({ kind }) => kind === LINK.earlyFollow),
     );
     this.reactions = new DraftRows(
       journal,

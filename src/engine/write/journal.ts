@@ -96,10 +96,6 @@ export class GroupedRows<Group, Key, Row> {
     return this.groups.get(group)?.all() ?? [];
   }
 
-  all(): Row[] {
-    return [...this.groups.values()].flatMap((rows) => rows.all());
-  }
-
   put(row: Row): void {
     this.rowsBeside(row).put(row);
   }

@@ -94,7 +94,9 @@ export class Pair {
     const { draft, reader, source } = this;
     if (draft.link(reader, source, LINK.earlyFollow)) return false;
     const follow = draft.link(reader, source, LINK.follow) as LinkRow;
-    draft.links.put({ ...follow, kind: LINK.earlyFollow });
+    const mark = { ...follow, kind: LINK.earlyFollow };
+    draft.links.put(mark);
+    draft.earlyFollows.put(mark);
     return true;
   }
 
