@@ -10,6 +10,8 @@ export const LIMITS = {
   threadAudiences: 1_000,
   /** Quotes of quotes. */
   quoteDepth: 20,
+  /** One account's bare reposts of one post, past which it can make no more without an `externalId`. */
+  bareRepostsPerAccount: 100,
   reactionKindsPerPost: 100,
   /** Kinds of reaction that one account, with a token, may be the first to use on a post. */
   newKindsPerToken: 5,

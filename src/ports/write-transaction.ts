@@ -67,7 +67,9 @@ export interface WriteTransaction {
   links(pairs: readonly [actor: AccountKey, target: AccountKey][]): Promise<LinkRow[]>;
   /** The marks of these accounts' early followers. */
   earlyFollows(targets: readonly AccountKey[]): Promise<LinkRow[]>;
-  repostsByShare(shares: readonly [original: PostId, share: bigint][]): Promise<RepostRow[]>;
+  reposts(keys: readonly [original: PostId, share: bigint, post: PostId][]): Promise<RepostRow[]>;
+  /** The oldest of each share, up to `limit` of each. */
+  repostsByShare(shares: readonly [original: PostId, share: bigint][], limit: number): Promise<RepostRow[]>;
   repostsOf(originals: readonly PostId[], limit: number): Promise<RepostRow[]>;
   reactions(keys: readonly [account: AccountKey, post: PostId, kind: string][]): Promise<ReactionRow[]>;
   tallies(posts: readonly PostId[]): Promise<TallyRow[]>;

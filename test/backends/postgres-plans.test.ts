@@ -61,7 +61,13 @@ function callsAbout(key: number, store: Store): Record<string, () => Promise<unk
     earlyFollows: () => store.write((transaction) => transaction.earlyFollows([key, ...some])),
     repostsOf: () => store.write((transaction) => transaction.repostsOf([id, ...some.map(BigInt)], 20)),
     repostsByShare: () =>
-      store.write((writing) => writing.repostsByShare(some.map((at) => [id, BigInt(-at)]))),
+      store.write((writing) =>
+        writing.repostsByShare(
+          some.map((at) => [id, BigInt(-at)]),
+          20,
+        ),
+      ),
+    repostsByKey: () => store.write((writing) => writing.reposts(some.map((at) => [id, BigInt(-at), id]))),
     followersOf: () => accounts.followersOf(some),
     sources: () => accounts.sources(key),
     aliases: () => posts.aliases(some.map(BigInt)),

@@ -1,10 +1,13 @@
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
+import { LIMITS } from "../../src/index.js";
 import { describeOn } from "../support/deployments.js";
 import { checkAccount, checkPost } from "../support/lookups.js";
 import type { Write } from "../support/oracle.js";
 import { waitUntil } from "../support/servers/process.js";
 import { startWorld } from "../support/world.js";
 import { byToken, DATABASES, openLibrary } from "./support.js";
+
+type Ref = { author: string; externalId: string };
 
 const repost = (author: string, repostOf: string, more = {}): Write => ({
   op: "post",
@@ -37,6 +40,57 @@ describeOn(DATABASES, (deployment) => {
     }
     expect(await repostCount()).toBe(0);
     expect((await node.write(repost("bob", id)))[0].changed).toBe(true);
+  });
+
+  it("sees through a bare repost that was made earlier in the same batch", async () => {
+    const feeds = await openLibrary(deployment);
+    const { id } = await feeds.post({ author: "sol", text: "Hello" });
+    await feeds.batch([repost("cy", id), { op: "react", post: id, kind: "like", account: "ann" }]);
+    const [first, second] = ["bob", "di"].map((author) => ({ author, externalId: "shared" })) as [Ref, Ref];
+    const results = await feeds.batch([
+      { op: "post", ...first, repostOf: id },
+      { op: "post", ...second, repostOf: first },
+      { op: "post", author: "cy", repostOf: second },
+      { op: "react", post: second, kind: "like", account: "ann" },
+    ]);
+    expect(results.map(({ changed }) => changed)).toEqual([true, true, false, false]);
+    const counts = await feeds.getPost(id, { include: ["reactions"] });
+    expect(counts).toMatchObject({ repostCount: 3, reactions: { like: 1 } });
+  });
+
+  it("bounds one account's bare reposts of a post, and reads only the oldest of those that are stored", async () => {
+    const { node } = await startWorld(deployment);
+    const { writes, reads } = node.engine;
+    const most = LIMITS.bareRepostsPerAccount;
+    const { id } = await node.post("sol", "Hello");
+    const stored = names(3 * most).map((externalId) => ({ author: "bob", externalId }));
+    await writes.batch(stored.map((name) => repost("bob", id, name)));
+
+    const { store } = node;
+    const { write } = store;
+    let loaded = 0;
+    vi.spyOn(store, "write").mockImplementation((work) =>
+      write.call(store, (transaction) => {
+        const repostsByShare: typeof transaction.repostsByShare = async (...given) => {
+          const rows = await transaction.repostsByShare(...given);
+          loaded += rows.length;
+          return rows;
+        };
+        return work({ ...transaction, repostsByShare });
+      }),
+    );
+    const repeats = await writes.batch(Array(50).fill(repost("bob", id)));
+    expect([repeats.some(({ changed }) => changed), loaded]).toEqual([false, most]);
+    await expect(writes.one(repost("bob", id, { feeds: ["tag"] }))).rejects.toThrow(/at most 100 bare/);
+
+    const repostCountAfter = async (deleted: Ref[]) => {
+      await writes.batch(deleted.map((post) => ({ op: "deletePost", post })));
+      return JSON.parse(String(await reads.post(id, { include: ["reactions"] }))).repostCount;
+    };
+    expect(await repostCountAfter(stored.splice(-1))).toBe(1);
+    expect(await repostCountAfter(stored.splice(0, stored.length - 1))).toBe(1);
+    expect(await repostCountAfter(stored)).toBe(0);
+    expect(JSON.parse(await reads.account("bob")).postCount).toBe(0);
   });
 
   it.each(["deletePost", "erase"])("uncounts reposts, and theirs, after %s of the original", async (op) => {

@@ -23,17 +23,21 @@ export class Selector {
     return this.where(table, this.dialect.inList(column, "$1", type), [this.dialect.list(values)]);
   }
 
-  /** The rows whose columns equal any of these tuples. */
+  /** The rows whose columns equal any of these tuples, which are called `wanted` in a further condition. */
   async matching<Stored>(
     table: Table<Stored>,
     columns: Record<string, "bigint" | "text">,
     tuples: readonly Row[],
+    [condition, ...parameters]: [condition: string, ...fromSecond: Value[]] = ["true"],
   ): Promise<Stored[]> {
     if (tuples.length === 0) return [];
     const equal = Object.keys(columns).map((name) => `stored.${name} = wanted.${name}`);
     // "cross join" makes SQLite walk the tuples and probe the table, never the reverse.
     const wanted = `${rowsOf(this.dialect, "$1", columns)} as wanted cross join`;
-    return this.select(table, wanted, equal.join(" and "), [encodeRows(tuples)]);
+    return this.select(table, wanted, [...equal, condition].join(" and "), [
+      encodeRows(tuples),
+      ...parameters,
+    ]);
   }
 
   private async select<Stored>(

@@ -1,5 +1,5 @@
 import type { AccountKey } from "../../model/change.js";
-import { firstIdAt, type PostId, timeOf } from "../../model/post-id.js";
+import { firstIdAt, type PostId, TOP, timeOf } from "../../model/post-id.js";
 import { LINK } from "../../model/relations.js";
 import type { WriteTransaction } from "../../ports/write-transaction.js";
 import { type Dialect, encodeRows, rowsOf, type Session } from "./driver.js";
@@ -103,7 +103,15 @@ export async function beginWrite(session: Session, dialect: Dialect): Promise<Wr
             `${dialect.inList("target", "$1", "bigint")} and kind = ${LINK.earlyFollow} and since > 0`,
             [dialect.list(targets)],
           ),
-    repostsByShare: (shares) => select.matching(REPOSTS, { original: "bigint", share: "bigint" }, shares),
+    reposts: (keys) => select.matching(REPOSTS, REPOSTS.key, keys),
+    repostsByShare: (shares, limit) =>
+      select.matching(REPOSTS, { original: "bigint", share: "bigint" }, shares, [
+        `stored.post_id < coalesce((
+           select post_id from ${dialect.table("reposts")} where original = wanted.original and share = wanted.share
+           order by post_id limit 1 offset cast($2 as integer)
+         ), ${TOP})`,
+        limit,
+      ]),
     // With no statistics yet, the order and the hidden limit keep Postgres on the key.
     repostsOf: (originals, limit) =>
       select.where(

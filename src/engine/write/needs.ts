@@ -1,6 +1,7 @@
 import { externalAlias } from "../../model/alias.js";
 import type { AccountKey } from "../../model/change.js";
 import type { ParsedPostRef } from "../../model/inputs.js";
+import { LIMITS } from "../../model/limits.js";
 import type { PostId } from "../../model/post-id.js";
 import { idInRef, isByExternalId } from "../../model/post-ref.js";
 import {
@@ -16,6 +17,8 @@ import type { Draft, Loaded } from "./draft.js";
 
 /** An account by its name or its key. */
 type Who = string | AccountKey;
+
+type Named = { author: string; externalId?: string | null | undefined };
 
 const STRANDED_PER_COMMIT = 500;
 
@@ -36,7 +39,7 @@ export class Needs {
   private readonly reactions: [account: Who, post: ParsedPostRef, kind: string][] = [];
   private readonly feeds = new Set<string>();
   private readonly closing = new Set<string>();
-  private readonly newReposts: [author: string, original: ParsedPostRef][] = [];
+  private readonly newReposts: [repost: Named, original: ParsedPostRef][] = [];
   private readonly burials: ParsedPostRef[] = [];
   private readonly gone: PostId[] = [];
   private tallies = false;
@@ -79,9 +82,9 @@ export class Needs {
     this.ancestors = true;
   }
 
-  /** The bare reposts that an account has made of a post. */
-  repostsBy(author: string, original: ParsedPostRef): void {
-    this.newReposts.push([author, original]);
+  /** A bare repost that may be made, with those that its author has made of the same post. */
+  newRepost(repost: Named, original: ParsedPostRef): void {
+    this.newReposts.push([repost, original]);
   }
 
   /** A post that may be deleted, with the reposts that go with it. */
@@ -124,15 +127,24 @@ export class Needs {
         ? byAlias.get(`${keyOf(ref.author)}:${externalAlias(ref.externalId)}`)
         : byId.get(idInRef(ref) as PostId);
 
+    // A write may name a bare repost that an earlier one of the group makes, and then goes to that one's original.
+    const planned = new Map<string, PostId[]>();
+    const subjectsOf = (ref: ParsedPostRef): PostId[] => {
+      const post = postOf(ref);
+      return post ? [subjectOf(post)] : (isByExternalId(ref) && planned.get(planKey(ref))) || [];
+    };
+    const joined: Share[] = [];
+    for (const [{ author, externalId }, ref] of this.newReposts) {
+      const [key, originals] = [keyOf(author), subjectsOf(ref)];
+      if (key) for (const original of originals) joined.push([original, shareOf(original, key, "repost")]);
+      if (!externalId) continue;
+      const name = { author, externalId };
+      planned.set(planKey(name), [...new Set([...subjectsOf(name), ...originals])]);
+    }
+
     const buried = this.burials.flatMap((ref) => postOf(ref) ?? []);
-    const shares = await transaction.repostsByShare([
-      ...buried.flatMap(sharesOf),
-      ...this.newReposts.flatMap(([author, ref]): [PostId, bigint][] => {
-        const [key, post] = [keyOf(author), postOf(ref)];
-        return key && post ? [[subjectOf(post), shareOf(post.id, key, "repost")]] : [];
-      }),
-    ]);
-    const related = new Set(this.newReposts.length > 0 ? shares.map(({ post }) => post) : []);
+    const shares = await loadShares(transaction, joined, buried);
+    const related = new Set(joined.length > 0 ? shares.map(({ post }) => post) : []);
     for (const { thread } of wanted) {
       const above = (this.ancestors && thread?.above) || [];
       if (thread) for (const id of [thread.parent.id, ...thread.originals, ...above]) related.add(BigInt(id));
@@ -160,7 +172,7 @@ export class Needs {
     // One to a bare repost goes to its original, but an earlier one may be stored on the repost itself.
     const reactions = this.reactions.flatMap(([who, ref, kind]) => {
       const [key, post] = [keyOf(who), postOf(ref)];
-      const ids = post ? new Set([post.id, subjectOf(post)]) : [];
+      const ids = new Set(subjectsOf(ref).concat(post?.id ?? []));
       return key ? Array.from(ids, (id): [AccountKey, PostId, string] => [key, id, kind]) : [];
     });
     const doubtful = new Set(this.feeds);
@@ -186,9 +198,31 @@ export class Needs {
   }
 }
 
-function sharesOf({ id, author, thread }: StoredPost): [original: PostId, share: bigint][] {
-  if (!thread || thread.parent.as === "reply") return [];
-  return [[BigInt(thread.parent.id), shareOf(id, author, thread.parent.as)]];
+const planKey = ({ author, externalId }: Named): string => JSON.stringify([author, externalId]);
+
+type Share = [original: PostId, share: bigint];
+
+/**
+ * The rows of the reposts that may be deleted, and the oldest of their shares and of those that may be joined. One
+ * account can have any number in a share, so it is read only as far as repeats are looked for after the deletions.
+ */
+async function loadShares(
+  transaction: WriteTransaction,
+  joined: Share[],
+  buried: StoredPost[],
+): Promise<RepostRow[]> {
+  const own = buried.flatMap(({ id, author, thread }): [...Share, post: PostId][] =>
+    thread && thread.parent.as !== "reply"
+      ? [[BigInt(thread.parent.id), shareOf(id, author, thread.parent.as), id]]
+      : [],
+  );
+  const shares = new Map<string, Share>();
+  for (const [original, share] of [...joined, ...own]) shares.set(`${original}:${share}`, [original, share]);
+  const oldest = await transaction.repostsByShare(
+    [...shares.values()],
+    LIMITS.bareRepostsPerAccount + own.length,
+  );
+  return oldest.concat(await transaction.reposts(own));
 }
 
 /** The reposts of these posts, then those of the quotes among them, and so on, as far as one commit has room. */

@@ -47,7 +47,7 @@ export function declareNewPost(needs: Needs, input: PostInput): void {
   for (const name of input.feeds ?? []) needs.feed(name);
   for (const name of input.notify ?? []) needs.account(name);
   for (const ref of [input.replyTo, input.repostOf]) if (ref) needs.parent(ref);
-  if (input.repostOf && relationTo(input) === "repost") needs.repostsBy(input.author, input.repostOf);
+  if (input.repostOf && relationTo(input) === "repost") needs.newRepost(input, input.repostOf);
   needs.timesMs.add(postTimeMs(input.createdAt, needs.nowMs));
 }
 

@@ -1,6 +1,8 @@
 // Reposts and quotes are counted through rows of their own, so that one account's repeats count once, and so that they
 // can be uncounted when their original goes without being read or changed.
 import { isDeepStrictEqual } from "node:util";
+import { FanlineError } from "../../model/errors.js";
+import { LIMITS } from "../../model/limits.js";
 import type { PostId } from "../../model/post-id.js";
 import {
   type Audience,
@@ -41,10 +43,15 @@ export function findSameRepost(draft: Draft, original: PostId, audience: Audienc
     visibility,
     new Set(feeds.filter((feed) => !draft.accountAt(feed).erased)),
   ];
-  const same = inShare(draft, original, shareOf(original, audience.author, "repost"))
-    .map(({ post }) => draft.post(post) as StoredPost)
-    .filter((post) => isDeepStrictEqual(essence(post), essence(audience)));
-  return same.sort((a, b) => (a.id < b.id ? -1 : 1))[0];
+  const rows = inShare(draft, original, shareOf(original, audience.author, "repost"));
+  const oldest = rows.sort((a, b) => (a.post < b.post ? -1 : 1)).slice(0, LIMITS.bareRepostsPerAccount);
+  const wanted = essence(audience);
+  const same = oldest.find(({ post }) => isDeepStrictEqual(essence(draft.post(post) as StoredPost), wanted));
+  if (same || oldest.length < LIMITS.bareRepostsPerAccount) return draft.post(same?.post);
+  throw new FanlineError(
+    "conflict",
+    `An account makes at most ${LIMITS.bareRepostsPerAccount} bare reposts of one post`,
+  );
 }
 
 /** Uncounts the reposts of a post that is gone, and theirs in turn. Those that were not loaded wait for a worker. */
