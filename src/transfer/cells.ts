@@ -39,7 +39,8 @@ function namesInCell(text: string): unknown {
 function readFlag(text: string): boolean {
   if (/^(false|f|no|n|0)$/i.test(text)) return false;
   if (/^(true|t|yes|y|1)$/i.test(text)) return true;
-  if (!looksLikeTime(text) && !/^\d{9,}(\.\d+)?$/.test(text)) refuse("must be true or false");
+  if (!looksLikeTime(text) && !/^\d{9,}(\.\d+)?$/.test(text))
+    refuse("must be true or false, or a time such as 2024-05-01");
   return !isNever(text);
 }
 

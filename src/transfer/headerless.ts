@@ -73,7 +73,9 @@ function refuseHeader({ first, rest }: Sample, numbered: boolean, reading: Readi
     ? "numbers in --columns mean that there is no header. To skip this line, add --header"
     : explainMissing(heads, columns, rest, reading);
   const words = first.filter(Boolean).slice(0, 2).map(shown).join(" and ");
-  const couldBeRow = (numbered || reading.kind.edgeList) && first[0] !== "";
+  const couldBeRow =
+    (numbered || reading.kind.edgeList) &&
+    first.every((cell, at) => cell && !profileOf(rest, at).holdsOnly("flag", "time"));
   const row = couldBeRow ? " If this line is a row, add --no-header." : "";
   return refuse(`${words} look like headings, but ${advice.replace(/\.?$/, ".")}${row}`);
 }

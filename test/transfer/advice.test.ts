@@ -259,6 +259,7 @@ describe("the flags that a refusal advises", () => {
 
   it("name only what is missing, and only an order that fits", async () => {
     expect((await said("reactions", "user_id,photo_id\n7,1\n")).error).not.toContain("account");
+    expect((await said("follows", list)).error).not.toContain("--no-header");
     expect((await said("posts", "user,date\nann,4/30/2024\n")).error).not.toContain("day-first");
   });
 
