@@ -27,6 +27,8 @@ export interface Dataset {
   oldPosts: number;
   threshold: number;
   more?(): Iterable<TransferRecord>;
+  /** Records that are slow to store. Each list is one transaction, which Postgres will not leave idle for long. */
+  heavy?(): TransferRecord[][];
 }
 
 export function mainDataset({ workload, size }: Bench): Dataset {
@@ -72,9 +74,15 @@ function storedName({ graphFile }: Bench, { name, workload, oldPosts }: Dataset)
 }
 
 async function fill({ report }: Bench, options: SettingOptions, dataset: Dataset): Promise<void> {
-  const { name, workload, oldPosts, more } = dataset;
+  const { name, workload, oldPosts, more, heavy } = dataset;
   const startMs = performance.now();
-  await importInto(options, workload.follows(), historyOf(workload, oldPosts), more?.() ?? []);
+  await importInto(
+    options,
+    workload.follows(),
+    historyOf(workload, oldPosts),
+    more?.() ?? [],
+    ...(heavy?.() ?? []),
+  );
   report.note(`imported the community "${name}" in ${Math.round((performance.now() - startMs) / 1_000)} s`);
 }
 

@@ -3,7 +3,6 @@ import { SILENT } from "../../src/ports/logger.js";
 import type { SettingOptions } from "../../src/settings/definitions.js";
 
 const RECORDS_PER_CHUNK = 100_000;
-const CHARACTERS_PER_CHUNK = 16_000_000;
 
 /** A file that `npm run bench` has compiled. What is measured is never the source. */
 export function built(path: string): URL {
@@ -26,13 +25,8 @@ export async function importInto(
   try {
     for (const stream of streams) {
       const chunk: TransferRecord[] = [];
-      let characters = 0;
-      for (const record of stream) {
-        if (record.kind === "post") characters += record.text?.length ?? 0;
-        if (chunk.push(record) < RECORDS_PER_CHUNK && characters < CHARACTERS_PER_CHUNK) continue;
-        await engine.writes.import(chunk.splice(0));
-        characters = 0;
-      }
+      for (const record of stream)
+        if (chunk.push(record) === RECORDS_PER_CHUNK) await engine.writes.import(chunk.splice(0));
       if (chunk.length > 0) await engine.writes.import(chunk);
     }
   } finally {

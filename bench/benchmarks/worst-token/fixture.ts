@@ -16,6 +16,7 @@ const CHAIN = LIMITS.threadAudiences - 1;
 const UNREAD = 1_000;
 const PROFILES = LIMITS.pageItems;
 const REQUESTS = 1_000;
+const HEAVY_CHUNK = 500;
 
 function amount({ size }: Bench, name: keyof typeof AMOUNTS): number {
   return Math.ceil(AMOUNTS[name] * Math.min(1, size.accounts / 10_000));
@@ -42,7 +43,7 @@ export function awkwardDataset(bench: Bench): Dataset {
   });
   const link = (at: number): object => ({ author: `link${at}`, externalId: "link" });
 
-  function* more(): Generator<TransferRecord> {
+  function* awkward(): Generator<TransferRecord> {
     yield* [BIG, TALKER].map((followee) => follow(WORST, followee));
     yield post(WORST, { ...POPULAR, text: "Pass it on" });
     yield* times(amount(bench, "reposts"), (at) => [
@@ -71,7 +72,13 @@ export function awkwardDataset(bench: Bench): Dataset {
     yield* times(amount(bench, "followed"), (at) => [follow(WIDE, `fan${at}`)]);
     yield { kind: "mute", account: WIDE, target: "fan0" };
   }
-  return { ...community, name: `awkward${amount(bench, "followed")}`, threshold, more };
+
+  function heavy(): TransferRecord[][] {
+    const records = [...awkward()];
+    const length = Math.ceil(records.length / HEAVY_CHUNK);
+    return Array.from({ length }, (_, at) => records.slice(at * HEAVY_CHUNK, (at + 1) * HEAVY_CHUNK));
+  }
+  return { ...community, name: `awkward${amount(bench, "followed")}`, threshold, heavy };
 }
 
 /** Adds what an import cannot: a long log to resume from, and unread notifications. */
