@@ -143,6 +143,8 @@ export interface TallyRow {
   replies: number;
   reposts: number;
   reactions: readonly [kind: string, count: number, first: AccountKey][];
+  /** The position at which it last gained a kind. A kind is free text, which a read treats as it does an edit. */
+  changed?: number | undefined;
 }
 
 export function emptyTally(post: PostId): TallyRow {

@@ -94,6 +94,16 @@ export function interleavingScenarios(deployment: Deployment): void {
       expect(await node.readAll("ada")).toEqual(["new", "edited"]);
     });
 
+    it("never shows a kind of reaction that was first given after a block", async () => {
+      const { node, id } = await adaFollowsBob();
+      const finish = await heldAt(node, "posts.byId", "before", () =>
+        node.read("ada", { include: ["reactions"] }),
+      );
+      await node.write({ op: "block", account: "bob", target: "ada" });
+      await node.write({ op: "react", post: id, kind: "good riddance", account: "bob" });
+      expect((await finish()).texts).toEqual([]);
+    });
+
     it("never shows an edit that was made after the reader unfollowed", async () => {
       const { node, id } = await adaFollowsBob();
       const finish = await heldAt(node, "posts.byId", "before", () => node.read("ada"));

@@ -88,8 +88,8 @@ export function tallyJson({ replies, reposts, reactions }: TallyRow): Utf8 {
 
 function toTally(row: TallyRow): Tally {
   // Written out: a spread would give each tally a shape of its own, and make every read of one slow.
-  const { post, replies, reposts, reactions } = row;
-  return { post, replies, reposts, reactions, serial: nextSerial(), json: tallyJson(row) };
+  const { post, replies, reposts, reactions, changed = 0 } = row;
+  return { post, replies, reposts, reactions, changed, serial: nextSerial(), json: tallyJson(row) };
 }
 
 export function createRowCaches({ store, settings, counters }: Context): RowCaches {

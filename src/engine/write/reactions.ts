@@ -15,7 +15,7 @@ export function tallyChild(draft: Draft, parent: Parent, step: 1 | -1): void {
   draft.tallies.put(tally);
 }
 
-export function tallyReaction(draft: Draft, { post, kind, account }: ReactionRow, step: 1 | -1): void {
+export function tallyReaction(draft: Draft, { post, kind, account, since }: ReactionRow, step: 1 | -1): void {
   const tally = draft.tallies.get(post) ?? emptyTally(post);
   const kinds = new Map(tally.reactions.map((entry) => [entry[0], entry]));
   const [, count, first] = kinds.get(kind) ?? [kind, 0, account];
@@ -26,7 +26,8 @@ export function tallyReaction(draft: Draft, { post, kind, account }: ReactionRow
       `A post takes at most ${LIMITS.reactionKindsPerPost} kinds of reaction`,
     );
   }
-  draft.tallies.put({ ...tally, reactions: [...kinds.values()].filter((entry) => entry[1] > 0) });
+  const reactions = [...kinds.values()].filter((entry) => entry[1] > 0);
+  draft.tallies.put({ ...tally, reactions, changed: count === 0 ? since : tally.changed });
 }
 
 /** Gives whether anything changed. That a reaction was taken back is remembered, as an unfollow is. */
@@ -44,8 +45,9 @@ export function setReaction(
   }
   const change = { id: String(id), author, account, reaction: kind };
   const position = record({ kind: on ? "reaction.created" : "reaction.deleted", ...change });
-  draft.reactions.put({ ...row, since: on ? position : 0 });
-  tallyReaction(draft, row, on ? 1 : -1);
+  const after = { ...row, since: on ? position : 0 };
+  draft.reactions.put(after);
+  tallyReaction(draft, after, on ? 1 : -1);
   return true;
 }
 
