@@ -146,6 +146,17 @@ describeOn(DATABASES, (deployment) => {
     expect(await node.readAll({ kind: "replies", post: original.id, viewer: "eve" })).toEqual([]);
   });
 
+  it("keeps a reply to a private account's repost to that account's followers", async () => {
+    const { node } = await startWorld(deployment);
+    await node.write(setPrivate("bob"));
+    await node.follow("ann", "bob");
+    const original = await node.post("sol", "in the open");
+    const [repost] = await node.posts("bob", 1, { text: undefined, repostOf: original.id });
+    expect((await node.post("ann", "between us", { replyTo: repost })).replyTo).toBe(original.id);
+    expect(await node.readAll({ kind: "replies", post: original.id, viewer: "bob" })).toEqual(["between us"]);
+    expect(await node.readAll({ kind: "replies", post: original.id, viewer: "eve" })).toEqual([]);
+  });
+
   it("keeps all of that through an export and an import", async () => {
     const [from, to] = [await openLibrary(deployment), await openLibrary(deployment)];
     await from.batch([setPrivate(CLUB), setPrivate("group:old"), { op: "erase", account: "group:old" }]);

@@ -47,7 +47,8 @@ export interface Place {
 /** To reply to a bare repost, or to repost it, is to do that to its original. */
 export function placeUnder(draft: Draft, named: StoredPost, { replyTo }: PostInput): Place {
   const parent = draft.post(subjectOf(named)) as StoredPost;
-  return { parent, via: replyTo && named !== parent && named.visibility !== "public" ? named : undefined };
+  const forFew = named.visibility !== "public" || draft.accountAt(named.author).private;
+  return { parent, via: replyTo && named !== parent && forFew ? named : undefined };
 }
 
 export function relationTo({ replyTo, text, data }: PostInput): Parent["as"] {

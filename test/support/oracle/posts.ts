@@ -45,7 +45,8 @@ export function addPost(state: State, input: NewPost, nowMs: number, imported: b
   const { feeds, visibility, addressed } = audienceOf(state, input);
   const notify = (distinct(input.notify) ?? []).map((name) => state.use(name));
   const answered = input.replyTo ? (state.find(input.replyTo) as Entry) : undefined;
-  const via = answered?.parent?.as === "repost" && answered.visibility !== "public" ? answered : undefined;
+  const forFew = answered?.visibility !== "public" || answered.author.private.at();
+  const via = answered?.parent?.as === "repost" && forFew ? answered : undefined;
   const timeMs = input.createdAt === undefined ? nowMs : Math.min(Date.parse(input.createdAt), nowMs);
   const names = { author: author.name, feeds: distinct(input.feeds), notify: distinct(input.notify) };
   const first = compact({ ...names, createdAt: iso(timeMs), text, data, type, externalId, visibility });
