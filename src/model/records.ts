@@ -50,6 +50,8 @@ export const recordSchema = z.discriminatedUnion("kind", [
     seen: z.boolean(),
     read: z.boolean(),
   }),
+  // New accounts start private.
+  z.strictObject({ kind: z.literal("defaultPrivate") }),
   newPostSchema.extend({
     kind: z.literal("post"),
     /** An id that Fanline gave out, to be kept. It holds the post's `createdAt`. */

@@ -31,6 +31,11 @@ export interface AccountRow {
   pin: Route | null;
 }
 
+/** Whether the application has said if it is private, or has let it post as it is. */
+export function isPrivacySettled({ privateSet, standing }: AccountRow): boolean {
+  return privateSet || standing === STANDING.active;
+}
+
 export function sourceOf({ key, followers, pin }: AccountRow): Source {
   return pin ? { key, followers, pin } : { key, followers };
 }

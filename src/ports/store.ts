@@ -151,6 +151,7 @@ export type DumpChunk = { names: ReadonlyMap<AccountKey, AccountRow> } & (
   | { reactions: ReactionRow[] }
   | { erasedNames: ErasedName[] }
   | { notifications: MovedMember[] }
+  | { defaultPrivate: true }
 );
 
 /** The truth. While it cannot be reached, calls reject quickly with `unavailable`. */

@@ -86,7 +86,8 @@ describeOn(DATABASES, (deployment) => {
     await node.write(setPrivate(CLUB), { op: "post", author: "bob", text: "tea", feeds: ["tag:tea"] });
     await node.write({ op: "erase", account: CLUB }, { op: "erase", account: "tag:tea" });
     expect(await node.attempt([toClub("Friday")])).toBe("gone");
-    // Neither a stranger's follow nor a second erasure makes it a public feed.
+    // Neither a stranger's follow, nor a new title, nor a second erasure makes it a public feed.
+    await node.write({ op: "updateAccount", account: CLUB, data: { title: "Chess" } });
     await byToken(node, "eve", eveFollows(CLUB));
     expect(await node.attempt([toClub("Friday", { visibility: "public" })])).toBe("gone");
     await node.write({ op: "erase", account: CLUB });
@@ -166,9 +167,11 @@ describeOn(DATABASES, (deployment) => {
     const repost = await from.post({ author: "bob", repostOf: original, feeds: [CLUB] });
     await from.post({ author: "bob", text: "between us", replyTo: repost });
     const file = join(tempFolder("moved"), "all.jsonl");
+    await from.setDefaultPrivate(true);
     await from.export(file);
     await to.import("all", file);
 
+    expect(await to.getAccount("unused", { viewer: null })).toMatchObject({ private: true });
     await to.updateAccount("43", { private: true });
     expect(ids(await to.requests("43"))).toEqual(["eve"]);
     expect(texts(await to.timeline("eve"))).toEqual([]);

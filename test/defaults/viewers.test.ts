@@ -97,16 +97,14 @@ it("a token can read neither unrestricted nor as a visitor, on any route", async
 it("a token that undoes nothing stores nothing", async () => {
   const eve = createClient({ url: server.url, token: server.sign({ account: "eve", scope: "write" }) });
   await eve.post({ author: "eve" });
-  // Notifications of the first writes may still be on their way.
-  const stored = async () => (await server.contents()).filter(({ kind }) => kind !== "notification");
-  const before = await stored();
+  const before = await server.contents();
   for (const undo of ["unmute", "unblock", "unfollow", "removeFollower"] as const)
     await eve[undo]("eve", undo);
   await eve.unreact(open, "any words", "eve");
   await expect(eve.deletePost({ author: "eve", externalId: "any words" })).rejects.toMatchObject({
     status: 404,
   });
-  expect(await stored()).toEqual(before);
+  expect(await server.contents()).toEqual(before);
 });
 
 it("every method refuses an option that it does not know", async () => {

@@ -53,11 +53,11 @@ export async function startServer(options: Record<string, unknown> = {}, environ
     return { status: response.status, headers: response.headers, type, text, json: parsed };
   }
 
-  /** Everything that is stored, to show that a request changed nothing. */
+  /** Everything that is stored, to show that a request changed nothing. Notifications trail earlier writes. */
   async function contents() {
     const records = [];
     for await (const chunk of engine.exportRecords()) records.push(...chunk);
-    return records;
+    return records.filter(({ kind }) => kind !== "notification");
   }
 
   async function stop() {

@@ -72,6 +72,12 @@ export async function* dump(driver: Driver): AsyncIterable<DumpChunk> {
       const names = await namesOf(notifications.flatMap(({ actor, recipient }) => [actor, recipient]));
       yield { notifications, names };
     }
+
+    // Last, so that it is no default for the accounts above.
+    const [[defaultPrivate] = []] = await snapshot.query(
+      `select default_private from ${driver.dialect.table("head")}`,
+    );
+    if (defaultPrivate) yield { defaultPrivate: true, names: new Map() };
   } finally {
     await snapshot.close();
   }

@@ -74,6 +74,7 @@ function notificationRecord(names: Names, member: MovedMember): TransferRecord {
 /** What was deleted or undone goes too, so that in the new database it still holds against retries and backfills. */
 export function toRecords(chunk: DumpChunk): TransferRecord[] {
   const { names } = chunk;
+  if ("defaultPrivate" in chunk) return [{ kind: "defaultPrivate" }];
   if ("links" in chunk) return chunk.links.flatMap((link) => linkRecord(names, link) ?? []);
   if ("posts" in chunk) return chunk.posts.map((post) => postRecord(names, post));
   if ("notifications" in chunk) return chunk.notifications.map((member) => notificationRecord(names, member));

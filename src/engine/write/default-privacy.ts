@@ -4,7 +4,7 @@ import { z } from "zod";
 import { parse } from "../../model/parse.js";
 import type { Operation } from "./needs.js";
 
-export function defaultPrivacyOperation(value: unknown): Operation<void> {
+export function defaultPrivacyOperation(value: unknown): Operation<boolean> {
   const isPrivate = parse(z.boolean(), value, "defaultPrivate");
   return { size: 1, declare() {}, apply: (draft) => draft.setDefaultPrivate(isPrivate) };
 }

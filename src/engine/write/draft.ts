@@ -7,6 +7,7 @@ import { causeOf, type MemberKey, type MovedMember } from "../../ports/notificat
 import {
   type AccountRow,
   type ErasureRow,
+  isPrivacySettled,
   type LinkRow,
   type ReactionRow,
   type RepostRow,
@@ -147,10 +148,10 @@ export class Draft {
     return this.erasureOf(name)?.timeMs;
   }
 
-  /** Whether the name was private when it was erased, and has not been claimed since. */
+  /** Whether the name was private when it was erased, and nothing has settled its privacy since. */
   isAbandoned(name: string): boolean {
-    const claimed = (this.findAccount(name)?.standing ?? STANDING.unclaimed) > STANDING.unclaimed;
-    return !claimed && this.erasureOf(name)?.private === true;
+    const row = this.findAccount(name);
+    return !(row && isPrivacySettled(row)) && this.erasureOf(name)?.private === true;
   }
 
   private erasureOf(name: string): ErasedName | undefined {
@@ -243,10 +244,12 @@ export class Draft {
     this.log({ kind: "threshold", value });
   }
 
-  setDefaultPrivate(value: boolean): void {
-    if (value === this.head.defaultPrivate) return;
+  /** Gives whether that changed anything. */
+  setDefaultPrivate(value: boolean): boolean {
+    if (value === this.head.defaultPrivate) return false;
     this.head.defaultPrivate = value;
     this.log({ kind: "defaultPrivate", value });
+    return true;
   }
 
   /** A position for something that needs its place in the order, but no entry in the log. */

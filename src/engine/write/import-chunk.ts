@@ -16,7 +16,7 @@ import { findPost, isLive } from "./thread.js";
 
 type LinkRecord = Exclude<
   ParsedRecord,
-  { kind: "account" | "post" | "reaction" | "unreaction" | "erasure" | "notification" }
+  { kind: "account" | "post" | "reaction" | "unreaction" | "erasure" | "notification" | "defaultPrivate" }
 >;
 
 const LINK_RECORDS: Record<LinkRecord["kind"], [relation: Relation, holds: boolean]> = {
@@ -35,6 +35,7 @@ function endsOf(record: LinkRecord): [actor: string, target: string] {
 }
 
 function declare(needs: Needs, record: ParsedRecord): void {
+  if (record.kind === "defaultPrivate") return;
   if (record.kind === "account") declareAccountEdit(needs, record.id, record);
   else if (record.kind === "erasure") needs.nameHashes.add(record.hash);
   else if (record.kind === "post") declareImportedPost(needs, record);
@@ -136,6 +137,8 @@ export function importOperation(records: readonly ParsedRecord[]): Operation<Imp
       mapIndexed(records, (record) => {
         if (record.kind === "account") counts[importAccount(draft, record, privacyOf, note)]++;
         else if (record.kind === "erasure") counts[importErasure(draft, record)]++;
+        else if (record.kind === "defaultPrivate")
+          counts[draft.setDefaultPrivate(true) ? "added" : "present"]++;
         else if (record.kind === "post") counts[importPost(draft, record, heads)]++;
         else if (record.kind === "notification") counts[importNotification(draft, record)]++;
         else if ("reaction" in record) counts[importReaction(draft, record, note)]++;

@@ -6,8 +6,8 @@ import type { PostId } from "../../model/post-id.js";
 import { idInRef, isByExternalId } from "../../model/post-ref.js";
 import {
   carriersOf,
+  isPrivacySettled,
   type RepostRow,
-  STANDING,
   type StoredPost,
   shareOf,
   subjectOf,
@@ -176,7 +176,7 @@ export class Needs {
       return key ? Array.from(ids, (id): [AccountKey, PostId, string] => [key, id, kind]) : [];
     });
     const doubtful = new Set(this.feeds);
-    for (const { name, standing } of named) if (standing > STANDING.unclaimed) doubtful.delete(name);
+    for (const row of named) if (isPrivacySettled(row)) doubtful.delete(row.name);
     if (this.erasedNames) for (const name of this.names) if (!keysByName.has(name)) doubtful.add(name);
     return {
       accounts: named.concat(await transaction.accountsByKey([...keys])),

@@ -118,12 +118,12 @@ export class State {
     return this.names.get(name)?.versions.some(([, account]) => account.erased.at()) ?? false;
   }
 
-  /** Whether the name was private when it was last erased in use, and nobody has claimed it since. */
+  /** Whether the name was private when it was last erased in use, and has since neither been given a privacy nor posted. */
   isAbandoned(name: string): boolean {
     const holders = this.names.get(name)?.versions.map(([, account]) => account) ?? [];
     for (const holder of holders.toReversed()) {
       if (holder.erased.at() && holder.private.at()) return true;
-      if (holder.standing.at()) return false;
+      if (holder.private.at() !== undefined || holder.standing.at() === "active") return false;
     }
     return false;
   }
