@@ -88,11 +88,13 @@ it("searches an index in every statement of reading, writing and fan-out", async
       : [],
   );
   expect(steps.filter((step) => step.startsWith("SEARCH")).length).toBeGreaterThan(20);
-  // `head` has one row and `erasures` and `strandings` only those under way. A JSON list, and its `totals`, are the
-  // statement's parameter, and `first` is a subquery with a limit.
+  // `head` has one row, `leases` a few, and `erasures` and `strandings` only those under way. A JSON list, and its
+  // `totals`, are the statement's parameter. `first` and `member` are subqueries with a limit.
   expect(
     steps.filter((step) =>
-      /^SCAN (?!head|erasures|strandings|json_each|totals|first|CONSTANT ROW)|AUTOMATIC/.test(step),
+      /^SCAN (?!head|leases|erasures|strandings|json_each|totals|first|member|CONSTANT ROW)|AUTOMATIC/.test(
+        step,
+      ),
     ),
   ).toEqual([]);
 });

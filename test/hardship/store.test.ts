@@ -24,7 +24,7 @@ function leftovers(open: () => Promise<Driver>) {
     const times = [10, 9_000, 20, 9_000, 90, 95];
     await insert(
       "log",
-      "position stamp time_ms changes",
+      "position stamp time_ms changes_2",
       times.map((timeMs, at) => [at + 1, "s", timeMs, "[]"]),
     );
     await store.log.trim(50, 100);

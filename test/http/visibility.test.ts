@@ -173,7 +173,9 @@ describe.each(CALLERS)("what is pushed to %s", (caller) => {
   it("as notifications, is of the posts that it may see, by others whom it has not muted", async () => {
     const expected = Object.entries(POSTS)
       .filter(([, [{ author }, audience]]) => audience.includes(caller) && author !== caller)
-      .filter(([, [{ author }]]) => caller !== "muter" || !AUTHORS.includes(author));
+      .filter(
+        ([, [{ author, repostOf }]]) => caller !== "muter" || !AUTHORS.includes(repostOf?.author ?? author),
+      );
     const told = async () => {
       const { items } = await clientOf().notifications(caller, { limit: 200 });
       return [

@@ -28,7 +28,7 @@ describeOn([SQLITE, REDIS], (deployment) => {
     await api.unpin("bob");
     await api.resetThreshold();
     await expect(api.setThreshold(-1)).rejects.toThrow("threshold must be a whole number");
-    await expect(api.pin("bob", "shove")).rejects.toThrow("route must be one of push, pull");
+    await expect(api.pin("bob", "shove")).rejects.toThrow('route must be "push" or "pull"');
     expect(await reasons()).toEqual(["pull:celebrity", "push:ordinary"]);
   });
 

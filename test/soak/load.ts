@@ -1,6 +1,8 @@
 import { createClient, FanlineError, type FeedApi, type NewPost } from "../../src/client/index.js";
 import { pick, powerLaw, seeded } from "../../src/workload/random.js";
 
+const ALL = { unrestricted: true };
+
 const ACCOUNTS = 400;
 const FOLLOWS_EACH = 20;
 const RECENT_POSTS = 500;
@@ -53,8 +55,12 @@ export class Load {
       [8, "ranked", () => api.timeline(anyone(), { order: "ranked", include: ["reactions", "authors"] })],
       [6, "stories", () => api.timeline(anyone(), { group: "stories" })],
       [4, "posts", () => api.posts(this.popular(), { viewer: anyone() })],
-      [4, "thread", () => Promise.all([api.getPost(post()), api.replies(post()), api.reactions(post())])],
-      [2, "followers", () => api.followers(this.popular())],
+      [
+        4,
+        "thread",
+        () => Promise.all([api.getPost(post(), ALL), api.replies(post(), ALL), api.reactions(post(), ALL)]),
+      ],
+      [2, "followers", () => api.followers(this.popular(), ALL)],
       [2, "explain", () => api.explain(anyone(), post())],
       [8, "notifications", () => this.catchUp(this.popular())],
       [4, "live", async () => void this.watch(anyone())],

@@ -11,7 +11,9 @@ export type Importer = (rows: Row[]) => Promise<unknown>;
 async function findPost(client: FeedApi, { author, text }: Write & { op: "post" }) {
   // Any write waits for the one in doubt to commit or fail.
   await client.unmute(author, "nobody");
-  return (await client.posts(author, { limit: 1 })).items.find((post) => post.text === text);
+  return (await client.posts(author, { limit: 1, unrestricted: true })).items.find(
+    (post) => post.text === text,
+  );
 }
 
 /**

@@ -7,6 +7,7 @@ import {
 } from "../../../src/client/index.js";
 import { Audit, type Cursors, isRightPost, type Newer, type Older, type Query } from "../../support/audit.js";
 import { NOW } from "../../support/oracle/state.js";
+import { viewpointOf } from "../../support/oracle/types.js";
 import type { AccountList, List } from "../../support/oracle.js";
 import type { Community } from "./community.js";
 import { checkNotifications } from "./notifications.js";
@@ -134,14 +135,14 @@ export class Reader {
 
   private async relations(server: number, account: string, list: AccountList): Promise<void> {
     const { gateway, oracle } = this.community;
-    const { items } = await gateway.call(server, (client) => client[list](account));
+    const { items } = await gateway.call(server, (client) => client[list](account, { unrestricted: true }));
     gateway.count("page: accounts");
     deepStrictEqual([account, list, items.map(({ id }) => id)], [account, list, oracle.list(account, list)]);
   }
 
   private async post(server: number, id: string, viewer: string): Promise<void> {
     const { gateway, oracle } = this.community;
-    const read = (client: FeedApi) => client.getPost(id, { viewer, include: ["reactions"] });
+    const read = (client: FeedApi) => client.getPost(id, { ...viewpointOf(viewer), include: ["reactions"] });
     const [post, entry] = [await gateway.call(server, read).catch(unlessHidden), oracle.visible(id, viewer)];
     gateway.count("single post");
     const sight = { viewer, shownAt: [NOW], talliedAt: [NOW] };
