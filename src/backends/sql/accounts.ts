@@ -1,8 +1,12 @@
-import { BLOCKED, LINK, MUTED } from "../../model/relations.js";
+import { BLOCKED, LINK, MUTED, rankOf } from "../../model/relations.js";
+import { Stopwatch } from "../../model/stopwatch.js";
 import type { AccountReader } from "../../ports/store.js";
 import { encodeRows, rowsOf } from "./driver.js";
 import { inRange, type Selector } from "./select.js";
 import { ACCOUNTS, ANY_LINK, LINKS } from "./tables.js";
+
+/** What the database spends on each of the rows that it joins into one string, which no count of rows shows. */
+const MS_PER_RELATION = 0.00025;
 
 export function accountReader(select: Selector): AccountReader {
   const { session, dialect } = select;
@@ -60,9 +64,12 @@ export function accountReader(select: Selector): AccountReader {
     async sources(reader) {
       const [[position, related] = []] = await session.query(relations, [reader]);
       const keys = new Uint32Array(JSON.parse(related ? `[${reader},${related}]` : `[${reader}]`)).sort();
+      Stopwatch.running?.charge(keys.length * MS_PER_RELATION);
       // Two accounts may block each other, which names one of them twice.
-      const repeats = (keys.at(-1) as number) >= BLOCKED;
-      const sources = repeats ? keys.filter((key, at) => key !== keys[at - 1]) : keys;
+      const start = rankOf(keys, BLOCKED);
+      const blocks = new Set(keys.subarray(start));
+      keys.set([...blocks], start);
+      const sources = start + blocks.size < keys.length ? keys.slice(0, start + blocks.size) : keys;
       return { position: Number(position), sources };
     },
   };

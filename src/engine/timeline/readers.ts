@@ -127,7 +127,9 @@ export class Readers {
     want: Want,
   ): Promise<Reading> {
     const rebuilding = this.rebuilder.inProgress(reader);
-    const cached = rebuilding ? await rebuilding.then(() => fetchState(view, reader, want)) : fetched;
+    const cached = rebuilding
+      ? await Stopwatch.across(rebuilding).then(() => fetchState(view, reader, want))
+      : fetched;
     if (cached) await this.reach(view, cached.builtAt);
     const warm = this.warm(view, reader, cached);
     if (warm) {

@@ -3,6 +3,7 @@ import type { AccountKey } from "../../model/change.js";
 import { FanlineError } from "../../model/errors.js";
 import { LIMITS } from "../../model/limits.js";
 import { TOP } from "../../model/post-id.js";
+import { Stopwatch } from "../../model/stopwatch.js";
 import type { ReaderState } from "../../ports/inbox-cache.js";
 import type { Context } from "../context.js";
 import type { LogFollower } from "../log/log-follower.js";
@@ -43,7 +44,10 @@ export class Rebuilder {
     if (this.limit.pendingCount >= WAITING_REBUILDS) {
       throw new FanlineError("overloaded", "Too many timelines are being rebuilt; try again shortly");
     }
-    const rebuilt = this.limit(() => this.build(view, reader, pageItems));
+    // However long it waits for a place, it is the work of the call that asked for it.
+    const watch = Stopwatch.running;
+    const build = (): Promise<ReaderState> => this.build(view, reader, pageItems);
+    const rebuilt = this.limit(() => (watch ? watch.turn().then(build) : build()));
     const forget = (): void => {
       if (this.running.get(reader) === ended) this.running.delete(reader);
     };

@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { LARGEST_STRETCH, LIMITS } from "../../model/limits.js";
+import { Stopwatch } from "../../model/stopwatch.js";
 import { POSTS_PER_BATCH } from "../rules/admit.js";
 import type { Reading } from "../rules/reading.js";
 
@@ -26,7 +27,7 @@ export class Scan {
   /** Counts a stretch that did not fill the page. Once the scan is long, other requests get a turn. */
   passed(posts: number): Promise<void> | undefined {
     this.posts += Math.max(1, posts);
-    return this.posts > POSTS_PER_BATCH ? setImmediate() : undefined;
+    return this.posts > POSTS_PER_BATCH ? Stopwatch.across(setImmediate()) : undefined;
   }
 
   private get bytes(): number {

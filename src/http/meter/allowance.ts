@@ -6,7 +6,7 @@ export const DEBT_MS = {
   /** From here its calls are timed. Below, even all the time that they were in progress is within its allowance. */
   timed: 1_000,
   /** From here its calls run one at a time, with rests. */
-  heavy: 3_000,
+  heavy: 1_500,
   /** From here its calls are refused. */
   overdrawn: 7_000,
 } as const;
