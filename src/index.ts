@@ -1,5 +1,5 @@
-export type { Stats } from "./engine/counters.js";
-export type { EventHandler, Subscription } from "./engine/events/subscriptions.js";
+export type { Stats } from "./engine/core/counters.js";
+export type { EventHandler, Subscription } from "./engine/features/events/subscriptions.js";
 export { type Fanline, type FanlineOptions, openFanline } from "./library/fanline.js";
 export { type ErrorCode, FanlineError } from "./model/errors.js";
 export type { FeedEvent } from "./model/event.js";

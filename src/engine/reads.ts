@@ -8,23 +8,23 @@ import {
 import { parse, parseAccount } from "../model/parse.js";
 import type { Explanation, FollowState } from "../model/types.js";
 import type { EncodedJson } from "../model/utf8.js";
-import type { Context } from "./context.js";
-import { followState, readAccount, type ShunList, shuns } from "./lookups/account.js";
-import { type AccountList, accountEntries, openAccount } from "./lookups/account-lists.js";
-import { entryPage } from "./lookups/entry-page.js";
-import { explain } from "./lookups/explain.js";
-import { reactionEntries } from "./lookups/reaction-list.js";
-import { visiblePost } from "./lookups/single-post.js";
+import { entryPage } from "./core/lists/entry-page.js";
+import { CarriedPosts, type PostList, repliesTo, Timeline } from "./core/lists/post-list.js";
+import { type PostQuery, parsePostQuery, parseTimelineQuery, wantOf } from "./core/lists/post-query.js";
+import type { Context } from "./core/parts.js";
+import { followState, readAccount, type ShunList, shuns } from "./core/reads/accounts.js";
+import { visiblePost } from "./core/reads/posts.js";
+import { extrasOf, presentPost, presentPosts } from "./core/reads/present.js";
+import type { Reading } from "./core/reads/reading.js";
+import type { Readers } from "./core/reads/readings.js";
+import { arrangedPage } from "./features/ranking/arranged-page.js";
+import { Ranker } from "./features/ranking/ranker.js";
+import { reactionEntries } from "./features/reactions/reaction-list.js";
+import { type AccountList, accountEntries, openAccount } from "./features/relations/account-lists.js";
+import { explain } from "./features/timelines/explain.js";
 import { shorterLimit } from "./page-json.js";
-import { arrangedPage } from "./ranking/arranged-page.js";
-import { Ranker } from "./ranking/ranker.js";
-import { extrasOf, presentPost, presentPosts } from "./rules/present.js";
-import type { Reading } from "./rules/reading.js";
 import { askerOf, requireOwner, rulesOf } from "./rules/viewpoint.js";
-import { CarriedPosts, type PostList, repliesTo, Timeline } from "./timeline/post-list.js";
 import { postPage } from "./timeline/post-page.js";
-import { type PostQuery, parsePostQuery, parseTimelineQuery, wantOf } from "./timeline/post-query.js";
-import type { Readers } from "./timeline/readers.js";
 
 /**
  * Every read of feeds. Each validates its own input, and answers in serialized JSON, which the HTTP server sends as

@@ -1,16 +1,16 @@
 import { LIMITS } from "../model/limits.js";
 import { firstIdAt, timeOf } from "../model/post-id.js";
-import type { Background } from "./background.js";
-import type { Context } from "./context.js";
-import { startPurger } from "./erasure/purger.js";
-import { startRelay } from "./events/relay.js";
-import { startLocalFanout } from "./fanout/local-fanout.js";
-import { startSharedFanout } from "./fanout/shared-fanout.js";
-import { startEpochKeeper } from "./log/epoch-keeper.js";
-import type { LogFollower } from "./log/log-follower.js";
-import { easeThreshold } from "./routing/easing.js";
-import type { Committer } from "./write/committer.js";
-import { strandOperation } from "./write/reposts.js";
+import type { Background } from "./core/background.js";
+import type { Committer } from "./core/commit/committer.js";
+import type { LogFollower } from "./core/log/log-follower.js";
+import type { Context } from "./core/parts.js";
+import { startLocalFanout } from "./delivery/fanout/local-fanout.js";
+import { startSharedFanout } from "./delivery/fanout/shared-fanout.js";
+import { startEpochKeeper } from "./delivery/inboxes/epoch-keeper.js";
+import { easeThreshold } from "./delivery/routing/easing.js";
+import { startPurger } from "./features/erasure/purger.js";
+import { startRelay } from "./features/events/relay.js";
+import { strandOperation } from "./features/posts/reposts.js";
 
 /** How soon an idle process starts on other processes' writes. Reads never wait for this: each looks for itself. */
 const POLL_MS = 100;

@@ -5,15 +5,15 @@ import { compiledParser } from "../model/parse.js";
 import { type ImportCounts, recordSchema } from "../model/records.js";
 import { Stopwatch } from "../model/stopwatch.js";
 import type { Actor } from "../model/types.js";
-import type { Context } from "./context.js";
-import { visiblePosts } from "./lookups/single-post.js";
-import { audiencesOf } from "./rules/visibility.js";
-import type { Readers } from "./timeline/readers.js";
-import { batchOperation, mapIndexed } from "./write/batch.js";
-import type { Committer } from "./write/committer.js";
-import { importOperation } from "./write/import-chunk.js";
-import { type Caller, refsIn, requireWriteScope } from "./write/permissions.js";
-import type { Outcome } from "./write/posts.js";
+import type { Committer } from "./core/commit/committer.js";
+import { type Caller, refsIn, requireWriteScope } from "./core/commit/permissions.js";
+import type { Context } from "./core/parts.js";
+import { visiblePosts } from "./core/reads/posts.js";
+import type { Readers } from "./core/reads/readings.js";
+import { audiencesOf } from "./core/rules/visibility.js";
+import { batchOperation, mapIndexed } from "./features/batches/batch.js";
+import type { Outcome } from "./features/posts/rows.js";
+import { importOperation } from "./features/transfer/import-chunk.js";
 
 /** A commit is shared, so no stopwatch times it. It checks a token's links with each audience of a post. */
 const MS_PER_AUDIENCE = 0.03;

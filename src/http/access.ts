@@ -1,5 +1,5 @@
 import type { Identify } from "../auth/credentials.js";
-import { requireWriteScope } from "../engine/write/permissions.js";
+import { requireWriteScope } from "../engine/core/commit/permissions.js";
 import { FanlineError } from "../model/errors.js";
 import type { Actor } from "../model/types.js";
 import type { Access } from "./route.js";

@@ -1,7 +1,7 @@
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import type { FastifyReply } from "fastify";
-import { type Frame, type Sink, WAITING_BYTES } from "../engine/live/stream.js";
+import { type Frame, type Sink, WAITING_BYTES } from "../engine/features/live/stream.js";
 import { FanlineError } from "../model/errors.js";
 import { LONGEST_TIMER_MS } from "../model/retry.js";
 import { problemJson } from "./problem.js";

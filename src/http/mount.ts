@@ -2,7 +2,7 @@ import type { OutgoingHttpHeaders } from "node:http";
 import type { FastifyInstance, FastifyReply } from "fastify";
 import type { Identify } from "../auth/credentials.js";
 import { expiryOf } from "../auth/tokens.js";
-import type { Sink } from "../engine/live/stream.js";
+import type { Sink } from "../engine/features/live/stream.js";
 import type { Actor } from "../model/types.js";
 import { EncodedJson } from "../model/utf8.js";
 import { callerOf, requireAccess } from "./access.js";

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { Credentials } from "../auth/credentials.js";
 import type { Engine } from "../engine/engine.js";
-import type { Sink } from "../engine/live/stream.js";
+import type { Sink } from "../engine/features/live/stream.js";
 import type { Actor } from "../model/types.js";
 import type { EncodedJson } from "../model/utf8.js";
 import type { Query } from "./url.js";

@@ -2,7 +2,7 @@ import type { ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import { type Readable, Transform } from "node:stream";
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import type { Requests } from "../engine/operations/requests.js";
+import type { Requests } from "../engine/features/operators/requests.js";
 import { FanlineError } from "../model/errors.js";
 import { LIMITS } from "../model/limits.js";
 import type { Logger } from "../ports/logger.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Counters } from "../engine/counters.js";
+import { Counters } from "../engine/core/counters.js";
 import { REASONS, ROUTES, STRATEGIES } from "../model/routing.js";
 import { type DeadLetter, LATENCY_BOUNDS_MS, type Status, type VerifyReport } from "../model/status.js";
 import { dependenciesSchema } from "./schemas.js";

@@ -1,4 +1,4 @@
-import type { RequestKind, Requests } from "../engine/operations/requests.js";
+import type { RequestKind, Requests } from "../engine/features/operators/requests.js";
 import { FanlineError } from "../model/errors.js";
 import { CallerGone } from "./meter/call.js";
 import type { Route } from "./route.js";

@@ -1,5 +1,5 @@
 import type { Engine } from "../engine/engine.js";
-import type { Outcome } from "../engine/write/posts.js";
+import type { Outcome } from "../engine/features/posts/rows.js";
 import type { CoreApi } from "../model/feed-api.js";
 import type { Write } from "../model/inputs.js";
 import type { Post, WriteResult } from "../model/types.js";

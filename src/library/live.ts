@@ -1,5 +1,5 @@
 import type { Engine } from "../engine/engine.js";
-import { type Frame, type Sink, WAITING_BYTES } from "../engine/live/stream.js";
+import { type Frame, type Sink, WAITING_BYTES } from "../engine/features/live/stream.js";
 import type { FanlineError } from "../model/errors.js";
 import { type LiveApi, type LiveEvent, type LiveOptions, toLiveEvent } from "../model/live.js";
 

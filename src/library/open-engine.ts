@@ -1,7 +1,7 @@
 import { openCache, openQueue, openStore } from "../backends/open.js";
+import { retentionClock } from "../engine/core/retention-clock.js";
+import { TAIL_LIMITS } from "../engine/delivery/inboxes/tail.js";
 import { Engine } from "../engine/engine.js";
-import { TAIL_LIMITS } from "../engine/log/tail.js";
-import { retentionClock } from "../engine/retention-clock.js";
 import type { Scorer } from "../model/timeline.js";
 import type { InboxCache } from "../ports/inbox-cache.js";
 import type { Logger } from "../ports/logger.js";

@@ -1,6 +1,6 @@
-import type { Stats } from "../engine/counters.js";
+import type { Stats } from "../engine/core/counters.js";
 import type { Engine } from "../engine/engine.js";
-import type { EventHandler, Subscription } from "../engine/events/subscriptions.js";
+import type { EventHandler, Subscription } from "../engine/features/events/subscriptions.js";
 import type { SubscribeOptions } from "../model/inputs.js";
 import type { ImportCounts } from "../model/records.js";
 import type { OperatorApi, Readiness } from "../model/status.js";

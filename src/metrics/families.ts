@@ -1,6 +1,6 @@
-import type { WebhookCounters } from "../engine/notifications/webhooks.js";
-import type { Vitals } from "../engine/operations/operations.js";
-import type { Requests, RouteTimings } from "../engine/operations/requests.js";
+import type { WebhookCounters } from "../engine/features/notifications/webhooks.js";
+import type { Vitals } from "../engine/features/operators/monitor.js";
+import type { Requests, RouteTimings } from "../engine/features/operators/requests.js";
 import { LATENCY_BOUNDS_MS } from "../model/status.js";
 
 export interface Sample {

@@ -1,6 +1,6 @@
 import pg from "pg";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { View } from "../../src/engine/log/view.js";
+import { View } from "../../src/engine/core/log/view.js";
 import { account, added, commit, range } from "../contracts/store-fixtures.js";
 import { expectFailure, openDriver, openStore, ownServer } from "../support/postgres-driver.js";
 import { describeWith } from "../support/servers/available.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { PulledSources } from "../../src/engine/log/pulled-sources.js";
+import { PulledSources } from "../../src/engine/delivery/inboxes/pulled-sources.js";
 import type { ChangeBody, PulledRange } from "../../src/model/change.js";
 import type { Store } from "../../src/ports/store.js";
 import { waitUntil } from "../support/servers/process.js";

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { Viewer } from "../../src/engine/rules/viewer.js";
+import { Viewer } from "../../src/engine/core/rules/viewer.js";
 import { BLOCKED, MUTED } from "../../src/model/relations.js";
 import { describeOn } from "../support/deployments.js";
 import { heldAt } from "../support/tap.js";

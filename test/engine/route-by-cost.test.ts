@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { Counters } from "../../src/engine/counters.js";
-import { Router } from "../../src/engine/routing/router.js";
+import { Counters } from "../../src/engine/core/counters.js";
+import { Router } from "../../src/engine/delivery/routing/router.js";
 import { resolveSettings } from "../../src/settings/resolve.js";
 
 const BUSY = { key: 1, followers: 5_000 };

@@ -1,6 +1,6 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { Governor } from "../../src/engine/routing/governor.js";
-import { decide, type Policy, type SourceLoad } from "../../src/engine/routing/policy.js";
+import { Governor } from "../../src/engine/delivery/routing/governor.js";
+import { decide, type Policy, type SourceLoad } from "../../src/engine/delivery/routing/policy.js";
 import { describeOn, REDIS, SQLITE } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";
 import { type Node, startWorld } from "../support/world.js";

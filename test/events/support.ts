@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { openCache, openQueue, openStore } from "../../src/backends/open.js";
+import { TAIL_LIMITS } from "../../src/engine/delivery/inboxes/tail.js";
 import { Engine } from "../../src/engine/engine.js";
-import { TAIL_LIMITS } from "../../src/engine/log/tail.js";
 import { coreMethods } from "../../src/library/core.js";
 import { operationMethods } from "../../src/library/operations.js";
 import type { FeedEvent } from "../../src/model/event.js";

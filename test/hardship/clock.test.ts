@@ -1,6 +1,6 @@
 import { afterEach, expect, it, onTestFinished, vi } from "vitest";
 import { tokenSigner, tokenVerifier } from "../../src/auth/tokens.js";
-import { retentionClock } from "../../src/engine/retention-clock.js";
+import { retentionClock } from "../../src/engine/core/retention-clock.js";
 import { openFanline } from "../../src/index.js";
 import { SILENT } from "../../src/ports/logger.js";
 import { describeOn, POSTGRES } from "../support/deployments.js";

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { expect, it } from "vitest";
-import { Turns } from "../../src/engine/live/pace.js";
+import { Turns } from "../../src/engine/features/live/pace.js";
 import { liveMethods } from "../../src/library/live.js";
 import { SQLITE } from "../support/deployments.js";
 import { gate } from "../support/queues.js";

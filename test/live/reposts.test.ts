@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { REPOSTS_PER_PAGE } from "../../src/engine/live/reposts.js";
-import { type Frame, WAITING_BYTES } from "../../src/engine/live/stream.js";
+import { REPOSTS_PER_PAGE } from "../../src/engine/features/live/reposts.js";
+import { type Frame, WAITING_BYTES } from "../../src/engine/features/live/stream.js";
 import { liveMethods } from "../../src/library/live.js";
 import { describeOn, POSTGRES, SQLITE } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";

@@ -3,7 +3,7 @@ import { onTestFinished } from "vitest";
 import { loadCredentials } from "../../src/auth/credentials.js";
 import { createClient } from "../../src/client/index.js";
 import type { Engine } from "../../src/engine/engine.js";
-import type { Frame, Sink } from "../../src/engine/live/stream.js";
+import type { Frame, Sink } from "../../src/engine/features/live/stream.js";
 import { createServer } from "../../src/http/server.js";
 import { coreMethods } from "../../src/library/core.js";
 import { liveMethods } from "../../src/library/live.js";

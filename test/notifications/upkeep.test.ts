@@ -1,5 +1,5 @@
 import { expect, it, vi } from "vitest";
-import { effectsOf } from "../../src/engine/notifications/effects.js";
+import { effectsOf } from "../../src/engine/features/notifications/effects.js";
 import { NOTIFICATIONS_LEASE } from "../../src/ports/notification-store.js";
 import { describeOn, POSTGRES, SQLITE } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";

@@ -1,7 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { expect, it, vi } from "vitest";
-import { askedWaitMs, retryWaitMs, WEBHOOK_LIFE_MS } from "../../src/engine/notifications/retries.js";
-import { wantsWebhooks } from "../../src/engine/notifications/webhooks.js";
+import {
+  askedWaitMs,
+  retryWaitMs,
+  WEBHOOK_LIFE_MS,
+} from "../../src/engine/features/notifications/retries.js";
+import { wantsWebhooks } from "../../src/engine/features/notifications/webhooks.js";
 import { describeOn, POSTGRES, SQLITE } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";
 import { follows, methodsOf, start, startEndpoint } from "./support.js";

@@ -8,7 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { DATABASE_FILE } from "../../src/backends/sqlite/driver.js";
-import { TAIL_LIMITS } from "../../src/engine/log/tail.js";
+import { TAIL_LIMITS } from "../../src/engine/delivery/inboxes/tail.js";
 import { openDatabase } from "../../src/model/sqlite.js";
 import { startPostgres } from "../support/servers/postgres.js";
 import { freePort, startProcess, tempFolder, waitUntil } from "../support/servers/process.js";

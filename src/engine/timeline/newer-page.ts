@@ -2,10 +2,10 @@ import { encodeCursor } from "../../model/cursor.js";
 import { LIMITS } from "../../model/limits.js";
 import type { PostId } from "../../model/post-id.js";
 import type { Page } from "../../model/types.js";
-import { admit, bytesShown, type Membership, type Shown } from "../rules/admit.js";
-import type { Reading } from "../rules/reading.js";
-import type { PostList } from "./post-list.js";
-import { Scan } from "./scan.js";
+import { Scan } from "../core/lists/collect.js";
+import type { PostList } from "../core/lists/post-list.js";
+import type { Reading } from "../core/reads/reading.js";
+import { admit, bytesShown, type Membership, type Shown } from "../core/rules/admit.js";
 
 /** The `limit` earliest arrivals after a position, in feed order. */
 export async function newerPage(

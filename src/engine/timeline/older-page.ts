@@ -2,11 +2,11 @@ import { encodeCursor } from "../../model/cursor.js";
 import { LIMITS } from "../../model/limits.js";
 import { BOTTOM, type PostId } from "../../model/post-id.js";
 import type { Page } from "../../model/types.js";
-import type { Context } from "../context.js";
-import { admit, bytesShown, type Membership, type Shown } from "../rules/admit.js";
-import type { Reading } from "../rules/reading.js";
-import type { PostList } from "./post-list.js";
-import { Scan } from "./scan.js";
+import { Scan } from "../core/lists/collect.js";
+import type { PostList } from "../core/lists/post-list.js";
+import type { Context } from "../core/parts.js";
+import type { Reading } from "../core/reads/reading.js";
+import { admit, bytesShown, type Membership, type Shown } from "../core/rules/admit.js";
 
 /** Walks down from an id a stretch at a time: from the caches while they can vouch for it, then from the store. */
 export async function olderPage(

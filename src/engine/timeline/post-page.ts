@@ -1,12 +1,12 @@
 import { encodeCursor, newerPosition } from "../../model/cursor.js";
 import type { Page } from "../../model/types.js";
-import type { Context } from "../context.js";
-import type { Membership, Shown } from "../rules/admit.js";
-import type { Reading } from "../rules/reading.js";
+import type { PostList } from "../core/lists/post-list.js";
+import { type PostQuery, passesFilters } from "../core/lists/post-query.js";
+import type { Context } from "../core/parts.js";
+import type { Reading } from "../core/reads/reading.js";
+import type { Membership, Shown } from "../core/rules/admit.js";
 import { newerPage } from "./newer-page.js";
 import { olderPage } from "./older-page.js";
-import type { PostList } from "./post-list.js";
-import { type PostQuery, passesFilters } from "./post-query.js";
 
 export function membershipOf(list: PostList, query: PostQuery): Membership {
   return (post, facts) => passesFilters(query, post) && list.has(post, facts);

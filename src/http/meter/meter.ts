@@ -3,7 +3,7 @@
 // its calls are first timed, then paced, and at last refused. Each process counts for itself.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { FastifyReply } from "fastify";
-import type { Requests } from "../../engine/operations/requests.js";
+import type { Requests } from "../../engine/features/operators/requests.js";
 import type { Settings } from "../../settings/definitions.js";
 import { AccountCalls } from "./account-calls.js";
 import { DEBT_MS } from "./allowance.js";

@@ -1,5 +1,5 @@
 import type { FastifyReply } from "fastify";
-import type { Requests } from "../../engine/operations/requests.js";
+import type { Requests } from "../../engine/features/operators/requests.js";
 import { RateLimitError, sendProblem } from "../problem.js";
 import type { AccountCalls, Limit } from "./account-calls.js";
 import { PRICES } from "./prices.js";

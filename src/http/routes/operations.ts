@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { verifyOptionsSchema } from "../../engine/operations/verify.js";
+import { verifyOptionsSchema } from "../../engine/features/operators/verify.js";
 import { deadLetterOptionsSchema } from "../../model/inputs.js";
 import { parse } from "../../model/parse.js";
 import { NOT_A_ROUTE, ROUTES } from "../../model/routing.js";

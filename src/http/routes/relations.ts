@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { ShunList } from "../../engine/lookups/account.js";
-import type { AccountList } from "../../engine/lookups/account-lists.js";
+import type { ShunList } from "../../engine/core/reads/accounts.js";
+import type { AccountList } from "../../engine/features/relations/account-lists.js";
 import {
   followOptionsSchema,
   pageOptionsSchema,

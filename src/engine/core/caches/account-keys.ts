@@ -1,0 +1,36 @@
+import type { AccountKey } from "../../../model/change.js";
+import type { AccountReader } from "../../../ports/store.js";
+import { Generations } from "./generations.js";
+
+const OVERHEAD_BYTES = 80;
+
+/** Names to keys. That a name is unused is never cached, since any write may use it. */
+export class AccountKeys {
+  private readonly keys: Generations<string, AccountKey>;
+
+  constructor(
+    private readonly store: AccountReader,
+    private readonly erased: ReadonlySet<AccountKey>,
+    budgetBytes: number,
+  ) {
+    this.keys = new Generations(budgetBytes, (_, name) => OVERHEAD_BYTES + 2 * name.length);
+  }
+
+  /** The log names no names, so that of an erased account is dropped when it is next asked for. */
+  get(name: string): AccountKey | undefined {
+    const key = this.keys.get(name);
+    if (key === undefined || this.erased.size === 0 || !this.erased.has(key)) return key;
+    this.keys.delete(name);
+    return undefined;
+  }
+
+  async find(name: string): Promise<AccountKey | undefined> {
+    const known = this.get(name);
+    if (known !== undefined) return known;
+    const [row] = await this.store.byName([name]);
+    // It may have been erased while it was being loaded.
+    if (!row || row.erased || this.erased.has(row.key)) return undefined;
+    this.keys.set(row.name, row.key);
+    return row.key;
+  }
+}

@@ -1,0 +1,71 @@
+import type { AccountKey } from "../../../model/change.js";
+import { Stopwatch } from "../../../model/stopwatch.js";
+import type { ReaderState } from "../../../ports/inbox-cache.js";
+import type { LogFollower } from "../log/log-follower.js";
+import type { View } from "../log/view.js";
+import type { Viewer } from "../rules/viewer.js";
+import { Facts } from "./facts.js";
+
+/** Thrown to have a read start over. */
+export class StaleReading extends Error {}
+
+/** One read, fixed at one log position, under one account's rules or under none. */
+export class Reading {
+  /** Of the call that it serves, if a server keeps one. */
+  stopwatch: Stopwatch | undefined;
+  /** The size of the rows that it has judged, by which a scan is bounded. */
+  bytesJudged = 0;
+  /** For each ancestor that holds part of a long chain's audiences: whether the viewer is outside any of them. */
+  outsideAbove: Map<string, boolean> | undefined;
+  /** Only these accounts' privacy bears on the read, so no stranger's change makes it start over. */
+  private takenAsPublic: Set<AccountKey> | undefined;
+
+  constructor(
+    private readonly log: LogFollower,
+    readonly view: View,
+    /** Posts that arrived later are left to `newer`. */
+    readonly position: number,
+    /** Undefined for the application itself, which sees all that exists. */
+    readonly viewer?: Viewer,
+    readonly state?: ReaderState,
+    /** The state was built for this read, at its position, and so needs nothing from the tail. */
+    readonly fresh = false,
+  ) {}
+
+  /** The same moment, under no rules. */
+  unrestricted(): Reading {
+    return new Reading(this.log, this.view, this.position);
+  }
+
+  /** As `Facts.gather`, for a stage that decides what the viewer sees. A long read pauses, or is stopped, here. */
+  gather<Result>(stage: (facts: Facts) => Result): Result | Promise<Result> {
+    return Stopwatch.step(this.stopwatch)?.then(() => this.run(stage)) ?? this.run(stage);
+  }
+
+  private run<Result>(stage: (facts: Facts) => Result): Result | Promise<Result> {
+    const facts = new Facts();
+    const result = facts.run(stage);
+    if (result instanceof Promise) return result.then((value: Result) => this.confirmed(facts, value));
+    return this.confirmed(facts, result);
+  }
+
+  /**
+   * For a read that has loaded something written after its position, at `writtenAt` if that is known. Had the viewer
+   * been blocked in between, it would see words that were never meant for it; so then the read starts over.
+   */
+  async confirm(writtenAt = Infinity): Promise<void> {
+    const { viewer, view } = this;
+    if (!viewer) return;
+    const replaced = !(await this.log.reach(view, writtenAt));
+    if (replaced || view.rulesChanged(viewer.key, this.position, this.takenAsPublic ?? []))
+      throw new StaleReading();
+  }
+
+  private confirmed<Result>({ latest, takenAsPublic }: Facts, result: Result): Result | Promise<Result> {
+    for (const account of takenAsPublic) {
+      this.takenAsPublic ??= new Set();
+      this.takenAsPublic.add(account);
+    }
+    return latest > this.position ? this.confirm(latest).then(() => result) : result;
+  }
+}

@@ -1,0 +1,48 @@
+import type { AccountKey, Settlement } from "../../../model/change.js";
+import { countBelow } from "../../../model/id-window.js";
+import type { Share } from "../../../ports/coordination.js";
+import { sourceOf } from "../../../ports/rows.js";
+import type { View } from "../../core/log/view.js";
+import type { Context } from "../../core/parts.js";
+import { Courier } from "./courier.js";
+
+export const DEMOTE_EVERY_MS = 1_000;
+
+const SOURCES_PER_PASS = 200;
+/** About a first page. Older ones stay pulled, where only deep pages meet them. */
+const FILLED_POSTS = 20;
+
+/**
+ * Finds pulled sources that the policy would now push, and pushes their last posts, so that readers can stop
+ * merging them. It goes round them all a few at a time, so it needs no event for whatever changed its mind.
+ */
+export async function demoteSome(
+  context: Context,
+  view: View,
+  share: Share,
+  signal: AbortSignal,
+): Promise<Settlement | undefined> {
+  const { store, router, counters } = context;
+  const { tail, position } = view;
+  const mine = (source: AccountKey): boolean => source % share.of === share.index;
+  const policy = router.policy(view.threshold);
+  if (policy.effectiveThreshold < policy.threshold || !view.inboxes) return undefined;
+  const courier = new Courier(context, view.inboxes, signal);
+  const demoted: NonNullable<Settlement["demoted"]> = [];
+  for (const account of await store.accounts.byKey(tail.pulled.nextOpen(SOURCES_PER_PASS, mine))) {
+    const { key, followers } = account;
+    const pulled = tail.pulled.since(key, -1);
+    if (!pulled || router.decide(policy, sourceOf(account), true).route === "pull") continue;
+    const { head, low } = pulled;
+    const newest = await store.posts.newest(Uint32Array.of(key), head + 1n, FILLED_POSTS);
+    await courier.sendFrom(view, key, followers, [
+      ...newest.ids.subarray(countBelow(newest, low), newest.size),
+    ]);
+    const rest = newest.floor <= low ? null : String(newest.floor - 1n);
+    demoted.push([[key, String(head), position, String(low)], rest]);
+  }
+  if (demoted.length === 0) return undefined;
+  await courier.finish();
+  counters.demotions += demoted.length;
+  return { positions: [], pulled: [], demoted };
+}

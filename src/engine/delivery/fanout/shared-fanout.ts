@@ -1,0 +1,60 @@
+import { LANES } from "../../../model/change.js";
+import type { Background } from "../../core/background.js";
+import type { LogFollower } from "../../core/log/log-follower.js";
+import type { Context } from "../../core/parts.js";
+import { Crew, HEARTBEAT_MS } from "./crew.js";
+import { JOBS_PER_PASS } from "./deliver.js";
+import { DEMOTE_EVERY_MS, demoteSome } from "./demoter.js";
+import { JobRunner } from "./job-runner.js";
+import { queueHandler } from "./queue-handler.js";
+
+/** How long a light job is left to an outside queue. Past that, the queue is down or has lost it. */
+const QUEUE_GRACE_MS = 10_000;
+/**
+ * Each pass ends in a commit that writes have to wait for. So the busier they are, the longer jobs gather: a
+ * millisecond more for each in the last light pass. Readers see a post meanwhile all the same.
+ */
+const GATHER_MS = { least: 20, most: 100 };
+/** Gathering is lag too, and may use only this much of the objective. */
+const GATHER_SHARE = 0.1;
+
+/** With a shared cache, the workers divide the store's jobs among them by author. */
+export function startSharedFanout(context: Context, log: LogFollower, background: Background): void {
+  const { store, queue, clock, settings } = context;
+  const crew = new Crew(store.leases);
+  const runner = new JobRunner(context, log, background.signal);
+  background.run({ name: "heartbeat", restMs: HEARTBEAT_MS, step: () => crew.heartbeat() });
+  background.onStop(() => crew.leave());
+
+  const mostGatherMs = Math.min(GATHER_MS.most, settings.lagObjective * GATHER_SHARE);
+  const lastPass = { light: 0, heavy: 0 };
+  for (const lane of LANES) {
+    const queued = queue && lane === "light";
+    const limit = JOBS_PER_PASS[lane];
+    const dueMs = (): number => (queued ? clock() - QUEUE_GRACE_MS : Number.MAX_SAFE_INTEGER);
+    background.run({
+      name: `${lane} fan-out`,
+      restMs: HEARTBEAT_MS,
+      wakeup: queued ? undefined : log.moved,
+      gatherMs: () => Math.min(GATHER_MS.least + lastPass.light, mostGatherMs),
+      async step() {
+        lastPass[lane] = await runner.run(() => store.backlog.due(lane, crew.share, dueMs(), limit));
+        return lastPass[lane] === limit;
+      },
+    });
+  }
+
+  background.run({
+    name: "demoting",
+    restMs: DEMOTE_EVERY_MS,
+    async step() {
+      const { view } = log;
+      const settlement = await demoteSome(context, view, crew.share, background.signal);
+      if (settlement && view.epoch) await store.backlog.settle(view.epoch.id, settlement);
+      return false;
+    },
+  });
+
+  const consumer = queue?.consume(queueHandler(context, runner, background.signal));
+  if (consumer) background.onStop(() => consumer.stop());
+}

@@ -1,0 +1,36 @@
+import type { ClaimedWebhook } from "../../../ports/notification-store.js";
+import type { Context } from "../../core/parts.js";
+import type { Readers } from "../../core/reads/readings.js";
+import { accountsByKey } from "../relations/account-lists.js";
+import { Groups } from "./groups.js";
+import type { Message } from "./receiver.js";
+
+/** Made afresh for each attempt, under the recipient's rules of that moment. Undefined if they hide it. */
+export async function messageFor(
+  context: Context,
+  readers: Readers,
+  delivery: ClaimedWebhook,
+): Promise<Message | undefined> {
+  const { recipient, group: id, position } = delivery;
+  const member = await context.store.notifications.member(delivery);
+  if (!member) return undefined;
+  const accounts = await accountsByKey(context, [recipient, member.actor]);
+  const [account, actor] = [accounts.get(recipient)?.name, accounts.get(member.actor)?.name];
+  if (account === undefined || actor === undefined) return undefined;
+
+  return readers.read(account, async (reading) => {
+    // The name may have passed to a new account since.
+    if (reading.viewer?.key !== recipient) return undefined;
+    const groups = await Groups.open(context, reading);
+    const [group] = await groups.load({ by: "id", after: id - 1, upTo: id, order: "latest", limit: 1 });
+    if (!group?.members.length || !(await groups.counts(member))) return undefined;
+    const [notification] = await groups.present([group]);
+    await reading.confirm(group.latest);
+    const data = `{"account":${JSON.stringify(account)},"actor":${JSON.stringify(actor)},"notification":${notification}}`;
+    return {
+      // A restored database uses positions again, so the time is part of the id.
+      id: `msg_${position}_${recipient}_${member.timeMs}`,
+      body: `{"type":"notification.created","timestamp":"${new Date(member.timeMs).toISOString()}","data":${data}}`,
+    };
+  });
+}

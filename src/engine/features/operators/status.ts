@@ -1,0 +1,103 @@
+import type { AccountKey } from "../../../model/change.js";
+import type { Activity, Counts, HeavyAuthor, Status } from "../../../model/status.js";
+import type { Settings } from "../../../settings/definitions.js";
+import { Counters } from "../../core/counters.js";
+import type { View } from "../../core/log/view.js";
+import type { Context } from "../../core/parts.js";
+import { decide, type Policy } from "../../delivery/routing/policy.js";
+import { heavierFirst } from "../../delivery/routing/router.js";
+import { laneBacklogs, type StoredFigures } from "./backlogs.js";
+import { HEAVIEST, type Report } from "./reporter.js";
+import { byKind, sumLatencies } from "./requests.js";
+
+function backendsOf({ databaseUrl, redisUrl, kafkaBrokers, sqsQueueUrl }: Settings): Status["backends"] {
+  return {
+    database: databaseUrl ? "postgres" : "sqlite",
+    cache: redisUrl ? "redis" : "memory",
+    queue: sqsQueueUrl ? "sqs" : kafkaBrokers.length > 0 ? "kafka" : undefined,
+  };
+}
+
+function addInto<Name extends string>(sums: Partial<Record<Name, number>>, more: typeof sums): void {
+  for (const name in more) sums[name] = (sums[name] ?? 0) + (more[name] ?? 0);
+}
+
+function totalOf(parts: readonly Activity[]): Activity {
+  const counts: Counts = { ...new Counters() };
+  for (const { routed, latency: _, ...plain } of parts) {
+    addInto<keyof typeof plain>(counts, plain);
+    addInto(counts.routed, routed);
+  }
+  return { ...counts, latency: byKind((kind) => sumLatencies(parts.map(({ latency }) => latency[kind]))) };
+}
+
+/** That of the most hard-pressed process that fans out, among those that have seen the latest stored threshold. */
+export function policyInForce(own: Report, reports: readonly Report[]): Policy {
+  const [{ policy } = own] = reports
+    .filter(({ process, override }) => process.fansOut && override === own.override)
+    .sort((a, b) => a.policy.effectiveThreshold - b.policy.effectiveThreshold);
+  return { ...policy, breakEvenRate: policy.breakEvenRate ?? Infinity };
+}
+
+/** A process knows only the posts since it started, so the highest rate that any has seen is the truest. */
+export async function heaviestAuthors(
+  { store }: Context,
+  view: View,
+  reports: readonly Report[],
+  policy: Policy,
+): Promise<HeavyAuthor[]> {
+  const rates = new Map<AccountKey, number>();
+  for (const { key, postsPerMinute } of reports.flatMap(({ heaviest }) => heaviest))
+    rates.set(key, Math.max(rates.get(key) ?? 0, postsPerMinute));
+  const rows = rates.size > 0 ? await store.accounts.byKey([...rates.keys()]) : [];
+  return rows
+    .filter(({ erased }) => !erased)
+    .map(({ key, name, followers, pin }) => {
+      const postsPerMinute = rates.get(key) as number;
+      const load = { followers, postsPerMinute, pin: pin ?? undefined, pulled: view.tail.pulled.isOpen(key) };
+      return {
+        account: name,
+        followers,
+        postsPerMinute: Number(postsPerMinute.toFixed(2)),
+        ...decide(policy, load),
+      };
+    })
+    .sort(heavierFirst)
+    .slice(0, HEAVIEST);
+}
+
+export interface Findings extends StoredFigures {
+  reports: Report[];
+  policy: Policy;
+  heaviest: HeavyAuthor[];
+}
+
+export function describe(
+  context: Context,
+  view: View,
+  { reports, policy, heaviest, accounts, consumers, deadLetters }: Findings,
+): Omit<Status, "status" | "dependencies"> {
+  const { settings, clock } = context;
+  const processes = reports
+    .map(({ process }) => process)
+    .sort((a, b) => a.startedAt.localeCompare(b.startedAt));
+  return {
+    at: new Date(clock()).toISOString(),
+    backends: backendsOf(settings),
+    size: { accounts, changes: view.position },
+    processes,
+    totals: totalOf(processes.map(({ activity }) => activity)),
+    lanes: laneBacklogs(context, view),
+    consumers,
+    deadLetters,
+    routing: {
+      strategy: policy.strategy,
+      threshold: policy.threshold,
+      overridden: view.threshold !== undefined,
+      effectiveThreshold: policy.effectiveThreshold,
+      lagObjectiveSeconds: settings.lagObjective / 1_000,
+      pulledSources: view.tail.pulled.size,
+    },
+    heaviest,
+  };
+}

@@ -1,0 +1,58 @@
+import type { PostId } from "../../../model/post-id.js";
+import type { Score, Signals } from "../../../model/types.js";
+import type { Context } from "../../core/parts.js";
+import { readStretch, type TimelineRead } from "../stories/time-order.js";
+import { type Candidate, rankBuiltIn, toCandidate } from "./built-in.js";
+import { CustomScorer, type Fallback } from "./custom-scorer.js";
+import { signalsOf } from "./signals.js";
+
+export interface Ranking {
+  /** Best first. */
+  candidates: (Candidate & { custom?: number })[];
+  /** Where the posts that are older than the window begin. */
+  below: PostId;
+}
+
+/** Orders the newest posts of a timeline. */
+export class Ranker {
+  private readonly custom: CustomScorer | undefined;
+
+  constructor(private readonly context: Context) {
+    this.custom = context.scorer && new CustomScorer(context, context.scorer);
+  }
+
+  async rank(read: TimelineRead, account: string): Promise<Ranking | Fallback> {
+    const { settings, clock } = this.context;
+    const { posts, below } = await readStretch(read, read.query.below, settings.rankWindow);
+    if (posts.length === 0) return { candidates: [], below };
+    const signals = await signalsOf(read.reading, posts, clock());
+    const candidates = posts.map((post, at) => toCandidate(settings, post, signals[at] as Signals));
+    if (!this.custom) return { candidates: rankBuiltIn(settings, candidates), below };
+
+    const scores = await this.custom.score(read.reading, account, candidates);
+    if (typeof scores === "string") return scores;
+    const scored = candidates.map((candidate, at) => ({ ...candidate, custom: scores[at] as number }));
+    return { candidates: scored.sort((a, b) => b.custom - a.custom), below };
+  }
+
+  /** Undefined for a post that is older than the window, or if the page would fall back to time order. */
+  async scoreOf(read: TimelineRead, account: string, id: PostId): Promise<Score | undefined> {
+    const ranking = await this.rank(read, account);
+    if (typeof ranking === "string") return undefined;
+    const at = ranking.candidates.findIndex(({ post }) => post.id === id);
+    const candidate = ranking.candidates[at];
+    if (!candidate) return undefined;
+    const { rankHalfLife, rankAuthorDecay } = this.context.settings;
+    const { custom, logScore, engagement, affinity, signals, outscoredBy } = candidate;
+    return {
+      rank: at + 1,
+      total: custom ?? 2 ** logScore,
+      engagement,
+      affinity,
+      recency: 2 ** (-signals.ageMs / rankHalfLife),
+      diversity: rankAuthorDecay ** outscoredBy,
+      scorer: custom === undefined ? "built_in" : "custom",
+      signals,
+    };
+  }
+}
