@@ -1,4 +1,5 @@
-import { type Activity, LATENCY_BOUNDS_MS, type Status } from "../src/model/status.js";
+import { LATENCY_BOUNDS_MS } from "../src/model/limits.js";
+import type { Activity, Status } from "../src/model/status.js";
 import { duration, percent, short, whole } from "./format.js";
 
 /** How fast a counter grew lately, a second, over all processes. */

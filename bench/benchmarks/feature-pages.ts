@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import type { Write } from "../../src/model/inputs.js";
+import type { Write } from "../../src/index.js";
 import { LIMITS } from "../../src/model/limits.js";
 import type { TransferRecord } from "../../src/model/records.js";
 import type { TimelineOptions, TimelinePage } from "../../src/model/timeline.js";

@@ -1,3 +1,4 @@
+import { APPLICATION } from "../../src/model/principal.js";
 import type { TransferRecord } from "../../src/model/records.js";
 import { SILENT } from "../../src/ports/logger.js";
 import type { SettingOptions } from "../../src/settings/definitions.js";
@@ -26,8 +27,9 @@ export async function importInto(
     for (const stream of streams) {
       const chunk: TransferRecord[] = [];
       for (const record of stream)
-        if (chunk.push(record) === RECORDS_PER_CHUNK) await engine.writes.import(chunk.splice(0));
-      if (chunk.length > 0) await engine.writes.import(chunk);
+        if (chunk.push(record) === RECORDS_PER_CHUNK)
+          await engine.importRecords(APPLICATION, chunk.splice(0));
+      if (chunk.length > 0) await engine.importRecords(APPLICATION, chunk);
     }
   } finally {
     await engine.close();

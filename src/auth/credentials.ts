@@ -1,14 +1,15 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { resolve } from "node:path";
 import { FanlineError } from "../model/errors.js";
-import type { Actor } from "../model/types.js";
+import type { Principal } from "../model/principal.js";
+import { APPLICATION } from "../model/principal.js";
 import { cacheBudgets, type MemorySettings } from "../settings/budgets.js";
 import type { Settings } from "../settings/definitions.js";
 import { keptAdminKey } from "./admin-key-file.js";
 import { tokenSigner, tokenVerifier } from "./tokens.js";
 
-/** Who is calling: one account, by its token, or, as undefined, the application, by the admin key. */
-export type Identify = (bearer: string) => Actor | undefined;
+/** The admin key is the application's, and a token is one account's. */
+export type Identify = (bearer: string) => Principal;
 
 export interface Credentials {
   /** Absent only with Postgres and a token secret alone, which can sign tokens but not serve. */
@@ -36,7 +37,7 @@ function identifier(adminKey: string, tokenSecret: string, budgetBytes: number):
   const verifyToken = tokenVerifier(tokenSecret, budgetBytes);
   return (bearer) => {
     const given = bearer.length === key.length ? Buffer.from(bearer) : undefined;
-    return given?.length === key.length && timingSafeEqual(given, key) ? undefined : verifyToken(bearer);
+    return given?.length === key.length && timingSafeEqual(given, key) ? APPLICATION : verifyToken(bearer);
   };
 }
 

@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 import { FanlineError, messageOf } from "../model/errors.js";
 import { tokenRequestSchema } from "../model/inputs.js";
 import { parse } from "../model/parse.js";
-import type { Actor } from "../model/types.js";
+import type { AccountPrincipal } from "../model/principal.js";
 import { duration } from "../settings/kinds.js";
 import { AUDIENCE, claimsSchema, SECONDS_BELOW } from "./claims.js";
 
@@ -13,13 +13,8 @@ const ENTRY_OVERHEAD_BYTES = 240;
 const FEED_OVERHEAD_BYTES = 32;
 const NO_FEEDS: readonly string[] = [];
 
-interface Bearer extends Actor {
+interface Bearer extends AccountPrincipal {
   expiresAtMs: number;
-}
-
-/** When the token by which this caller was identified expires. */
-export function expiryOf(actor: Actor): number {
-  return (actor as Bearer).expiresAtMs;
 }
 
 /** A bare number is seconds, but 900,000 is far likelier to mean 15 minutes than 10 days and 10 hours. */
@@ -60,7 +55,7 @@ export function tokenSigner(secret: string): (request: unknown) => string {
 }
 
 /** A signature is checked once, and the expiry at every use. Only genuine tokens take room in the cache. */
-export function tokenVerifier(secret: string, budgetBytes: number): (token: string) => Actor {
+export function tokenVerifier(secret: string, budgetBytes: number): (token: string) => AccountPrincipal {
   const verify = createVerifier({
     key: secret,
     algorithms: ["HS256"],
@@ -86,7 +81,14 @@ export function tokenVerifier(secret: string, budgetBytes: number): (token: stri
         iat,
         iat_ms: issuedAtMs = iat === undefined ? undefined : iat * 1000,
       } = parse(claimsSchema, verify(token), "The payload");
-      const bearer = { account: sub, scope, feeds, issuedAtMs, expiresAtMs: exp * 1000 };
+      const bearer: Bearer = {
+        kind: "account",
+        account: sub,
+        scope,
+        feeds,
+        issuedAtMs,
+        expiresAtMs: exp * 1000,
+      };
       // A copy, since the token is a slice that keeps its whole header alive.
       verified.set(structuredClone(token), bearer);
       return bearer;

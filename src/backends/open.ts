@@ -2,6 +2,7 @@ import type { Clock } from "../model/clock.js";
 import { FanlineError } from "../model/errors.js";
 import type { InboxCache } from "../ports/inbox-cache.js";
 import type { Logger } from "../ports/logger.js";
+import type { NotificationStore } from "../ports/notification-store.js";
 import type { Queue } from "../ports/queue.js";
 import type { Store } from "../ports/store.js";
 import { cacheBudgets } from "../settings/budgets.js";
@@ -9,6 +10,7 @@ import type { Settings } from "../settings/definitions.js";
 import { MemoryCache } from "./memory/cache.js";
 import type { Driver } from "./sql/driver.js";
 import { MIGRATIONS } from "./sql/migrations/index.js";
+import { sqlNotifications } from "./sql/notifications/store.js";
 import { SqlStore } from "./sql/sql-store.js";
 
 // Each backend is imported when it is used, so that a process pays to load only its own.
@@ -26,10 +28,14 @@ async function openDriver(
 export async function openStore(
   settings: Settings,
   logger: Logger,
-): Promise<{ store: Store; migrated: { from: number; to: number } }> {
+): Promise<{ store: Store; notificationStore: NotificationStore; migrated: { from: number; to: number } }> {
   const driver = await openDriver(settings, logger);
   try {
-    return { migrated: await driver.migrate(MIGRATIONS), store: new SqlStore(driver) };
+    return {
+      migrated: await driver.migrate(MIGRATIONS),
+      store: new SqlStore(driver),
+      notificationStore: sqlNotifications(driver),
+    };
   } catch (error) {
     await driver.close();
     throw error;

@@ -2,9 +2,12 @@ import { existsSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { DATABASE_FILE } from "../backends/sqlite/driver.js";
+import type { FeedApi, OperatorApi } from "../engine/api.js";
 import type { Engine } from "../engine/engine.js";
+import { methodsOf } from "../library/methods.js";
 import { openEngine } from "../library/open-engine.js";
 import { FanlineError } from "../model/errors.js";
+import { APPLICATION } from "../model/principal.js";
 import { SILENT } from "../ports/logger.js";
 import type { Settings } from "../settings/definitions.js";
 
@@ -41,4 +44,12 @@ export async function withEngine<Result>(
   } finally {
     await engine.close();
   }
+}
+
+/** The same, through the library's methods. */
+export function withFeeds<Result>(
+  settings: Settings,
+  work: (feeds: FeedApi & OperatorApi) => Promise<Result>,
+): Promise<Result> {
+  return withEngine(settings, (engine) => work(methodsOf(engine, APPLICATION)));
 }

@@ -1,12 +1,10 @@
 import { loadCredentials } from "../auth/credentials.js";
 import { createClient } from "../client/index.js";
-import { operatorMethods } from "../library/operations.js";
+import type { FeedApi, OperatorApi } from "../engine/api.js";
 import { FanlineError } from "../model/errors.js";
-import type { FeedApi } from "../model/feed-api.js";
-import type { OperatorApi } from "../model/status.js";
 import type { Settings } from "../settings/definitions.js";
 import { localUrl } from "./local-url.js";
-import { requireDatabase, withEngine } from "./one-shot.js";
+import { requireDatabase, withFeeds } from "./one-shot.js";
 import type { Invocation } from "./setting-flags.js";
 
 export type Deployment = OperatorApi & Pick<FeedApi, "explain">;
@@ -32,11 +30,7 @@ export async function withInboxes<Result>(
   { settings, options }: Invocation<ReachOptions>,
   work: (deployment: Deployment) => Promise<Result>,
 ): Promise<Result> {
-  if (settings.redisUrl && options.url === undefined) {
-    return withEngine(settings, (engine) =>
-      work({ ...operatorMethods(engine), explain: (account, post) => engine.reads.explain(account, post) }),
-    );
-  }
+  if (settings.redisUrl && options.url === undefined) return withFeeds(settings, work);
   const url = options.url ?? localUrl(settings.host, settings.port);
   const client = createClient({ url, token: await adminKeyOf(settings) });
   return work(client).catch((error: unknown) => {

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { FanlineError } from "../model/errors.js";
-import type { ReadingOptions } from "../transfer/options.js";
+import type { ReadingOptions } from "../transfer/columns.js";
 
 export interface ReadingFlags extends Pick<ReadingOptions, "header" | "escapes" | "dateOrder"> {
   columns?: string[];

@@ -41,7 +41,7 @@ export async function runService(settings: Settings, logger: Logger, service: Se
   try {
     server = await service.createServer(engine);
     // A server has announced itself by now, and only the first call counts.
-    engine.operations.announce("worker", engine.streams);
+    engine.services.monitor.announce("worker");
     const url = server && (await listen(server, settings));
     process.stdout.write(`${service.greeting(url).join("\n")}\n`);
     // Signal handlers alone do not keep a process alive.

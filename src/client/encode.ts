@@ -1,5 +1,7 @@
 import { FanlineError } from "../model/errors.js";
 import type { AccountId, PostRef } from "../model/inputs.js";
+import type { Fields } from "../model/signature.js";
+import { PATH_PARAM, POST_PATH } from "../model/signature.js";
 
 // The server validates. What is refused here is only what would turn into something else on its way there.
 
@@ -25,11 +27,6 @@ function segment(name: unknown): string {
   return encoded === "." || encoded === ".." ? ESC + encoded : encoded;
 }
 
-/** A template tag whose values each stay one segment of the path. */
-export function path(parts: TemplateStringsArray, ...names: unknown[]): string {
-  return String.raw(parts, ...names.map(segment));
-}
-
 function partsOf(post: PostRef): { id: string } | { author: AccountId; externalId: AccountId } {
   const ref = typeof post === "string" ? { id: post } : { ...post };
   const fields = Object.keys(ref).length;
@@ -39,14 +36,19 @@ function partsOf(post: PostRef): { id: string } | { author: AccountId; externalI
   return refuse("post must be a post's id, which is a string, or { author, externalId }");
 }
 
-export function postPath(post: PostRef): string {
-  const ref = partsOf(post);
-  return "id" in ref ? path`v1/posts/${ref.id}` : path`v1/accounts/${ref.author}/posts/${ref.externalId}`;
-}
-
-export function postQuery(post: PostRef): string {
-  const ref = partsOf(post);
-  return query("id" in ref ? { post: ref.id } : ref);
+/** A path with its parameters filled in, each as one segment, and the fields that it has no place for. */
+export function fillPath(template: string, input: Fields): [path: string, others: Fields] {
+  const { post, ...others } = input;
+  const ref = "post" in input ? partsOf(post as PostRef) : undefined;
+  const byExternalId = ref && !("id" in ref);
+  const fields: Fields = { ...others, ...(byExternalId ? ref : ref && { post: ref.id }) };
+  const chosen = byExternalId ? template.replace(POST_PATH.byId, POST_PATH.byExternalId) : template;
+  const path = chosen.slice(1).replace(PATH_PARAM, (_, param: string, field: string = param) => {
+    const name = segment(fields[field]);
+    delete fields[field];
+    return name;
+  });
+  return [path, fields];
 }
 
 function encodeOption(value: unknown): string {
@@ -60,9 +62,8 @@ function encodeViewer(viewer: unknown): string {
   return viewer === null ? "" : encodeName(viewer) || refuse("viewer must not be empty; a visitor is null");
 }
 
-export function query(options: object | undefined): string {
-  if (typeof (options ?? {}) !== "object") refuse("options must be an object");
-  const pairs = Object.entries(options ?? {})
+export function query(options: object): string {
+  const pairs = Object.entries(options)
     .filter(([name, value]) => value !== undefined && (value !== null || name !== "cursor"))
     .map(
       ([name, value]) =>

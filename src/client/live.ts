@@ -2,7 +2,8 @@ import { createParser } from "eventsource-parser";
 import { FanlineError, messageOf } from "../model/errors.js";
 import { HEARTBEAT_MS, type LiveApi, type LiveEvent, type LiveOptions, toLiveEvent } from "../model/live.js";
 import { backoffMs, pause } from "../model/retry.js";
-import { path, query } from "./encode.js";
+import CALLS from "./calls.js";
+import { fillPath, query } from "./encode.js";
 import { type ClientOptions, createConnector, problemIn } from "./transport.js";
 
 /** Two heartbeats missed, with time to spare. */
@@ -50,7 +51,7 @@ export function liveMethods(options: ClientOptions): LiveApi {
   const connect = createConnector(options);
   return {
     async *live(account, { signal, cursor, ...filters }: LiveOptions = {}): AsyncGenerator<LiveEvent, void> {
-      const route = path`v1/accounts/${account}/timeline/live`;
+      const [route] = fillPath(CALLS.live.route.replace("GET ", ""), { account });
       let everOpen = false;
       for (let failures = 0; !signal?.aborted; await pause(backoffMs(failures++), signal)) {
         const connection = new AbortController();

@@ -1,6 +1,8 @@
+import type { FeedApi } from "../engine/api.js";
 import type { Engine } from "../engine/engine.js";
-import type { FeedApi } from "../model/feed-api.js";
-import type { Write } from "../model/inputs.js";
+import type { Write } from "../engine/features/batch.js";
+import { methodsOf } from "../library/methods.js";
+import { APPLICATION } from "../model/principal.js";
 import type { TransferRecord } from "../model/records.js";
 import { pick, powerLaw, seeded } from "../workload/random.js";
 import { SHAPES } from "../workload/shapes.js";
@@ -45,11 +47,12 @@ export class Community {
   private arrivals = 0;
   private arriving: { account: string; ticks: number } | undefined;
 
-  async populate({ reads, writes }: Engine): Promise<void> {
-    await writes.import([...this.past()]);
-    await reads.timeline(VISITOR);
-    for (let n = 1; n <= ACTIVE_READERS; n++) await reads.timeline(handle(ACCOUNTS - n));
-    await writes.batch([...this.workload.posts(OPENING_POSTS)].map(({ author }) => this.post(author)));
+  async populate(engine: Engine): Promise<void> {
+    const feeds = methodsOf(engine, APPLICATION);
+    await engine.importRecords(APPLICATION, [...this.past()]);
+    await feeds.warm(VISITOR);
+    for (let n = 1; n <= ACTIVE_READERS; n++) await feeds.warm(handle(ACCOUNTS - n));
+    await feeds.batch([...this.workload.posts(OPENING_POSTS)].map(({ author }) => this.post(author)));
   }
 
   /** One at a time: while a celebrity is still arriving, this names that one. */

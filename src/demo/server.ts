@@ -1,6 +1,7 @@
 import type { FastifyInstance } from "fastify";
 import { type ClientOptions, createClient, type FeedApi } from "../client/index.js";
-import { callerOf, requireAccess } from "../http/access.js";
+import { requireAccess } from "../engine/core/access.js";
+import { principalOf } from "../http/bearer.js";
 import { CELEBRITY_PATH } from "../http/console.js";
 import { createServer, type ServerParts } from "../http/server.js";
 import { messageOf } from "../model/errors.js";
@@ -46,7 +47,8 @@ export async function createDemoServer(parts: ServerParts): Promise<FastifyInsta
   const app = await createServer(parts);
   const identify = parts.credentials.identifier();
   app.post(CELEBRITY_PATH, {
-    onRequest: async ({ headers }) => void requireAccess(callerOf(identify, headers.authorization), "admin"),
+    onRequest: async ({ headers }) =>
+      void requireAccess("admin", principalOf(identify, headers.authorization)),
     handler: async () => community.welcomeCelebrity(),
   });
 

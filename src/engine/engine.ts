@@ -1,153 +1,111 @@
+import type { z } from "zod";
+import type { Answer } from "../model/answer.js";
 import { FanlineError } from "../model/errors.js";
-import type { TransferRecord } from "../model/records.js";
-import type { DeadLetter, Readiness } from "../model/status.js";
-import { Background } from "./core/background.js";
-import { Committer } from "./core/commit/committer.js";
-import { Counters, type Stats } from "./core/counters.js";
-import { LogFollower } from "./core/log/log-follower.js";
-import { View } from "./core/log/view.js";
+import type { Principal } from "../model/principal.js";
+import type { ImportCounts, TransferRecord } from "../model/records.js";
+import type { Fields } from "../model/signature.js";
+import type { Readiness } from "../model/status.js";
+import type { EngineParts, Services } from "./assemble.js";
+import { assemble } from "./assemble.js";
+import type { Access } from "./core/access.js";
+import { requireAccess } from "./core/access.js";
+import type { Stats } from "./core/counters.js";
+import type { Operation } from "./core/operation.js";
 import { OutlivedTokens } from "./core/outlived-tokens.js";
-import type { Context, EngineParts } from "./core/parts.js";
-import { Readers } from "./core/reads/readings.js";
-import { keepEpoch } from "./delivery/inboxes/epoch-keeper.js";
-import { Router } from "./delivery/routing/router.js";
-import { type EventHandler, type Subscription, Subscriptions } from "./features/events/subscriptions.js";
-import { Streams } from "./features/live/streams.js";
-import { Notifications } from "./features/notifications/notifications.js";
-import { endpointOf } from "./features/notifications/receiver.js";
-import { listDeadLetters, replayDeadLetters } from "./features/operators/dead-letters.js";
-import { defaultPrivacyOperation } from "./features/operators/default-privacy.js";
-import { Operations } from "./features/operators/monitor.js";
+import { deliveryIn } from "./delivery/inboxes/state.js";
+import type { Subscriptions } from "./features/events/subscriptions.js";
+import { untilRecorded } from "./features/notifications/recorder.js";
 import { checkReadiness } from "./features/operators/readiness.js";
-import { toRecords } from "./features/transfer/export-records.js";
-import { Reads } from "./reads.js";
-import { startUpkeep } from "./upkeep.js";
-import { Writes } from "./writes.js";
+import { toRecords } from "./features/records/export-records.js";
+import { importTask } from "./features/records/import-chunk.js";
 
-/** Fanline over its ports: it puts the parts together, and takes them down. */
+/** Fanline over its ports. Every call that reads or changes data says who it is made for. */
 export class Engine {
-  readonly tokens: OutlivedTokens;
-  private readonly background: Background;
-  private readonly committer: Committer;
-  private readonly parts: {
-    reads: Reads;
-    writes: Writes;
-    subscriptions: Subscriptions;
-    streams: Streams;
-    notifications: Notifications;
-    operations: Operations;
-  };
+  private readonly tokens: OutlivedTokens;
   private closing: Promise<void> | undefined;
 
-  private constructor(
-    private readonly context: Context,
-    private readonly log: LogFollower,
-  ) {
-    this.background = new Background(context.logger);
-    // A failed look is met again, and reported, by the loop that follows the log.
-    this.committer = new Committer(context, () => void log.catchUp().catch(() => {}));
-    this.tokens = new OutlivedTokens(context.store.erasures, log);
-    const readers = new Readers(context, log);
-    this.parts = {
-      reads: new Reads(context, readers),
-      writes: new Writes(context, readers, this.committer),
-      subscriptions: new Subscriptions(context, log),
-      streams: new Streams(context, log, readers, this.background),
-      operations: new Operations(context, log, readers, this.committer, this.background),
-      notifications: new Notifications(context, log, readers, this.background),
-    };
-    startUpkeep(context, log, this.committer, this.background);
+  private constructor(readonly services: Services) {
+    this.tokens = new OutlivedTokens(services.store.erasures, services.log);
   }
 
   /** The engine owns its parts from here on, and closes them. */
   static async open(parts: EngineParts): Promise<Engine> {
-    // Before anything has started that would have to be stopped.
-    endpointOf(parts.settings);
-    const counters = new Counters();
-    const context = { ...parts, counters, router: new Router(parts, counters) };
-    const log = new LogFollower(context, await View.load(context));
-    // So that the first reads are cached. If the cache is away, the keeper's loop says so and goes on trying.
-    if (parts.cache.shared) await keepEpoch(context, log).catch(() => {});
-    if (parts.settings.defaultPrivate && !log.view.defaultPrivate) {
-      await new Committer(context, () => {}).commit(defaultPrivacyOperation(true));
-    } else if (log.view.defaultPrivate && !parts.settings.defaultPrivate) {
-      parts.logger.info(
-        {},
-        "new accounts start private, as the database says; `fanline default-private false` ends that",
+    return new Engine(await assemble(parts));
+  }
+
+  /** Checks the principal's access and the input, and runs the operation. */
+  call<Input extends z.ZodObject, Output extends z.ZodType>(
+    operation: Operation<Services, Input, Output>,
+    principal: Principal,
+    input: z.input<Input>,
+  ): Promise<Answer<z.output<Output>>> {
+    try {
+      const { kind, access } = operation;
+      const services = this.admit(access, principal, input);
+      // Writes check their token as they commit, and streams for as long as they last.
+      if (principal.kind !== "account" || kind === "write" || kind === "stream")
+        return operation.run(services, principal, operation.parse(input));
+      return this.tokens.around(principal, kind === "read", () =>
+        operation.run(services, principal, operation.parse(input)),
       );
+    } catch (error) {
+      return Promise.reject(error);
     }
-    return new Engine(context, log);
   }
 
-  get reads(): Reads {
-    return this.ifOpen(this.parts.reads);
-  }
-
-  get writes(): Writes {
-    return this.ifOpen(this.parts.writes);
-  }
-
-  get streams(): Streams {
-    return this.ifOpen(this.parts.streams);
-  }
-
-  get notifications(): Notifications {
-    return this.ifOpen(this.parts.notifications);
-  }
-
-  get operations(): Operations {
-    return this.ifOpen(this.parts.operations);
+  /** One transaction, all or none. An error's `index` is the record at fault. */
+  async importRecords(principal: Principal, records: readonly unknown[]): Promise<ImportCounts> {
+    return this.admit("admin", principal).committer.commit(importTask(records));
   }
 
   /** Everything, from one snapshot. */
-  async *exportRecords(): AsyncIterable<TransferRecord[]> {
-    for await (const chunk of this.ifOpen(this.context).store.dump()) yield toRecords(chunk);
+  async *exportRecords(principal: Principal): AsyncIterable<TransferRecord[]> {
+    for await (const chunk of this.admit("admin", principal).store.dump()) yield toRecords(chunk);
   }
 
-  async subscribe(name: unknown, handle: EventHandler, options?: unknown): Promise<Subscription> {
-    return this.ifOpen(this.parts.subscriptions).subscribe(name, handle, options);
+  /** For an export, so that it lacks no notification, and after an import, so that they show. */
+  notificationsRecorded(): Promise<void> {
+    return untilRecorded(this.ifOpen());
   }
 
-  async unsubscribe(name: unknown): Promise<void> {
-    return this.ifOpen(this.parts.subscriptions).unsubscribe(name);
-  }
-
-  async deadLetters(options?: unknown): Promise<DeadLetter[]> {
-    return listDeadLetters(this.ifOpen(this.context).store.backlog, options);
-  }
-
-  async replayDeadLetters(ids?: unknown): Promise<number> {
-    return replayDeadLetters(this.ifOpen(this.context).store.backlog, ids);
+  subscriptions(principal: Principal): Subscriptions {
+    return this.admit("admin", principal).subscriptions;
   }
 
   /** As of a fresh look at the log. */
   async stats(): Promise<Stats> {
-    const { tail } = await this.ifOpen(this.log).catchUp();
-    return { ...structuredClone(this.context.counters), unsettled: tail.unsettled };
+    const { log, counters } = this.ifOpen();
+    const { unsettled } = deliveryIn(await log.catchUp()).tail;
+    return { ...structuredClone(counters), unsettled };
   }
 
   readiness(): Promise<Readiness> {
-    return checkReadiness(this.context, () => this.ifOpen(this.log).catchUp());
+    return checkReadiness(this.services, () => this.ifOpen().log.catchUp());
   }
 
   /** Finishes the writes that were accepted. Fan-out that is left is made up for by whoever reads next. */
   close(): Promise<void> {
     this.closing ??= (async () => {
-      const { store, cache, queue } = this.context;
-      await this.committer.drained();
+      const { store, cache, queue, committer, subscriptions, background, log } = this.services;
+      await committer.drained();
       // Closing the queue is what ends a publish that is waiting out an outage.
-      await Promise.all([this.parts.subscriptions.closeAll(), this.background.stop(), queue?.close()]);
+      await Promise.all([subscriptions.closeAll(), background.stop(), queue?.close()]);
       // Lets the reads that are waiting for a look finish.
-      await this.log.catchUp().catch(() => {});
-      await this.committer.drained();
+      await log.catchUp().catch(() => {});
+      await committer.drained();
       await cache.close();
       await store.close();
     })();
     return this.closing;
   }
 
-  private ifOpen<Part>(part: Part): Part {
+  private admit(access: Access, principal: Principal, input?: Fields): Services {
+    requireAccess(access, principal, input);
+    return this.ifOpen();
+  }
+
+  private ifOpen(): Services {
     if (this.closing) throw new FanlineError("closed", "Fanline has been closed");
-    return part;
+    return this.services;
   }
 }

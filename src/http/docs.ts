@@ -2,7 +2,6 @@ import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import type { FastifyInstance } from "fastify";
 import { type Assets, mountAssets } from "./assets.js";
-import { openApiDocument } from "./openapi.js";
 
 /** People paste the admin key into this page, so the browser is told to let it reach nothing but this server. */
 const POLICY =
@@ -33,7 +32,10 @@ function swaggerFile(name: string): Promise<string> {
 }
 
 const ASSETS: Assets = {
-  "/openapi.json": ["application/json", () => JSON.stringify(openApiDocument())],
+  "/openapi.json": [
+    "application/json",
+    async () => JSON.stringify(await (await import("./openapi.js")).openApiDocument()),
+  ],
   "/docs": ["text/html", () => PAGE],
   "/docs/start.js": ["text/javascript", () => START],
   "/docs/swagger-ui-bundle.js": ["text/javascript", () => swaggerFile("swagger-ui-bundle.js")],

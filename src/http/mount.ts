@@ -1,29 +1,35 @@
-import type { OutgoingHttpHeaders } from "node:http";
-import type { FastifyInstance, FastifyReply } from "fastify";
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import type { Identify } from "../auth/credentials.js";
-import { expiryOf } from "../auth/tokens.js";
+import { requireAccess } from "../engine/core/access.js";
+import type { Engine } from "../engine/engine.js";
+import type { OpenStream } from "../engine/features/live/operation.js";
 import type { Sink } from "../engine/features/live/stream.js";
-import type { Actor } from "../model/types.js";
-import { EncodedJson } from "../model/utf8.js";
-import { callerOf, requireAccess } from "./access.js";
+import type { RequestKind } from "../engine/features/operators/requests.js";
+import { FanlineError } from "../model/errors.js";
+import type { Principal } from "../model/principal.js";
+import type { Fields } from "../model/signature.js";
+import { PATH_PARAM, withFields } from "../model/signature.js";
+import { principalOf } from "./bearer.js";
 import { requireNoBody } from "./body.js";
+import type { Endpoint } from "./endpoints.js";
+import { ENDPOINTS, withPostIn } from "./endpoints.js";
 import { EventStreams } from "./event-stream.js";
-import { Call } from "./meter/call.js";
+import { Call, CallerGone } from "./meter/call.js";
 import type { Meter } from "./meter/meter.js";
 import { PRICES } from "./meter/prices.js";
-import { type Answer, type OpenStream, PATH_PARAM, type Route, type Services } from "./route.js";
+import { answerBytes, sendJson } from "./send.js";
 import type { Shedder } from "./shedder.js";
 import { queryReader, unescapeParams } from "./url.js";
 
-const JSON_TYPE = "application/json; charset=utf-8";
-
 declare module "fastify" {
   interface FastifyRequest {
-    actor: Actor | undefined;
-    /** Every request to a `/v1` route has one, once its caller is known. */
+    /** Every request to a `/v1` route has these, once its caller is known. */
+    principal: Principal;
     call: Call;
   }
 }
+
+type Request = FastifyRequest<{ Params: Record<string, string>; Querystring: { search: string } }>;
 
 export interface Gate {
   identify: Identify;
@@ -35,115 +41,117 @@ function fail(reply: FastifyReply, error: unknown): void {
   reply.send(error instanceof Error ? error : new Error(String(error)));
 }
 
-/** Past Fastify, which would encode the bytes as if they were text. Head and body go out in one write. */
-function sendEncoded(reply: FastifyReply, { bytes }: EncodedJson): void {
-  const headers = reply.getHeaders() as OutgoingHttpHeaders;
-  headers["content-type"] = JSON_TYPE;
-  headers["content-length"] = bytes.length;
-  const response = reply.hijack().raw.writeHead(200, headers);
-  // Given the body, `end` would add an empty chunk, and so take Node's slower way to write several.
-  response.cork();
-  response.write(bytes, "latin1");
-  response.uncork();
-  response.end();
+/** A caller that hangs up is no fault of the server's. 499 is what proxies call that. */
+function statusOf(error: unknown): number {
+  if (error instanceof CallerGone) return 499;
+  return error instanceof FanlineError ? error.status : 500;
 }
 
-type PlainAnswer = Exclude<Answer, { stream: OpenStream }>;
-
-function sizeOf(answer: PlainAnswer): number {
-  if (answer instanceof EncodedJson) return answer.bytes.length;
-  return (typeof answer === "object" ? answer.json : answer)?.length ?? 0;
+function requestKindOf({ name, operation: { kind, tag } }: Endpoint): RequestKind | undefined {
+  if (kind === "stream" || tag === "Operations") return undefined;
+  return name === "timeline" ? "timeline" : kind === "read" ? "read" : "write";
 }
 
-function send(reply: FastifyReply, answer: PlainAnswer): void {
-  if (answer instanceof EncodedJson) {
-    sendEncoded(reply, answer);
-    return;
-  }
-  const json = typeof answer === "object" ? answer.json : answer;
-  if (typeof answer !== "string") reply.code(answer?.status ?? 204);
-  if (json !== undefined) reply.header("content-type", JSON_TYPE);
-  reply.send(json);
+/** Makes an operation's input from a request. The engine validates it. */
+function inputReader({ operation, query, body: schema, fieldsIn }: Endpoint): (request: Request) => Fields {
+  const readQuery = queryReader(query);
+  const { adapt = (body) => body } = operation;
+  const absent = schema?.safeParse({}).success ? {} : undefined;
+  return ({ params, query: { search }, body = absent, principal, raw }) => {
+    if (!schema && body !== undefined) requireNoBody(body);
+    let given = search === "" ? undefined : readQuery(search);
+    if (schema) return withFields(adapt(body, principal), fieldsIn(params), "The body");
+    if (query?.shape.post) given = withPostIn(given);
+    if (operation.kind === "stream" && raw.headers["last-event-id"])
+      given = { ...given, cursor: raw.headers["last-event-id"] };
+    return given ? Object.assign(given, fieldsIn(params)) : fieldsIn(params);
+  };
 }
 
 /** Opening the stream is part of its call. What it costs to catch up is charged as that goes on. */
 function sendStream(reply: FastifyReply, open: OpenStream, streams: EventStreams, meter: Meter): void {
-  const { headers, actor, call } = reply.request;
+  const { principal, call } = reply.request;
+  const token = principal.kind === "account" ? principal : undefined;
   const start = (sink: Sink): Promise<() => void> => {
-    if (actor) sink.spent = (ms) => meter.spend(actor.account, ms);
-    return open(sink, headers["last-event-id"]);
+    if (token) sink.spent = (ms) => meter.spend(token.account, ms);
+    return open(sink);
   };
   call.charge(PRICES.stream);
   call
-    .run(() => streams.serve(reply, start, actor && expiryOf(actor)))
+    .run(() => streams.serve(reply, start, token?.expiresAtMs))
     .catch((error: unknown) => fail(reply, error))
     .finally(() => call.finish(0));
 }
 
 function mount(
   app: FastifyInstance,
-  route: Route,
-  services: Services,
+  endpoint: Endpoint,
+  engine: Engine,
   { identify, meter, shedder }: Gate,
   streams: EventStreams,
 ): void {
-  const readQuery = queryReader(route.query);
-  const { method, access } = route;
+  const { operation, method, path, access } = endpoint;
+  const readInput = inputReader(endpoint);
+  const timings = engine.services.monitor.requests.of(method, path, requestKindOf(endpoint));
 
-  function respond(reply: FastifyReply, answer: Answer): void {
+  function respond(reply: FastifyReply, answer: unknown): void {
     // While the server drains, or the caller would send its next request into a connection that is about to close.
     if (!app.server.listening) reply.header("connection", "close");
-    if (typeof answer === "object" && "stream" in answer) {
-      sendStream(reply, answer.stream, streams, meter);
+    if (operation.kind === "stream") {
+      sendStream(reply, answer as OpenStream, streams, meter);
       return;
     }
-    const bytes = sizeOf(answer);
-    const refusal = shedder.holdAnswer(reply.raw, bytes);
+    const status = operation.statusOf?.(answer) ?? (operation.output ? 200 : 204);
+    const bytes = status === 204 ? undefined : answerBytes(answer);
+    const refusal = bytes && shedder.holdAnswer(reply.raw, bytes.length);
     if (refusal) fail(reply, refusal);
-    else send(reply, answer);
-    reply.request.call.finish(refusal ? 0 : bytes);
+    else if (bytes) sendJson(reply, status, bytes);
+    else reply.code(status).send();
+    reply.request.call.finish(bytes && !refusal ? bytes.length : 0);
   }
 
-  app.route<{ Params: Record<string, string>; Querystring: { search: string } }>({
+  app.route({
     method,
-    url: route.path.replace(PATH_PARAM, ":$1"),
+    url: path.replace(PATH_PARAM, ":$1"),
     // Before the body is read, so that neither a stranger nor a call that has to wait can have one held.
-    onRequest(request, reply, done): void {
+    onRequest(request: Request, reply, done): void {
       if (request.url.includes("%")) unescapeParams(request.params);
-      const actor = callerOf(identify, request.raw.headers.authorization);
-      request.actor = actor;
-      if (!actor) {
+      const principal = principalOf(identify, request.raw.headers.authorization);
+      request.principal = principal;
+      if (principal.kind !== "account") {
         request.call = new Call(request.raw);
         done();
         return;
       }
-      // The meter comes first, so that a call which is forbidden is charged too.
-      meter.admit(actor.account, reply, () => {
+      // The meter comes first, so that a call which is forbidden is charged too. The engine checks its access again.
+      meter.admit(principal.account, reply, () => {
         try {
-          requireAccess(actor, access, request.params.id);
+          requireAccess(access, principal, endpoint.fieldsIn(request.params));
         } catch (error) {
           return done(error as Error);
         }
         done();
       });
     },
-    handler(request, reply): void {
-      const { params, body, actor, call } = request;
-      const { search } = request.query;
+    handler(request: Request, reply): void {
+      const { principal, call } = request;
+      const startMs = performance.now();
       shedder.requireRoom();
-      if (actor && access === "writer") meter.takeWrites(actor.account, route.writes?.(body) ?? 1);
+      const input = readInput(request);
+      if (principal.kind === "account" && operation.kind === "write")
+        meter.takeWrites(principal.account, operation.countWrites?.(input) ?? 1);
       else if (method !== "GET") call.charge(PRICES.commit);
-      if (body !== undefined && !route.body) requireNoBody(body);
-      const query = search === "" ? undefined : readQuery(search);
       request.work = call
-        .run(() => route.handle({ params, query, body, actor }, services))
+        .run(() => engine.call(operation, principal, input))
         .then(
           (answer) => {
             shedder.running--;
+            timings.observe(performance.now() - startMs);
             respond(reply, answer);
           },
           (error: unknown) => {
             shedder.running--;
+            timings.observe(performance.now() - startMs, statusOf(error));
             fail(reply, error);
             call.finish(0);
           },
@@ -153,16 +161,11 @@ function mount(
   });
 }
 
-export function mountRoutes(
-  app: FastifyInstance,
-  routes: readonly Route[],
-  services: Services,
-  gate: Gate,
-): void {
-  app.decorateRequest("actor", undefined);
+export function mountEndpoints(app: FastifyInstance, engine: Engine, gate: Gate): void {
+  app.decorateRequest("principal");
   app.decorateRequest("call");
   gate.shedder.guard(app);
   const streams = new EventStreams();
   app.addHook("preClose", async () => streams.closeAll());
-  for (const route of routes) mount(app, route, services, gate, streams);
+  for (const endpoint of ENDPOINTS) mount(app, endpoint, engine, gate, streams);
 }

@@ -1,12 +1,26 @@
 import { createRequire } from "node:module";
+import swagger from "@fastify/swagger";
+import Fastify, { type FastifySchema } from "fastify";
 import { z } from "zod";
+import type { Access } from "../engine/core/access.js";
+import { writeSchema } from "../engine/features/batch.js";
+import { ERROR_STATUS } from "../model/errors.js";
+import { accountEditSchema, newPostSchema, postEditSchema, tokenRequestSchema } from "../model/inputs.js";
+import { PATH_PARAM } from "../model/signature.js";
+import { readinessSchema } from "../model/status.js";
+import {
+  accountPageSchema,
+  accountSchema,
+  postPageSchema,
+  postSchema,
+  profileSchema,
+  reactionPageSchema,
+  writeResultSchema,
+} from "../model/types.js";
+import type { Endpoint } from "./endpoints.js";
+import { ENDPOINTS } from "./endpoints.js";
 import { EVENT_STREAM_TYPE } from "./event-stream.js";
-import { PROBLEM_TYPE } from "./problem.js";
-import { type Access, PATH_PARAM, type Route } from "./route.js";
-import { ROUTES_BY_TAG } from "./routes/index.js";
-import { NAMED_SCHEMAS, problemSchema, readinessSchema } from "./schemas.js";
-
-type JsonSchema = z.core.JSONSchema.BaseSchema;
+import { PROBLEM_TYPE, PROTOCOL_CODES } from "./problem.js";
 
 const CALLERS: Record<Access, string> = {
   reader: "For the admin key, or any token.",
@@ -20,113 +34,146 @@ const PROBES = {
   "/readyz": ["readiness", "Whether it can serve; 503 when the database is down", readinessSchema],
 } as const;
 
-function referenceTo(schema: unknown): JsonSchema | undefined {
-  const name = Object.keys(NAMED_SCHEMAS).find((name) => NAMED_SCHEMAS[name] === schema);
-  return name ? { $ref: `#/components/schemas/${name}` } : undefined;
-}
+const problemSchema = z.object({
+  title: z.string(),
+  status: z.int(),
+  code: z.enum([...Object.keys(ERROR_STATUS), ...PROTOCOL_CODES]).describe("Stable: branch on this."),
+  detail: z.string().describe("The cause, for people."),
+  index: z.int().optional().describe("Which write of a batch was at fault."),
+  dependencies: readinessSchema.shape.dependencies.optional().describe("From `/readyz`."),
+});
 
-function toJsonSchema(schema: z.ZodType): JsonSchema {
-  const { $schema: _, ...converted } = z.toJSONSchema(schema, {
+/** The schemas that have a name of their own in the document, and so in generated clients. */
+const NAMED: Record<string, z.ZodType> = {
+  Post: postSchema,
+  PostPage: postPageSchema,
+  Profile: profileSchema,
+  ReactionPage: reactionPageSchema,
+  Account: accountSchema,
+  AccountPage: accountPageSchema,
+  WriteResult: writeResultSchema,
+  Problem: problemSchema,
+  NewPost: newPostSchema,
+  PostEdit: postEditSchema,
+  AccountEdit: accountEditSchema,
+  Write: writeSchema,
+  TokenRequest: tokenRequestSchema,
+};
+
+/** Where one of these schemas holds another, it gets a reference. */
+function convert(schemas: Record<string, z.ZodType>): Record<string, object> {
+  const registry = z.registry<{ id: string }>();
+  for (const [id, schema] of Object.entries(schemas)) registry.add(schema, { id });
+  const converted = z.toJSONSchema(registry, {
     io: "input",
     unrepresentable: "any",
-    override({ zodSchema, jsonSchema }): void {
-      const reference = zodSchema === (schema as unknown) ? undefined : referenceTo(zodSchema);
-      if (reference) {
-        for (const keyword of Object.keys(jsonSchema)) delete jsonSchema[keyword];
-        Object.assign(jsonSchema, reference);
-      }
+    uri: (id) => `#/components/schemas/${id}`,
+    override({ jsonSchema }): void {
       // A Date, which only the library takes, comes out as a schema that allows anything.
       jsonSchema.anyOf &&= jsonSchema.anyOf.filter((option) => Object.keys(option).length > 0);
       // The format says it better than a pattern of 300 characters.
       if (jsonSchema.format) delete jsonSchema.pattern;
     },
   });
-  return converted;
-}
-
-function content(schema: z.ZodType, example?: object, type = "application/json"): object {
-  return { content: { [type]: { schema: referenceTo(schema) ?? toJsonSchema(schema), example } } };
-}
-
-function failure(description: string): object {
-  return { description, ...content(problemSchema, undefined, PROBLEM_TYPE) };
-}
-
-function rateLimited(): object {
-  const wait = { description: "Seconds to wait.", schema: { type: "integer", minimum: 1 } };
-  return { ...failure("The token's account is past a rate limit"), headers: { "Retry-After": wait } };
-}
-
-function responses(successes: Route["responses"], type?: string): object {
-  const entries = Object.entries(successes).map(([status, [description, schema]]) => [
-    status,
-    { description, ...(schema && content(schema, undefined, type)) },
-  ]);
-  return { ...Object.fromEntries(entries), default: failure("An error") };
-}
-
-function parameters({ path, query }: Route): object[] {
-  const { properties = {}, required = [] } = query ? toJsonSchema(query) : {};
-  const inPath = Array.from(path.matchAll(PATH_PARAM), ([, name]) => ({
-    name,
-    in: "path",
-    required: true,
-    schema: { type: "string" },
-  }));
-  const inQuery = Object.entries(properties as Record<string, JsonSchema>).map(
-    ([name, { description, ...schema }]) => ({
-      name,
-      in: "query",
-      required: required.includes(name),
-      description,
-      schema,
-      explode: false,
-    }),
+  return Object.fromEntries(
+    Object.entries(converted.schemas).map(([id, { $schema: _, $id, ...schema }]) => [id, schema]),
   );
-  return [...inPath, ...inQuery];
 }
 
-function operation(route: Route, tag: string): object {
+function toJson(schema: z.ZodType): object {
+  const name = Object.keys(NAMED).find((name) => NAMED[name] === schema);
+  return name
+    ? { $ref: `#/components/schemas/${name}` }
+    : (convert({ ...NAMED, given: schema }).given as object);
+}
+
+function response(description: string, schema: z.ZodType | undefined, type = "application/json"): object {
+  return schema
+    ? { description, content: { [type]: { schema: toJson(schema) } } }
+    : { description, type: "null" };
+}
+
+const failure = (description: string): object => response(description, problemSchema, PROBLEM_TYPE);
+
+function describe({ operation, name, access, query, body }: Endpoint): FastifySchema {
+  const {
+    kind,
+    output,
+    tag,
+    summary,
+    statuses = output ? { 200: summary } : { 204: "Done, now or before" },
+  } = operation;
+  const successes = Object.entries(statuses).map(([status, description]) => [
+    status,
+    kind === "stream"
+      ? response(description, z.string(), EVENT_STREAM_TYPE)
+      : response(description, status === "204" ? undefined : output),
+  ]);
+  const wait = { "Retry-After": { description: "Seconds to wait.", type: "integer", minimum: 1 } };
   return {
-    operationId: route.name,
-    tags: [tag],
-    summary: route.summary,
-    description: CALLERS[route.access],
-    parameters: parameters(route),
-    requestBody: route.body && { required: true, ...content(route.body, route.example) },
-    responses: {
-      ...responses(route.responses, route.streams ? EVENT_STREAM_TYPE : undefined),
-      ...(route.access !== "admin" && { 429: rateLimited() }),
+    ...{ operationId: name, tags: [tag], summary, description: CALLERS[access] },
+    ...(query && { querystring: { ...toJson(query), explode: false } }),
+    ...(body && { body: toJson(body) }),
+    response: {
+      ...Object.fromEntries(successes),
+      ...(access !== "admin" && {
+        429: { ...failure("The token's account is past a rate limit"), headers: wait },
+      }),
+      default: failure("An error"),
     },
   };
 }
 
-/** Made from the table of routes, and from the schemas with which the engine validates. */
-export function openApiDocument(): object {
-  const paths: Record<string, Record<string, object>> = {};
-  for (const [tag, routes] of Object.entries(ROUTES_BY_TAG)) {
-    for (const route of routes) {
-      paths[route.path] = { ...paths[route.path], [route.method.toLowerCase()]: operation(route, tag) };
-    }
-  }
-  for (const [path, [operationId, summary, schema]] of Object.entries(PROBES)) {
-    const answers = responses({ 200: ["It is so", schema] });
-    paths[path] = { get: { operationId, tags: ["Probes"], summary, security: [], responses: answers } };
-  }
+/**
+ * The plugin reads the routes of a Fastify that serves nothing. On the real one it would be loaded at every start, and
+ * Fastify would validate what the engine validates again.
+ */
+export async function openApiDocument(): Promise<object> {
   const { version, description } = createRequire(import.meta.url)("../../package.json");
-  const schemas = Object.entries(NAMED_SCHEMAS).map(([name, schema]) => [name, toJsonSchema(schema)]);
-  return {
-    openapi: "3.1.0",
-    info: { title: "Fanline", version, description },
-    // Relative to the document, so that it holds behind a proxy that adds a prefix.
-    servers: [{ url: ".", description: "This server" }],
-    security: [{ bearer: [] }],
-    paths,
-    components: {
-      schemas: Object.fromEntries(schemas),
-      securitySchemes: {
-        bearer: { type: "http", scheme: "bearer", description: "The admin key, or a token" },
+  const app = Fastify({ exposeHeadRoutes: false });
+  app.setValidatorCompiler(() => () => true).setSerializerCompiler(() => String);
+  await app.register(swagger, {
+    convertConstToEnum: false,
+    openapi: {
+      openapi: "3.1.0",
+      info: { title: "Fanline", version, description },
+      security: [{ bearer: [] }],
+      tags: ["Timelines", "Posts", "Reactions", "Follows", "Mutes and blocks", "Accounts"].map((name) => ({
+        name,
+      })),
+      components: {
+        schemas: convert(NAMED),
+        securitySchemes: {
+          bearer: { type: "http", scheme: "bearer", description: "The admin key, or a token" },
+        },
       },
     },
+  });
+  const handler = (): void => {};
+  for (const endpoint of ENDPOINTS) {
+    const { method, path } = endpoint;
+    app.route({ method, url: path.replace(PATH_PARAM, ":$1"), schema: describe(endpoint), handler });
+  }
+  for (const [url, [operationId, summary, schema]] of Object.entries(PROBES)) {
+    const responses = { 200: response("It is so", schema), default: failure("An error") };
+    app.get(
+      url,
+      { schema: { operationId, tags: ["Probes"], summary, security: [], response: responses } },
+      handler,
+    );
+  }
+  await app.ready();
+  const document = app.swagger() as unknown as {
+    paths: Record<string, Record<string, { requestBody: { content: Record<string, object> } }>>;
   };
+  // The plugin drops an example that stands beside a reference, and takes no relative URL. With one, the document
+  // holds behind a proxy that adds a prefix.
+  for (const { method, path, example } of ENDPOINTS) {
+    if (example)
+      Object.assign(
+        document.paths[path]?.[method.toLowerCase()]?.requestBody.content["application/json"] ?? {},
+        { example },
+      );
+  }
+  return { ...document, servers: [{ url: ".", description: "This server" }] };
 }

@@ -1,8 +1,9 @@
 import type { FastifyInstance } from "fastify";
 import type { Identify } from "../auth/credentials.js";
+import { requireAccess } from "../engine/core/access.js";
 import type { Engine } from "../engine/engine.js";
 import type { Readiness } from "../model/status.js";
-import { callerOf, requireAccess } from "./access.js";
+import { principalOf } from "./bearer.js";
 import { type Problem, sendProblem } from "./problem.js";
 
 const NOT_READY: Problem = { status: 503, code: "unavailable", detail: "The database cannot be reached" };
@@ -25,7 +26,7 @@ export function mountProbes(app: FastifyInstance, engine: Engine): void {
 
 export function mountMetrics(app: FastifyInstance, engine: Engine, identify: Identify): void {
   app.get("/metrics", async ({ headers }, reply) => {
-    requireAccess(callerOf(identify, headers.authorization), "admin");
+    requireAccess("admin", principalOf(identify, headers.authorization));
     // Loaded at the first scrape, so that a process which has none starts no slower.
     const { scrape } = await import("../metrics/scrape.js");
     const { type, text } = await scrape(engine);

@@ -8,11 +8,9 @@ import { createApp } from "./app.js";
 import { mountConsole } from "./console.js";
 import { mountDocs } from "./docs.js";
 import { Meter, type MeterSettings } from "./meter/meter.js";
-import { mountRoutes } from "./mount.js";
+import { mountEndpoints } from "./mount.js";
 import { mountMetrics, mountProbes } from "./probes.js";
-import { ROUTES } from "./routes/index.js";
 import { Shedder } from "./shedder.js";
-import { timed } from "./timed.js";
 
 export interface ServerParts {
   engine: Engine;
@@ -29,18 +27,15 @@ export async function createServer({
   logger,
 }: ServerParts): Promise<FastifyInstance> {
   const identify = credentials.identifier();
-  const meter = new Meter(settings, engine.operations.requests.limited);
+  const { monitor } = engine.services;
+  // Tokens are signed with the very secret that this server checks them by.
+  engine.services.signToken = credentials.signToken;
+  const meter = new Meter(settings, monitor.requests.limited);
   const app = createApp(logger, settings.corsOrigins);
-  const routes = ROUTES.map((route) => timed(route, engine.operations.requests));
-  mountRoutes(
-    app,
-    routes,
-    { engine, credentials },
-    { identify, meter, shedder: new Shedder(logger, engine.operations.requests.shed) },
-  );
+  mountEndpoints(app, engine, { identify, meter, shedder: new Shedder(logger, monitor.requests.shed) });
   mountProbes(app, engine);
   mountMetrics(app, engine, identify);
-  engine.operations.announce("server", engine.streams);
+  monitor.announce("server");
   mountDocs(app);
   mountConsole(app);
   return app;
@@ -56,7 +51,7 @@ export async function createProbeServer({
   logger,
 }: Pick<ServerParts, "engine" | "logger">): Promise<FastifyInstance> {
   const app = createApp(logger);
-  const { settings } = engine.operations.context;
+  const { settings } = engine.services;
   mountProbes(app, engine);
   mountMetrics(app, engine, settings.adminKey ? (await loadCredentials(settings)).identifier() : refuseAll);
   return app;

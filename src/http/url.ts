@@ -1,12 +1,11 @@
 import { z } from "zod";
 import { FanlineError } from "../model/errors.js";
+import type { Fields } from "../model/signature.js";
 
 // URLs cannot carry a path segment of "." or "..", nor lists a comma. An ESC (%1B) before one makes it plain text.
 // No name holds a control character, so no name is mistaken for this.
 const ESC = "\x1b";
 const SEPARATOR = new RegExp(`(?<!${ESC}),`);
-
-export type Query = Record<string, unknown>;
 
 function refuse(detail: string): never {
   throw new FanlineError("invalid_input", detail);
@@ -46,13 +45,13 @@ function readerOf(field: z.ZodType): (text: string) => unknown {
 }
 
 /** Reads a query string into the options that the schema describes. It gives them their types, and no more. */
-export function queryReader(schema: z.ZodObject | undefined): (search: string) => Query {
+export function queryReader(schema: z.ZodObject | undefined): (search: string) => Fields {
   const readers = new Map(
     Object.entries(schema?.shape ?? {}).map(([name, field]) => [name, readerOf(field)]),
   );
   const known = [...readers.keys()].join(", ") || "none";
   return (search) => {
-    const query: Query = {};
+    const query: Fields = {};
     for (const [name, text] of pairsIn(search)) {
       const read = readers.get(name);
       if (!read)

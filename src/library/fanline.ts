@@ -1,15 +1,14 @@
+import type { FeedApi, OperatorApi } from "../engine/api.js";
 import { FanlineError } from "../model/errors.js";
-import type { FeedApi } from "../model/feed-api.js";
-import { refusingOptions } from "../model/no-options.js";
+import { APPLICATION } from "../model/principal.js";
 import type { Scorer } from "../model/timeline.js";
 import { type Logger, SILENT } from "../ports/logger.js";
 import type { SettingOptions } from "../settings/definitions.js";
 import { resolveSettings } from "../settings/resolve.js";
-import { coreMethods } from "./core.js";
-import { liveMethods } from "./live.js";
-import { notificationMethods } from "./notifications.js";
+import type { LocalApi } from "./local.js";
+import { localMethods } from "./local.js";
+import { methodsOf } from "./methods.js";
 import { openEngine } from "./open-engine.js";
-import { type Operations, operationMethods } from "./operations.js";
 
 export interface FanlineOptions extends SettingOptions {
   /** Told of outages and recoveries. A pino logger will do. */
@@ -19,7 +18,7 @@ export interface FanlineOptions extends SettingOptions {
 }
 
 /** Fanline inside your own process. */
-export interface Fanline extends FeedApi, Operations {}
+export interface Fanline extends FeedApi, OperatorApi, LocalApi {}
 
 /** Settings that are not given come from the `FANLINE_…` environment variables, and then from their defaults. */
 export async function openFanline(given: FanlineOptions = {}): Promise<Fanline> {
@@ -29,10 +28,9 @@ export async function openFanline(given: FanlineOptions = {}): Promise<Fanline> 
   const { logger = SILENT, scorer, ...options } = given;
   const settings = resolveSettings(options, process.env);
   const engine = await openEngine(settings, logger, scorer);
-  return refusingOptions({
-    ...coreMethods(engine, settings),
-    ...liveMethods(engine),
-    ...notificationMethods(engine),
-    ...operationMethods(engine),
-  });
+  engine.services.signToken = async (request) => {
+    const { loadCredentials } = await import("../auth/credentials.js");
+    return (await loadCredentials(settings)).signToken(request);
+  };
+  return { ...methodsOf(engine, APPLICATION), ...localMethods(engine) };
 }

@@ -1,7 +1,12 @@
 import type { Engine } from "../engine/engine.js";
+import type { OpenStream } from "../engine/features/live/operation.js";
+import { live } from "../engine/features/live/operation.js";
 import { type Frame, type Sink, WAITING_BYTES } from "../engine/features/live/stream.js";
 import type { FanlineError } from "../model/errors.js";
+import type { AccountId } from "../model/inputs.js";
 import { type LiveApi, type LiveEvent, type LiveOptions, toLiveEvent } from "../model/live.js";
+import type { Principal } from "../model/principal.js";
+import { withFields } from "../model/signature.js";
 
 /** What a frame holds beside its JSON. */
 const FRAME_BYTES = 200;
@@ -57,12 +62,17 @@ class Mailbox implements Sink {
   }
 }
 
-export function liveMethods(engine: Engine): LiveApi {
+export function liveMethods(engine: Engine, principal: Principal): LiveApi {
   return {
     async *live(account, { signal, ...options }: LiveOptions = {}): AsyncGenerator<LiveEvent, void> {
       if (signal?.aborted) return;
+      const open = (await engine.call(
+        live,
+        principal,
+        withFields(options, { account }, "options") as { account: AccountId },
+      )) as OpenStream;
       const mailbox = new Mailbox();
-      const close = await engine.streams.open(account, options, mailbox);
+      const close = await open(mailbox);
       const stop = (): void => {
         close();
         mailbox.end();

@@ -11,7 +11,7 @@ import type { Settings } from "../settings/definitions.js";
 /** The engine on the backends that the settings name. */
 export async function openEngine(settings: Settings, logger: Logger, scorer?: Scorer): Promise<Engine> {
   const clock = Date.now;
-  const { store } = await openStore(settings, logger);
+  const { store, notificationStore } = await openStore(settings, logger);
   let cache: InboxCache | undefined;
   let queue: Queue | undefined;
   try {
@@ -19,6 +19,7 @@ export async function openEngine(settings: Settings, logger: Logger, scorer?: Sc
     queue = await openQueue(settings, logger);
     return await Engine.open({
       store,
+      notificationStore,
       cache,
       queue,
       settings,

@@ -1,7 +1,7 @@
 import type { WebhookCounters } from "../engine/features/notifications/webhooks.js";
 import type { Vitals } from "../engine/features/operators/monitor.js";
 import type { Requests, RouteTimings } from "../engine/features/operators/requests.js";
-import { LATENCY_BOUNDS_MS } from "../model/status.js";
+import { LATENCY_BOUNDS_MS } from "../model/limits.js";
 
 export interface Sample {
   value: number;

@@ -11,13 +11,13 @@ for (const name of ["handles", "requests", "resources"])
 
 /** The engine counts in plain numbers, which become metrics only here. */
 export async function scrape(engine: Engine): Promise<{ type: string; text: string }> {
-  const { operations, notifications } = engine;
-  const vitals = await operations.vitals();
+  const { monitor, notifier } = engine.services;
+  const vitals = await monitor.vitals();
   const families = [
     ...engineFamilies(vitals),
     ...storedFamilies(vitals),
-    webhookFamily(notifications.counters),
-    ...requestFamilies(operations.requests),
+    webhookFamily(notifier.counters),
+    ...requestFamilies(monitor.requests),
   ];
   // This is prom-client's way to take values that were counted elsewhere.
   const counted = AggregatorRegistry.aggregate([

@@ -3,8 +3,13 @@
 
 import type { Route } from "./routing.js";
 
+declare const MEANS: unique symbol;
+
 /** The store's own number for an account. Never reused. */
-export type AccountKey = number;
+export type AccountKey = number & { readonly [MEANS]?: "account" };
+
+/** A place in the order of all changes. Any number will do for one, except an account's key. */
+export type Position = number & { readonly [MEANS]?: "position" };
 
 /** An account that carries a post, with its follower count when the post was written. */
 export interface Source {
@@ -35,6 +40,16 @@ interface ReactionChange {
 
 /** A source with posts that were not pushed, and the newest of them. */
 export type PulledHead = [source: AccountKey, head: string];
+
+/** A stretch of time in which neither the store nor the cache has gone back on anything. */
+export interface Epoch {
+  /** Names the database, so that several can share one cache. 16 hex digits. */
+  database: string;
+  /** State from another epoch is a miss. 16 hex digits. */
+  id: string;
+  /** What `InboxCache.identity` gave when the epoch began. */
+  cacheIdentity: string;
+}
 
 export type ChangeBody =
   /** The author is the first of the sources. */
@@ -78,10 +93,10 @@ export type ChangeBody =
   | { kind: "threshold"; value: number | null }
   /** Whether new accounts start private, on every process. */
   | { kind: "defaultPrivate"; value: boolean }
-  /** Whatever the shared cache held before is void. */
-  | { kind: "epoch" };
+  /** Whatever the shared cache held before is void. It names the next epoch, if one begins. */
+  | { kind: "epoch"; next?: Epoch };
 
-export type Change<Kind = ChangeBody["kind"]> = Extract<ChangeBody, { kind: Kind }> & { position: number };
+export type Change<Kind = ChangeBody["kind"]> = Extract<ChangeBody, { kind: Kind }> & { position: Position };
 
 const JOB_KINDS = [
   "post.created",
@@ -103,7 +118,7 @@ export type Job = Change<(typeof JOB_KINDS)[number]>;
  * A source's posts from `low` to `head` that had arrived by a position. With no `low` it is history, which reaches
  * down to the oldest post and is not worth pushing later.
  */
-export type PulledRange = [source: AccountKey, head: string, position: number, low: string | null];
+export type PulledRange = [source: AccountKey, head: string, position: Position, low: string | null];
 
 export interface Settlement {
   positions: number[];
@@ -140,6 +155,12 @@ export function readersOf(job: Job): readonly AccountKey[] {
     default:
       return [job.reader];
   }
+}
+
+/** The accounts that the change makes private or public. */
+export function privacyChangesIn(change: Change): readonly AccountKey[] {
+  if (change.kind === "imported") return change.privacyOf ?? [];
+  return change.kind === "account.updated" && change.privacy ? [change.account] : [];
 }
 
 /** About what a change takes on the heap. */

@@ -1,3 +1,4 @@
+import type { Position } from "./change.js";
 import { FanlineError } from "./errors.js";
 import { firstIdAt, type PostId, sequenceOf, TOP, timeOf } from "./post-id.js";
 import { TIMELINE_LIMITS } from "./timeline.js";
@@ -50,7 +51,7 @@ export function decodeCursor(text: string, older: CursorKind): Cursor {
 }
 
 /** The log position in a `newer` cursor, which cannot be later than the reader's own. */
-export function newerPosition(cursor: Cursor, position: number): number {
+export function newerPosition(cursor: Cursor, position: Position): number {
   if (cursor.place <= position) return Number(cursor.place);
   throw new FanlineError(
     "invalid_cursor",

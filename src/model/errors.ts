@@ -45,3 +45,14 @@ export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Like `map`, but a failure says which item it was. */
+export function mapIndexed<Item, Result>(items: readonly Item[], work: (item: Item) => Result): Result[] {
+  return Array.from(items, (item, index) => {
+    try {
+      return work(item);
+    } catch (error) {
+      throw error instanceof FanlineError ? new FanlineError(error.code, error.message, { index }) : error;
+    }
+  });
+}

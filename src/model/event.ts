@@ -1,10 +1,12 @@
+import type { Position } from "./change.js";
+
 interface Envelope {
   /** Rises only if a field changes its meaning or goes. New fields and types may come at any time. */
   version: 1;
   /** The same when an event is delivered again. */
   id: string;
   /** The event's place in the order of all changes. */
-  position: number;
+  position: Position;
   /** When it was committed: ISO 8601 in UTC. */
   time: string;
 }

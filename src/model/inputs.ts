@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { dataField, nameField, textField, timeField } from "./fields.js";
 import { LIMITS } from "./limits.js";
+import { visibilityField } from "./types.js";
 
-// These schemas are the one source of the input types, of validation, and of the OpenAPI document.
+// The parts of inputs that several operations, or imports, have in common, and those that have a public type.
 
 const postIdField = z.string({ error: "must be a post's id, which is a string" });
 
@@ -24,7 +25,7 @@ export const newPostSchema = z.strictObject({
   type: nameField.nullish(),
   externalId: nameField.nullish(),
   feeds: z.array(nameField).max(LIMITS.feedsPerPost).nullish(),
-  visibility: z.enum(["public", "followers", "feeds"]).nullish(),
+  visibility: visibilityField.nullish(),
   notify: z.array(nameField).max(LIMITS.notifiedPerPost).nullish(),
   replyTo: postRefSchema.nullish(),
   repostOf: postRefSchema.nullish(),
@@ -47,6 +48,9 @@ export const accountEditSchema = z.strictObject({
   data: dataField.optional(),
 });
 
+export const byAccountSchema = z.strictObject({ account: nameField });
+export const byPostSchema = z.strictObject({ post: postRefSchema });
+
 export const followSchema = z.strictObject({ follower: nameField, followee: nameField });
 
 export const followOptionsSchema = z.strictObject({
@@ -54,26 +58,6 @@ export const followOptionsSchema = z.strictObject({
 });
 
 export const targetSchema = z.strictObject({ account: nameField, target: nameField });
-
-const reactionSchema = z.strictObject({ post: postRefSchema, kind: nameField, account: nameField });
-
-export const writeSchema = z.discriminatedUnion("op", [
-  newPostSchema.extend({ op: z.literal("post") }),
-  postEditSchema.extend({ op: z.literal("editPost"), post: postRefSchema }),
-  z.strictObject({ op: z.literal("deletePost"), post: postRefSchema }),
-  followSchema.extend({ op: z.literal("follow"), ...followOptionsSchema.shape }),
-  followSchema.extend({ op: z.literal("unfollow") }),
-  z.strictObject({ op: z.literal("approve"), account: nameField, follower: nameField }),
-  z.strictObject({ op: z.literal("removeFollower"), account: nameField, follower: nameField }),
-  targetSchema.extend({ op: z.literal("mute") }),
-  targetSchema.extend({ op: z.literal("unmute") }),
-  targetSchema.extend({ op: z.literal("block") }),
-  targetSchema.extend({ op: z.literal("unblock") }),
-  reactionSchema.extend({ op: z.literal("react") }),
-  reactionSchema.extend({ op: z.literal("unreact") }),
-  z.strictObject({ op: z.literal("erase"), account: nameField }),
-  accountEditSchema.extend({ op: z.literal("updateAccount"), account: nameField }),
-]);
 
 const LIMIT_RANGE = `must be a whole number from 1 to ${LIMITS.pageItems}`;
 
@@ -137,6 +121,22 @@ export const deadLetterOptionsSchema = z.strictObject({
   limit: z.int().min(1).max(1_000).optional(),
 });
 
+const VERIFIED_RANGE = "must be a whole number from 1 to 1000";
+const verifiedField = z.int(VERIFIED_RANGE).min(1, VERIFIED_RANGE).max(1_000, VERIFIED_RANGE);
+
+export const verifyOptionsSchema = z.strictObject({
+  accounts: z.array(nameField).min(1).max(1_000).optional().describe("Check these."),
+  sample: verifiedField.optional().describe("Check this many accounts, drawn at random."),
+  cursor: z
+    .string()
+    .regex(/^\d{1,10}$/, "must be the `next` of an earlier report")
+    .optional()
+    .describe("The `next` of an earlier report."),
+  limit: verifiedField.optional().describe("Accounts in this batch; 250 by default."),
+  repair: z.boolean().optional().describe("Drop the cached timelines that are wrong."),
+});
+
+export type VerifyOptions = z.input<typeof verifyOptionsSchema>;
 export type SubscribeOptions = z.input<typeof subscribeOptionsSchema>;
 export type DeadLetterOptions = z.input<typeof deadLetterOptionsSchema>;
 export type AccountId = z.input<typeof nameField>;
@@ -144,7 +144,6 @@ export type NewPost = z.input<typeof newPostSchema>;
 export type PostEdit = z.input<typeof postEditSchema>;
 export type PostRef = z.input<typeof postRefSchema>;
 export type AccountEdit = z.input<typeof accountEditSchema>;
-export type Write = z.input<typeof writeSchema>;
 export type FollowOptions = z.input<typeof followOptionsSchema>;
 export type ViewerOptions = z.input<typeof viewerOptionsSchema>;
 export type PostOptions = z.input<typeof postOptionsSchema>;
@@ -153,5 +152,4 @@ export type PageOptions = z.input<typeof pageOptionsSchema>;
 export type PostPageOptions = z.input<typeof postPageOptionsSchema>;
 export type TokenRequest = z.input<typeof tokenRequestSchema>;
 
-export type ParsedWrite<Op = Write["op"]> = Extract<z.output<typeof writeSchema>, { op: Op }>;
 export type ParsedPostRef = z.output<typeof postRefSchema>;

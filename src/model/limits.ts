@@ -32,4 +32,7 @@ export const LIMITS = {
 } as const;
 
 /** The most items that a page looks at in one step of its scan. */
-export const LARGEST_STRETCH = 1_000;
+export const LARGEST_STEP = 1_000;
+
+/** The upper bounds of the latency buckets. One more bucket follows, for whatever took longer. */
+export const LATENCY_BOUNDS_MS = [0.1, 0.25, 0.5, 1, 2.5, 5, 10, 25, 50, 100, 250, 500, 1_000, 2_500, 10_000];

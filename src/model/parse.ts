@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { FanlineError } from "./errors.js";
-import { nameField, nameProblem } from "./fields.js";
 
 function describe(issue: z.core.$ZodRawIssue): string | undefined {
   switch (issue.code) {
@@ -36,17 +35,16 @@ export function parse<Schema extends z.ZodType>(
   throw new FanlineError("invalid_input", `${issue.path.join(".") || subject} ${issue.message}`);
 }
 
-/** `parse`, for a schema that is used over and over. Compiling it takes milliseconds, so that waits for its first use. */
+/** Compiling a schema takes milliseconds, which a process that uses it only a few times would never get back. */
+const USES_BEFORE_COMPILING = 100;
+
+/** As `parse`, for a schema that may be used over and over. */
 export function compiledParser<Schema extends z.ZodType>(
   schema: Schema,
 ): (input: unknown, subject: string) => z.output<Schema> {
-  let compiled: Schema | undefined;
+  let [current, uses] = [schema, 0];
   return (input, subject) => {
-    compiled ??= z.compile(schema);
-    return parse(compiled, input, subject);
+    if (++uses === USES_BEFORE_COMPILING) current = z.compile(schema);
+    return parse(current, input, subject);
   };
-}
-
-export function parseAccount(input: unknown, subject = "account"): string {
-  return typeof input === "string" && !nameProblem(input) ? input : parse(nameField, input, subject);
 }

@@ -8,6 +8,9 @@ export const LINK = { follow: 0, mute: 1, block: 2, blockedBy: 3, request: 4, ea
 
 export type LinkKind = (typeof LINK)[keyof typeof LINK];
 
+/** The links by which a reader wants nothing more from an account: its mutes, and blocks in either direction. */
+export const AVOIDING: readonly LinkKind[] = [LINK.mute, LINK.block, LINK.blockedBy];
+
 // A reader's relations are one ascending array: itself and those it follows, then those it mutes, then those on
 // either end of a block with it. The last two are told apart by what is added to their keys.
 export const MUTED: number = 2 ** 30;

@@ -5,6 +5,7 @@
 // promise through `Stopwatch.across`, so that the call resumes in such a turn. A turn costs microseconds, which a warm
 // page cannot spare, so a call is timed only if its server asks for that, or once it has proved to be long.
 // `AsyncLocalStorage` would slow every promise of the process on Node.js 20 and 22, and measures nothing.
+import { performance as nodePerformance } from "node:perf_hooks";
 import { pause } from "./retry.js";
 
 /** A read that has gone on for this long since its first step is timed from its next. */
@@ -111,9 +112,9 @@ export abstract class Stopwatch {
   /** Charges for a statement that has just been sent: for its rows, and for time that no look at the log would take. */
   statement(answer: Promise<readonly (readonly unknown[])[]>): void {
     // While the event loop is busy with others, the answer may be there already.
-    const { idleTime } = performance.nodeTiming;
+    const { idleTime } = nodePerformance.nodeTiming;
     const charge = (rows: readonly (readonly unknown[])[]): void => {
-      const workedMs = performance.nodeTiming.idleTime - idleTime - 2 * this.lookMs;
+      const workedMs = nodePerformance.nodeTiming.idleTime - idleTime - 2 * this.lookMs;
       this.charge(priceOf(rows) + Math.min(LONGEST_STATEMENT_MS, Math.max(0, workedMs)));
     };
     answer.then(charge, () => charge([]));

@@ -1,6 +1,8 @@
 import { z } from "zod";
+import type { Signals } from "./explanation.js";
 import { postPageOptionsSchema } from "./inputs.js";
-import type { Post, PostPage, Signals } from "./types.js";
+import type { Post } from "./types.js";
+import { postPageSchema, postSchema } from "./types.js";
 
 export const TIMELINE_LIMITS = {
   /** The ids that one cursor carries, which is also the largest `rankWindow`. */
@@ -23,26 +25,30 @@ export const timelineOptionsSchema = postPageOptionsSchema.extend({
     .describe("Folds an author's burst, or the reposts of one post, into one item. `limit` counts items."),
 });
 
+const storySchema = z.object({
+  kind: z.enum(["burst", "reposts"]),
+  count: z.int().describe("How many posts the item stands for, itself included."),
+  posts: z.array(postSchema).describe("The others, newest first."),
+});
+
+const timelineItemSchema = postSchema.extend({
+  story: storySchema
+    .optional()
+    .describe("With `group=stories`, on the newest of several posts that were folded."),
+});
+
+export const timelinePageSchema = postPageSchema.extend({
+  items: z.array(timelineItemSchema),
+  fallback: z
+    .enum(["scorer_failed", "scorer_late"])
+    .optional()
+    .describe("Why a ranked page is in time order."),
+});
+
 export type TimelineOptions = z.input<typeof timelineOptionsSchema>;
-
-export interface Story {
-  kind: "burst" | "reposts";
-  /** How many posts the item stands for, itself included. */
-  count: number;
-  /** The others, newest first. */
-  posts: Post[];
-}
-
-export interface TimelineItem extends Post {
-  /** With `group: "stories"`, on the newest of several posts that were folded into one item. */
-  story?: Story;
-}
-
-export interface TimelinePage extends PostPage {
-  items: TimelineItem[];
-  /** Why a page that was to be ranked is in time order. */
-  fallback?: "scorer_failed" | "scorer_late";
-}
+export interface Story extends z.output<typeof storySchema> {}
+export interface TimelineItem extends z.output<typeof timelineItemSchema> {}
+export interface TimelinePage extends z.output<typeof timelinePageSchema> {}
 
 export interface ScorerCandidate {
   post: Post;

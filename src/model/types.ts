@@ -1,138 +1,94 @@
+// What the API answers with. Each schema gives a type and a part of the OpenAPI document; no answer is checked against it.
+
+import { z } from "zod";
+
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 
-export type Visibility = "public" | "followers" | "feeds";
+export const visibilityField = z.enum(["public", "followers", "feeds"]);
+export const isoTime = z.string().meta({ format: "date-time" });
+const data = (z.unknown() as z.ZodType<Json>).optional().describe("The application's own JSON.");
 
-export interface Post {
-  id: string;
-  author: string;
-  /** ISO 8601 in UTC, to the millisecond. */
-  createdAt: string;
-  text?: string;
-  data?: Json;
-  type?: string;
-  externalId?: string;
-  /** The accounts besides the author that carry the post. */
-  feeds?: string[];
-  visibility?: Visibility;
-  /** The accounts that were told of the post. */
-  notify?: string[];
-  replyTo?: string;
-  repostOf?: string;
-  editedAt?: string;
-  /** The post that `repostOf` names. */
-  original?: Post;
-  /** With `include: ["reactions"]`: how many there are of each kind. */
-  reactions?: Record<string, number>;
-  replyCount?: number;
-  repostCount?: number;
-  /** With `include: ["reactions"]` and a viewer: the kinds that are the viewer's own. */
-  viewerReactions?: string[];
-}
+const WITH_REACTIONS = "With `include=reactions`";
 
-/** What changes seldom of an account. To those who may not see a private account, `data` is left out. */
-export interface Profile {
-  id: string;
-  private: boolean;
-  data?: Json;
-}
+export const postSchema = z.object({
+  id: z.string(),
+  author: z.string(),
+  createdAt: isoTime,
+  text: z.string().optional(),
+  data,
+  type: z.string().optional(),
+  externalId: z.string().optional(),
+  feeds: z.array(z.string()).optional().describe("The accounts besides the author that carry the post."),
+  visibility: visibilityField.optional(),
+  notify: z.array(z.string()).optional().describe("The accounts that were told of the post."),
+  replyTo: z.string().optional(),
+  repostOf: z.string().optional(),
+  editedAt: isoTime.optional(),
+  get original() {
+    return postSchema.optional().describe("The post that `repostOf` names.");
+  },
+  reactions: z.record(z.string(), z.int()).optional().describe(`${WITH_REACTIONS}: how many, by kind.`),
+  replyCount: z.int().optional(),
+  repostCount: z.int().optional(),
+  viewerReactions: z.array(z.string()).optional().describe(`${WITH_REACTIONS}: the viewer's own kinds.`),
+});
 
-export interface Reaction {
-  account: string;
-  kind: string;
-}
+export const profileSchema = z.object({ id: z.string(), private: z.boolean(), data });
 
-/** To those who may not see a private account, the counts are left out too. */
-export interface Account extends Profile {
-  followerCount?: number;
-  followingCount?: number;
-  /** How many posts the account carries, as author or as one of their `feeds`. */
-  postCount?: number;
-}
+export const authorsField = z
+  .record(z.string(), profileSchema)
+  .optional()
+  .describe("With `include=authors`: the authors of the posts and of their originals, by id.");
 
-/** In one's own mutes and blocks, an account that has blocked one is its `id` alone. */
-export type ShunnedAccount = Pick<Account, "id"> & Partial<Account>;
+export const accountSchema = profileSchema
+  .extend({
+    followerCount: z.int().optional(),
+    followingCount: z.int().optional(),
+    postCount: z
+      .int()
+      .optional()
+      .describe("How many posts it carries, as author or as one of their `feeds`."),
+  })
+  .describe("Of a private account, others see only `id` and `private`.");
 
-export interface Page<Item> {
+export const shunnedAccountSchema = accountSchema
+  .partial({ private: true })
+  .describe("One that has blocked the viewer is its `id` alone.");
+
+export const reactionSchema = z.object({ account: z.string(), kind: z.string() });
+
+export const followStateSchema = z.object({
+  following: z.boolean(),
+  pending: z.boolean().describe("Whether a request awaits approval. Only the two accounts are told."),
+});
+
+export const writeResultSchema = z.object({
+  changed: z.boolean().describe("False when the write was a repeat."),
+  post: postSchema.optional(),
+  pending: z.boolean().optional().describe("For a follow: it awaits approval."),
+});
+
+/** Add `items` to make a page. */
+export const cursorsSchema = z.object({
+  next: z.string().nullable().describe("The cursor of the older page. Only null means the end."),
+  newer: z.string().describe("The cursor of whatever arrives after this read."),
+  more: z.boolean().optional().describe("With a `newer` cursor: whether further arrivals are waiting."),
+});
+
+export const postPageSchema = cursorsSchema.extend({ items: z.array(postSchema), authors: authorsField });
+export const accountPageSchema = cursorsSchema.extend({ items: z.array(accountSchema) });
+export const reactionPageSchema = cursorsSchema.extend({ items: z.array(reactionSchema) });
+
+export interface Page<Item> extends z.output<typeof cursorsSchema> {
   items: Item[];
-  /** The cursor of the older page. Only null means the end. */
-  next: string | null;
-  /** The cursor of whatever arrives after this read. */
-  newer: string;
-  /** On a page read with a `newer` cursor: whether further arrivals are waiting. */
-  more?: boolean;
 }
 
-export interface PostPage extends Page<Post> {
-  /** With `include: ["authors"]`: the authors of the posts and of their originals, by id. */
-  authors?: Record<string, Profile>;
-}
-
-export interface FollowState {
-  following: boolean;
-  /** The follow awaits the approval of a private account. */
-  pending: boolean;
-}
-
-/** What one write of a batch did. A post or an edit also gives the post. */
-export interface WriteResult {
-  /** False when the write was a repeat, and there was nothing left to do. */
-  changed: boolean;
-  post?: Post;
-  /** For a follow: it awaits approval. */
-  pending?: boolean;
-}
-
-/** Who is calling, where that is one account (a token) and not the application. */
-export interface Actor {
-  account: string;
-  scope: "read" | "write";
-  /** The accounts that it may name in a post's `feeds`. */
-  feeds: readonly string[];
-  /** If the token says. */
-  issuedAtMs?: number;
-}
-
-/** What is known of a post when it is ranked for one reader. A bare repost has its original's counts. */
-export interface Signals {
-  ageMs: number;
-  reactions: number;
-  replies: number;
-  reposts: number;
-  /** How often the reader has lately reacted to, replied to or reposted the author. */
-  interactions: number;
-}
-
-/** `total` is (1 + `engagement` + `affinity`) × `recency` × `diversity`, unless the application has its own scorer. */
-export interface Score {
-  /** The post's place in ranked order, from 1. */
-  rank: number;
-  total: number;
-  engagement: number;
-  affinity: number;
-  recency: number;
-  diversity: number;
-  /** Whose number `total` is. */
-  scorer: "built_in" | "custom";
-  signals: Signals;
-}
-
-export const EXPLANATION_REASONS = [
-  ...(["own", "follows_author", "follows_feed"] as const),
-  ...(["not_found", "deleted", "erased", "original_gone"] as const),
-  ...(["blocked", "private_author", "followers_only", "feeds_only", "parent_hidden"] as const),
-  ...(["not_followed", "muted", "reply_to_stranger"] as const),
-] as const;
-
-export interface Explanation {
-  /** Whether the post is in the timeline. */
-  visible: boolean;
-  reason: (typeof EXPLANATION_REASONS)[number];
-  /** The reason, as a sentence. */
-  detail: string;
-  /** For a visible post: whether fan-out wrote it to this reader's inbox, or a read fetches it. */
-  route?: "pushed" | "pulled";
-  /** `rebuild`: it was there when the inbox was built. `waiting`: no worker has come to it yet. */
-  via?: "inbox" | "author_index" | "waiting" | "rebuild" | "database";
-  /** For a post that a ranked first page would rank now. */
-  score?: Score;
-}
+export type Visibility = z.output<typeof visibilityField>;
+export interface Post extends z.output<typeof postSchema> {}
+export interface PostPage extends z.output<typeof postPageSchema> {}
+export interface Profile extends z.output<typeof profileSchema> {}
+export interface Account extends z.output<typeof accountSchema> {}
+export interface ShunnedAccount extends z.output<typeof shunnedAccountSchema> {}
+export interface Reaction extends z.output<typeof reactionSchema> {}
+export interface FollowState extends z.output<typeof followStateSchema> {}
+export interface WriteResult extends z.output<typeof writeResultSchema> {}

@@ -1,6 +1,5 @@
-import type { Job, Lane, Settlement } from "../model/change.js";
-import type { Epoch } from "./inbox-cache.js";
-import type { LogMark } from "./store.js";
+import type { Epoch, Job, Lane, Position, Settlement } from "../model/change.js";
+import type { LogMark } from "./rows.js";
 
 /** What a process must know before it can trust a shared cache, all from one snapshot. */
 export interface BacklogSnapshot {
@@ -18,10 +17,10 @@ export interface Share {
   of: number;
 }
 
-export interface DeadLetter {
+export interface StoredLetter {
   id: number;
   /** The job that is parked, unless the message named none. */
-  position: number | null;
+  position: Position | null;
   body: string;
   error: string;
   timeMs: number;
@@ -43,8 +42,8 @@ export interface Backlog {
   settle(epoch: string, settlement: Settlement): Promise<void>;
   depth(): Promise<{ jobs: number; pulled: number; deadLetters: number }>;
   /** Lists a dead letter. Its job stays unsettled, so feeds stay exact. */
-  park(letter: Omit<DeadLetter, "id">): Promise<void>;
-  deadLetters(afterId: number, limit: number): Promise<DeadLetter[]>;
+  park(letter: Omit<StoredLetter, "id">): Promise<void>;
+  deadLetters(afterId: number, limit: number): Promise<StoredLetter[]>;
   /** Takes letters off the list, which makes their jobs due again. */
   unpark(ids: readonly number[]): Promise<void>;
 }
@@ -54,9 +53,9 @@ export interface Leases {
   /** Takes or prolongs the lease, and gives its position; a new one starts at `start`. Undefined if it is taken. */
   hold(name: string, holder: string, ttlMs: number, start: number): Promise<number | undefined>;
   /** Resolves to false, and does nothing, if another holder has taken the lease. */
-  advance(name: string, holder: string, position: number): Promise<boolean>;
+  advance(name: string, holder: string, position: Position): Promise<boolean>;
   release(name: string, holder: string): Promise<void>;
   /** The leases whose names start with the prefix, in the order of their names. */
-  list(prefix: string): Promise<{ name: string; held: boolean; position: number }[]>;
+  list(prefix: string): Promise<{ name: string; held: boolean; position: Position }[]>;
   remove(name: string): Promise<void>;
 }

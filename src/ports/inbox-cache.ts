@@ -1,24 +1,24 @@
-import type { AccountKey } from "../model/change.js";
+import type { AccountKey, Epoch, Position } from "../model/change.js";
 import type { SortedIds } from "../model/id-window.js";
 import type { PostId } from "../model/post-id.js";
 
 /** All that is cached for one reader. It is present or absent as a whole. */
 export interface ReaderState {
   /** The log position at which `sources` was read; the inbox holds every post that had arrived by then. */
-  readonly builtAt: number;
+  readonly builtAt: Position;
   /** The reader and those it follows, mutes and blocks, ascending; see model/relations.ts. */
   readonly sources: Uint32Array;
   readonly inbox: SortedIds;
 }
 
 /** These posts go to each of these readers that has an inbox. */
-export interface Delivery {
+export interface Push {
   readers: Uint32Array;
   ids: readonly PostId[];
 }
 
 /** A rebuild's hold on the empty inbox that it opened. */
-export interface Lease {
+export interface OpenInbox {
   /** Joins the state with what was pushed since. Does nothing if the inbox is no longer the one opened. */
   fill(state: ReaderState): Promise<void>;
 }
@@ -36,21 +36,11 @@ export interface Inboxes {
    */
   read(reader: AccountKey, depth: number, peek?: boolean): Promise<ReaderState | undefined>;
   /** Replaces any state with an empty inbox that takes pushes and cannot be read yet. */
-  open(reader: AccountKey): Promise<Lease>;
+  open(reader: AccountKey): Promise<OpenInbox>;
   /** Ids may come out of order and twice. Resolves to the number of inboxes written, once all are. */
-  push(deliveries: readonly Delivery[]): Promise<number>;
+  push(deliveries: readonly Push[]): Promise<number>;
   /** Removes these readers' states, filled or not. May spare those built at `position` or later. */
-  drop(readers: readonly AccountKey[], position: number): Promise<void>;
-}
-
-/** A stretch of time in which neither the store nor the cache has gone back on anything. */
-export interface Epoch {
-  /** Names the database, so that several can share one cache. 16 hex digits. */
-  database: string;
-  /** State from another epoch is a miss. 16 hex digits. */
-  id: string;
-  /** What `InboxCache.identity` gave when the epoch began. */
-  cacheIdentity: string;
+  drop(readers: readonly AccountKey[], position: Position): Promise<void>;
 }
 
 export interface InboxCache {

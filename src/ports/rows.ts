@@ -1,4 +1,4 @@
-import type { AccountKey, Parent, Source } from "../model/change.js";
+import type { AccountKey, Parent, Position, Source } from "../model/change.js";
 import type { PostId } from "../model/post-id.js";
 import type { LinkKind } from "../model/relations.js";
 import type { Route } from "../model/routing.js";
@@ -26,9 +26,26 @@ export interface AccountRow {
   privateSet: boolean;
   erased: boolean;
   /** The log position at which `data` or `private` was last written. */
-  changed: number;
+  changed: Position;
   /** The route that an operator has fixed for its posts. */
   pin: Route | null;
+}
+
+export function newAccountRow(key: AccountKey, name: string, isPrivate: boolean): AccountRow {
+  return {
+    key,
+    name,
+    followers: 0,
+    following: 0,
+    posts: 0,
+    standing: STANDING.unclaimed,
+    data: null,
+    private: isPrivate,
+    privateSet: false,
+    erased: false,
+    pin: null,
+    changed: 0,
+  };
 }
 
 /** Whether the application has said if it is private, or has let it post as it is. */
@@ -75,9 +92,9 @@ export interface PostRow extends Audience {
   id: PostId;
   type: string | null;
   /** The log position at which it was posted; 0 if it was imported. */
-  arrival: number;
+  arrival: Position;
   /** The log position at which its content was last written. */
-  changed: number;
+  changed: Position;
   thread: Thread | null;
   /** The post as users see it, in JSON. Null once deleted: the row stays, so that its id and alias stay taken. */
   json: string | null;
@@ -129,7 +146,7 @@ export interface LinkRow {
   target: AccountKey;
   kind: LinkKind;
   /** The log position at which it began; 0 if it was undone. */
-  since: number;
+  since: Position;
 }
 
 export interface ReactionRow {
@@ -139,7 +156,7 @@ export interface ReactionRow {
   /** The post's. */
   author: AccountKey;
   /** The log position at which it was made; 0 if it was undone. */
-  since: number;
+  since: Position;
 }
 
 /** A post's totals, kept beside its reactions so that reading them costs the same however many there are. */
@@ -149,7 +166,7 @@ export interface TallyRow {
   reposts: number;
   reactions: readonly [kind: string, count: number, first: AccountKey][];
   /** The position at which it last gained a kind. A kind is free text, which a read treats as it does an edit. */
-  changed?: number | undefined;
+  changed?: Position | undefined;
 }
 
 export function emptyTally(post: PostId): TallyRow {
@@ -159,6 +176,20 @@ export function emptyTally(post: PostId): TallyRow {
 export interface ErasureRow {
   account: AccountKey;
   name: string;
-  position: number;
+  position: Position;
   purged: boolean;
+}
+
+/** A place in the log. The stamp tells one history from another that reached the same position. */
+export interface LogMark {
+  position: Position;
+  stamp: string;
+}
+
+/** What began after one position and up to another, from the latest or the earliest. */
+export interface Range {
+  after: number;
+  upTo: Position;
+  order: "latest" | "earliest";
+  limit: number;
 }

@@ -1,16 +1,18 @@
-import type { AccountKey, Change } from "../model/change.js";
+import type { AccountKey, Change, Position } from "../model/change.js";
 import type { ErasedName } from "../model/erased-name.js";
 import type { SortedIds } from "../model/id-window.js";
 import type { PostId } from "../model/post-id.js";
 import type { LinkKind } from "../model/relations.js";
 import type { Backlog, Leases } from "./coordination.js";
 import type { Monitoring } from "./monitoring.js";
-import type { MovedMember, NotificationStore } from "./notification-store.js";
+import type { MovedMember } from "./notification-store.js";
 import type {
   AccountRow,
   ErasureRow,
   LinkRow,
+  LogMark,
   PostRow,
+  Range,
   ReactionRow,
   RepostEntry,
   StoredPost,
@@ -18,19 +20,13 @@ import type {
 } from "./rows.js";
 import type { Head, WriteTransaction } from "./write-transaction.js";
 
-/** A place in the log. The stamp tells one history from another that reached the same position. */
-export interface LogMark {
-  position: number;
-  stamp: string;
-}
-
 /** The changes that were committed together. */
 export interface Commit extends LogMark {
   timeMs: number;
   changes: Change[];
 }
 
-export interface LogStretch {
+export interface KeptCommits {
   commits: Commit[];
   /** Whether a change past the position asked for has been trimmed. A gap does not show it: not every position has one. */
   lost: boolean;
@@ -43,7 +39,7 @@ export interface ChangeLog {
   /** The next commits, in order. Undefined if the mark is not in the log: trimmed, or of a history now lost. */
   after(mark: LogMark, limit: number): Promise<Commit[] | undefined>;
   /** The commits that hold changes past a position, as far as they are still kept. None begins past `upTo`. */
-  since(position: number, limit: number, upTo?: number): Promise<LogStretch>;
+  since(position: Position, limit: number, upTo?: Position): Promise<KeptCommits>;
   /**
    * Removes some of the commits older than `beforeMs`, never the last. One dated after `latestMs` was made under a
    * wrong clock, and goes with the next that was not. Resolves to whether there may be more.
@@ -57,12 +53,10 @@ export interface LinkList {
   direction: "in" | "out";
 }
 
-/** What began after one position and up to another, from the latest or the earliest. */
-export interface Range {
-  after: number;
-  upTo: number;
-  order: "latest" | "earliest";
-  limit: number;
+/** A reader's relations (see model/relations.ts), and a position at which they held. */
+export interface ReaderRelations {
+  position: Position;
+  sources: Uint32Array;
 }
 
 export interface AccountReader {
@@ -72,14 +66,13 @@ export interface AccountReader {
   linksTo(actor: AccountKey, targets: readonly AccountKey[]): Promise<LinkRow[]>;
   /** Those of the accounts that are on either end of any block. */
   withBlocks(accounts: readonly AccountKey[]): Promise<AccountKey[]>;
-  links(account: AccountKey, list: LinkList, range: Range): Promise<[other: AccountKey, since: number][]>;
+  links(account: AccountKey, list: LinkList, range: Range): Promise<[other: AccountKey, since: Position][]>;
   /** All the followers of accounts that are known to have few. One with none is left out. */
   followersOf(accounts: readonly AccountKey[]): Promise<[AccountKey, followers: Uint32Array][]>;
-  /** The reader's relations (see model/relations.ts), with the log position of the same snapshot. */
-  sources(reader: AccountKey): Promise<{ position: number; sources: Uint32Array }>;
+  sources(reader: AccountKey): Promise<ReaderRelations>;
 }
 
-export type Arrival = [id: PostId, position: number];
+export type Arrival = [id: PostId, position: Position];
 
 export interface PostReader {
   /** A body of more than `mostBytes` is not read: its size stands in its place. See `unreadBytes`. */
@@ -91,7 +84,7 @@ export interface PostReader {
   /** The next accounts after a key, in order, each with the newest live post that it carries. */
   heads(after: AccountKey, limit: number): Promise<[AccountKey, PostId | null][]>;
   /** The earliest live posts to reach these sources in a range of positions. One may come once per source. */
-  arrivals(sources: Uint32Array, after: number, upTo: number, limit: number): Promise<Arrival[]>;
+  arrivals(sources: Uint32Array, after: number, upTo: Position, limit: number): Promise<Arrival[]>;
   /** Those of these posts that a live post directly reposts or quotes. */
   reposted(ids: readonly PostId[]): Promise<PostId[]>;
   /** The first live posts that directly repost or quote these, by parent and then by order, of those past an order. */
@@ -100,7 +93,7 @@ export interface PostReader {
   stranding(limit: number): Promise<PostId[]>;
   /** The same two as `newest` and `arrivals`, for the direct replies to a post. */
   newestReplies(parent: PostId, below: PostId, limit: number): Promise<SortedIds>;
-  replyArrivals(parent: PostId, after: number, upTo: number, limit: number): Promise<Arrival[]>;
+  replyArrivals(parent: PostId, after: number, upTo: Position, limit: number): Promise<Arrival[]>;
 }
 
 export type ReactorQuery = [post: PostId, author: AccountKey, kind: string, limit: number];
@@ -140,7 +133,7 @@ export interface Erasures {
    * Removes up to `limit` purged erasures, and with each the last copy of its name: those up to a position, and those
    * that have been trimmed from the log. Gives whether there were any.
    */
-  forget(upTo: number, limit: number): Promise<boolean>;
+  forget(upTo: Position, limit: number): Promise<boolean>;
 }
 
 /** A stretch of one snapshot of the whole database. Whatever a row points at has come before it. */
@@ -154,17 +147,16 @@ export type DumpChunk = { names: ReadonlyMap<AccountKey, AccountRow> } & (
   | { defaultPrivate: true }
 );
 
-/** The truth. While it cannot be reached, calls reject quickly with `unavailable`. */
 /** What a process reads to keep its view current. */
 export type CatchUp = Pick<Store, "log" | "backlog" | "erasures">;
 
+/** The truth. While it cannot be reached, calls reject quickly with `unavailable`. */
 export interface Store {
   readonly log: ChangeLog;
   readonly accounts: AccountReader;
   readonly posts: PostReader;
   readonly reactions: ReactionReader;
   readonly erasures: Erasures;
-  readonly notifications: NotificationStore;
   readonly backlog: Backlog;
   readonly leases: Leases;
   readonly monitoring: Monitoring;

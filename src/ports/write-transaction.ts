@@ -1,7 +1,7 @@
-import type { AccountKey, Change } from "../model/change.js";
+import type { AccountKey, Change, Position } from "../model/change.js";
 import type { ErasedName } from "../model/erased-name.js";
 import type { PostId } from "../model/post-id.js";
-import type { MemberKey, MovedMember } from "./notification-store.js";
+import type { MemberKey, NotificationTransaction } from "./notification-store.js";
 import type {
   AccountRow,
   ErasureRow,
@@ -37,15 +37,13 @@ export interface Delta {
   /** Each replaces any with its hash. */
   erasedNames: ErasedName[];
   mentions: [account: AccountKey, post: PostId][];
-  /** From an import. They raise no webhooks. */
-  notifications: MovedMember[];
   changes: Change[];
   head: Head;
 }
 
 /** The counters that a writer holds until it commits, which puts positions in commit order. */
 export interface Head {
-  position: number;
+  position: Position;
   lastAccount: AccountKey;
   timeMs: number;
   /** Set by an operator, over every process's own setting. */
@@ -77,5 +75,7 @@ export interface WriteTransaction {
   notified(causes: readonly MemberKey[]): Promise<MemberKey[]>;
   /** The highest id taken in each of these milliseconds that has any. */
   lastIds(timesMs: readonly number[]): Promise<PostId[]>;
+  /** Extends this transaction to notifications, for an import. */
+  notifications(): Promise<NotificationTransaction>;
   save(delta: Delta): Promise<void>;
 }

@@ -25,13 +25,15 @@ const WEIGHTS = {
 
 type Cache = keyof typeof WEIGHTS;
 
+export type Budgets = Record<Cache, number>;
+
 export type MemorySettings = Pick<Settings, "cacheMemory" | "inboxMemory" | "postCacheMemory">;
 
 /** In bytes. The parts that are set come off the top, and the other caches divide what is left. */
 export function cacheBudgets(
   { cacheMemory, inboxMemory, postCacheMemory, redisUrl }: MemorySettings & { redisUrl?: string },
   sharedInboxes: boolean = redisUrl !== undefined,
-): Record<Cache, number> {
+): Budgets {
   const set: { [Name in Cache]?: number } = {
     inboxes: sharedInboxes ? 0 : inboxMemory,
     posts: postCacheMemory,

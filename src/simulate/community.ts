@@ -1,5 +1,6 @@
 import type { Engine } from "../engine/engine.js";
 import { FanlineError } from "../model/errors.js";
+import { APPLICATION } from "../model/principal.js";
 import type { TransferRecord } from "../model/records.js";
 import { importFile } from "../transfer/import.js";
 import type { ImportOptions } from "../transfer/options.js";
@@ -35,9 +36,9 @@ async function importAll(
   const chunk: TransferRecord[] = [];
   for (const record of records) {
     signal?.throwIfAborted();
-    if (chunk.push(record) === RECORDS_PER_COMMIT) await engine.writes.import(chunk.splice(0));
+    if (chunk.push(record) === RECORDS_PER_COMMIT) await engine.importRecords(APPLICATION, chunk.splice(0));
   }
-  await engine.writes.import(chunk);
+  await engine.importRecords(APPLICATION, chunk);
 }
 
 /** Who follows whom is given; who posts and reads is drawn, the same way for a generated graph and for a file. */
@@ -78,7 +79,7 @@ export class Community {
     // Counted from what was stored, so that repeated rows count once.
     const counts = new Map<string, number>();
     const following = new Set<string>();
-    for await (const records of engine.exportRecords()) {
+    for await (const records of engine.exportRecords(APPLICATION)) {
       for (const record of records) {
         if (record.kind !== "follow") continue;
         const [follower, followee] = [String(record.follower), String(record.followee)];

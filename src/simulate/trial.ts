@@ -3,7 +3,10 @@ import { setImmediate } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import type { Engine } from "../engine/engine.js";
+import { batch } from "../engine/features/batch.js";
+import { timeline } from "../engine/features/timelines/timeline.js";
 import { FanlineError } from "../model/errors.js";
+import { APPLICATION } from "../model/principal.js";
 import type { Page, Post } from "../model/types.js";
 import type { Candidate } from "./candidates.js";
 import type { Step } from "./community.js";
@@ -52,7 +55,9 @@ export class Trial {
   async read(readers: readonly string[]): Promise<string> {
     const digest = createHash("sha256");
     for (const reader of readers) {
-      const { items }: Page<Post> = JSON.parse(String(await this.running.reads.timeline(reader)));
+      const { items }: Page<Post> = JSON.parse(
+        String(await this.running.call(timeline, APPLICATION, { account: reader })),
+      );
       digest.update(JSON.stringify(items.map(({ author, text }) => [author, text])));
       await setImmediate();
     }
@@ -64,12 +69,14 @@ export class Trial {
     let requests = 0;
     for (const { posts, readers } of steps) {
       if (posts.length > 0) {
-        await this.running.writes.batch(posts.map((post) => ({ op: "post", ...post })));
+        await this.running.call(batch, APPLICATION, {
+          writes: posts.map((post) => ({ op: "post" as const, ...post })),
+        });
         this.lagMs.push(await this.settle());
       }
       for (const reader of readers) {
         const startMs = performance.now();
-        await this.running.reads.timeline(reader);
+        await this.running.call(timeline, APPLICATION, { account: reader });
         this.readMicros.push((performance.now() - startMs) * 1_000);
       }
       this.posts += posts.length;

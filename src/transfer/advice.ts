@@ -4,12 +4,12 @@
  */
 import {
   type Column,
+  type ColumnPlan,
   columnsFlag,
   flagName,
   type Heads,
   headingKey,
   missingFields,
-  type Reading,
   requiredFields,
   type Sheet,
   titleOf,
@@ -49,7 +49,7 @@ export function adviseColumns(sheet: Heads, fields: readonly string[], places: r
 }
 
 /** For a file that lists one account's follows, mutes or blocks, and so does not name that account. */
-function adviseOneSide(sheet: Heads, at: number, rows: Rows, reading: Reading): string {
+function adviseOneSide(sheet: Heads, at: number, rows: Rows, reading: ColumnPlan): string {
   const [actor, target] = requiredFields(reading) as [string, string];
   const flags = sheet.headings.flatMap((_, place) => (profileOf(rows, place).holdsOnly("flag") ? place : []));
   const harmless = `, and ${flags.map((place) => titleOf(sheet, place)).join(" and ")} can be ignored`;
@@ -65,7 +65,7 @@ export function explainMissing(
   sheet: Heads,
   columns: readonly Column[],
   rows: Rows,
-  reading: Reading,
+  reading: ColumnPlan,
 ): string {
   const noun = sheet.form === "keys" ? "key" : "column";
   const mischosen = missingFields(columns, reading).find((name) => name in reading.choices);
@@ -100,7 +100,7 @@ export function explainMissing(
 }
 
 /** However a column came to be taken for accounts, one of true and false is not. */
-export function refuseFlagsAsNames(sheet: Sheet, rows: Rows, reading: Reading): void {
+export function refuseFlagsAsNames(sheet: Sheet, rows: Rows, reading: ColumnPlan): void {
   for (const { name, field, at } of sheet.columns) {
     const profile = profileOf(rows, at);
     if (!field.required || !profile.holdsOnly("flag", "time")) continue;

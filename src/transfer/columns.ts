@@ -3,7 +3,6 @@
  * line of JSON are matched alike. The columns that are left over are judged in spare-columns.ts.
  */
 import type { Field, RowKind } from "./kinds.js";
-import type { ReadingOptions } from "./options.js";
 import { prefixed, refuse, shown } from "./problems.js";
 import type { DateOrder } from "./times.js";
 
@@ -42,7 +41,7 @@ export interface Sheet extends Heads {
 }
 
 /** How the caller wants a file read. */
-export interface Reading extends Pick<ReadingOptions, "header" | "escapes" | "dateOrder"> {
+export interface ColumnPlan extends Pick<ReadingOptions, "header" | "escapes" | "dateOrder"> {
   kind: RowKind;
   /** "" leaves the field unset. */
   choices: Readonly<Record<string, ColumnName>>;
@@ -117,7 +116,7 @@ export function namesRequiredField(heading: string, { fields }: RowKind): boolea
 }
 
 /** The columns that give a field. What the caller chose goes first, then the surest claims. Each serves one field. */
-export function matchHeadings(sheet: Heads, reading: Reading): Column[] {
+export function matchHeadings(sheet: Heads, reading: ColumnPlan): Column[] {
   const { kind, choices, set } = reading;
   const keys = sheet.headings.map(headingKey);
   const ignored = reading.ignore.flatMap((name) => findColumns(sheet, name));
@@ -152,7 +151,7 @@ export function matchHeadings(sheet: Heads, reading: Reading): Column[] {
   return columns;
 }
 
-export function sheetOf(sheet: Heads, matched: Column[], reading: Reading): Sheet {
+export function sheetOf(sheet: Heads, matched: Column[], reading: ColumnPlan): Sheet {
   const twice = matched.find(({ name }) => name in reading.set);
   if (twice) {
     refuse(
@@ -171,12 +170,12 @@ export function sheetOf(sheet: Heads, matched: Column[], reading: Reading): Shee
 }
 
 /** The fields without which there is no row, less those that are set for the whole file. */
-export function requiredFields({ kind: { fields }, set }: Reading): string[] {
+export function requiredFields({ kind: { fields }, set }: ColumnPlan): string[] {
   return Object.keys(fields).filter((name) => fields[name]?.required && !(name in set));
 }
 
 /** The fields that are required or were chosen, and have no column. */
-export function missingFields(columns: readonly Column[], reading: Reading): string[] {
+export function missingFields(columns: readonly Column[], reading: ColumnPlan): string[] {
   const chosen = Object.keys(reading.choices).filter((name) => reading.choices[name] !== "");
   return [...new Set([...requiredFields(reading), ...chosen])].filter(
     (name) => !columns.some((column) => column.name === name),
@@ -186,7 +185,7 @@ export function missingFields(columns: readonly Column[], reading: Reading): str
 export function toRecord<Value>(
   values: readonly Value[],
   sheet: Sheet,
-  reading: Reading,
+  reading: ColumnPlan,
   read: (field: Field, value: Value, order?: DateOrder) => unknown,
 ): Fields {
   const record: Fields = { kind: reading.kind.record };
@@ -202,4 +201,20 @@ export function toRecord<Value>(
   }
   reading.watch?.add(record, values, sheet);
   return record;
+}
+
+/** How to read a file that does not say it all itself. */
+export interface ReadingOptions {
+  /** For each field named, its column's heading, or its number from 1. "" leaves the field unset. */
+  columns?: Readonly<Record<string, ColumnName>>;
+  /** Columns that are not to be read, whatever they hold. */
+  ignore?: readonly ColumnName[];
+  /** Fields that are the same in every row, such as the follower in a list of one account's follows. */
+  set?: Readonly<Record<string, string | number | boolean>>;
+  /** Whether the first row is a header, where its looks do not tell. */
+  header?: boolean;
+  /** Whether a backslash escapes, as in a dump from MySQL or Postgres. */
+  escapes?: boolean;
+  /** Which comes first in a date such as 01/02/2024. */
+  dateOrder?: DateOrder;
 }

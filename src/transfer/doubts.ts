@@ -1,9 +1,10 @@
 import { VISIBILITY } from "./cells.js";
+import type { Sheet } from "./columns.js";
 import { columnsFlag, flagName, titleOf } from "./columns.js";
-import type { Field, RowKind } from "./kinds.js";
+import type { Content, Field, RowKind } from "./kinds.js";
+import { CONTENTS } from "./kinds.js";
 import { listed, shown } from "./problems.js";
-import { CONTENTS } from "./profile.js";
-import type { SeenColumn } from "./spare-columns.js";
+import type { Profile } from "./profile.js";
 
 /** A field that no column gives. */
 export type OpenField = [name: string, field: Field];
@@ -55,4 +56,16 @@ export function explainDoubts(
     ...(mayLimit ? ["If not everyone may see a post, say who in a column named visibility."] : []),
     `To do without ${it}, take out any rows that would then be wrong, and add --ignore ${names.join(",")}`,
   ].join(" ");
+}
+
+export interface SeenColumn {
+  /** The first that had the column. */
+  sheet: Sheet;
+  at: number;
+  heading: string;
+  field?: string;
+  /** Only a spare column has a profile, and then contents once it has been judged. */
+  profile?: Profile;
+  contents: Content[];
+  doubtful?: boolean;
 }

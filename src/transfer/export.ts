@@ -7,6 +7,7 @@ import { createGzip } from "node:zlib";
 import { z } from "zod";
 import type { Engine } from "../engine/engine.js";
 import { parse } from "../model/parse.js";
+import { APPLICATION } from "../model/principal.js";
 import { closingLine, HEADER } from "./export-format.js";
 import { signalField } from "./options.js";
 import { refuse } from "./problems.js";
@@ -50,7 +51,7 @@ async function replaceFile(
 
 /** Writes one snapshot of everything as JSON Lines, gzipped if the path ends in `.gz`. */
 export async function exportAll(
-  engine: Pick<Engine, "exportRecords" | "notifications">,
+  engine: Pick<Engine, "exportRecords" | "notificationsRecorded">,
   destination: ExportDestination,
   options: ExportOptions = {},
 ): Promise<{ records: number }> {
@@ -61,8 +62,8 @@ export async function exportAll(
   let records = 0;
   async function* lines(): AsyncGenerator<string> {
     yield toLines([HEADER]);
-    await engine.notifications.recorded();
-    for await (const chunk of engine.exportRecords()) {
+    await engine.notificationsRecorded();
+    for await (const chunk of engine.exportRecords(APPLICATION)) {
       records += chunk.length;
       yield toLines(chunk);
     }

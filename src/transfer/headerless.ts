@@ -5,9 +5,9 @@
  */
 import { adviseColumns, explainMissing, nameColumns, profileOf, refuseFlagsAsNames } from "./advice.js";
 import {
+  type ColumnPlan,
   matchHeadings,
   missingFields,
-  type Reading,
   requiredFields,
   type Sheet,
   sheetOf,
@@ -35,7 +35,7 @@ function areAlike(rows: string[][], ...places: number[]): boolean {
   return one !== undefined && other !== undefined && Math.abs(Math.log10((one + 1) / (other + 1))) < 2;
 }
 
-function checkEdgeList(sheet: Sheet, rows: string[][], reading: Reading): void {
+function checkEdgeList(sheet: Sheet, rows: string[][], reading: ColumnPlan): void {
   const fields = requiredFields(reading);
   const width = sheet.headings.length;
   const [usual, shifted] = [0, 1].map((from) => fields.map((_, at) => from + at)) as [number[], number[]];
@@ -65,7 +65,7 @@ function checkEdgeList(sheet: Sheet, rows: string[][], reading: Reading): void {
   );
 }
 
-function refuseHeader({ first, rest }: Sample, numbered: boolean, reading: Reading): never {
+function refuseHeader({ first, rest }: Sample, numbered: boolean, reading: ColumnPlan): never {
   const heads = { headings: first, form: "header" } as const;
   const columns = matchHeadings(heads, reading);
   if (numbered) refuseFlagsAsNames(sheetOf(heads, columns, reading), rest, reading);
@@ -80,7 +80,7 @@ function refuseHeader({ first, rest }: Sample, numbered: boolean, reading: Readi
   return refuse(`${words} look like headings, but ${advice.replace(/\.?$/, ".")}${row}`);
 }
 
-export function sheetByPosition(sample: Sample, given: Reading): Sheet {
+export function sheetByPosition(sample: Sample, given: ColumnPlan): Sheet {
   const { first, rest, line } = sample;
   const fields = requiredFields(given);
   const chosen = Object.values(given.choices).filter((choice) => typeof choice === "number");

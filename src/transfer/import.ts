@@ -5,27 +5,24 @@
  * Bytes (source.ts) become lines (lines.ts), and then records, from a table (layout.ts, table.ts) or from JSON (json-
  * keys.ts). The records are put in an order that the engine can take (arrange.ts), and committed (loader.ts).
  */
+
 import type { Engine } from "../engine/engine.js";
+import { APPLICATION } from "../model/principal.js";
 import type { ImportCounts } from "../model/records.js";
 import { Arranger } from "./arrange.js";
-import { type Reading, titleOf } from "./columns.js";
+import { type ColumnPlan, titleOf } from "./columns.js";
 import type { ImportKind } from "./kinds.js";
 import { Loader } from "./loader.js";
 import { type ImportOptions, readingOf } from "./options.js";
 import { listed } from "./problems.js";
 import { readRecords } from "./read-records.js";
-import { type ImportSource, Source } from "./source.js";
+import { type ImportSource, InputFile } from "./source.js";
 import { survey } from "./survey.js";
 
-export interface ImportProgress extends ImportCounts {
-  /** Of the input as it is stored, gzipped or not. */
-  bytesRead: number;
-}
-
-type Target = Pick<Engine, "writes" | "exportRecords">;
+type Target = Pick<Engine, "importRecords" | "exportRecords">;
 
 async function holdsPostZero(engine: Target, signal?: AbortSignal): Promise<boolean> {
-  for await (const records of engine.exportRecords()) {
+  for await (const records of engine.exportRecords(APPLICATION)) {
     signal?.throwIfAborted();
     if (records.some((record) => record.kind === "post" && record.externalId === "0")) return true;
   }
@@ -35,8 +32,8 @@ async function holdsPostZero(engine: Target, signal?: AbortSignal): Promise<bool
 /** Refuses a file that cannot be read for sure. Gives the fields in which 0 stands for no post. */
 async function check(
   engine: Target,
-  source: Source,
-  reading: Reading,
+  source: InputFile,
+  reading: ColumnPlan,
   signal?: AbortSignal,
 ): Promise<string[]> {
   const { columns, zeroIsNone, objection } = await survey(source.pieces(true), reading);
@@ -57,7 +54,7 @@ export async function importFile(
 ): Promise<ImportCounts> {
   const reading = readingOf(kind, options);
   const { signal, onProgress } = options;
-  const source = await Source.open(input, signal);
+  const source = await InputFile.open(input, signal);
   const loader = new Loader(engine, (counts) => onProgress?.({ ...counts, bytesRead: source.bytesRead }));
   let arranger: Arranger | undefined;
   const commit = async (): Promise<void> => {

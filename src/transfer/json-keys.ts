@@ -6,12 +6,12 @@ import { LRUCache } from "lru-cache";
 import { explainMissing } from "./advice.js";
 import { readValue } from "./cells.js";
 import {
+  type ColumnPlan,
   type Fields,
   headingKey,
   knownHeadings,
   matchHeadings,
   missingFields,
-  type Reading,
   type Sheet,
   sheetOf,
   toRecord,
@@ -41,7 +41,7 @@ function unwrapped(value: unknown, depth = 0): unknown {
 }
 
 /** The keys whose objects are values, and not groups of further keys. */
-function wholeKeys({ kind, choices, ignore }: Reading): Set<string> {
+function wholeKeys({ kind, choices, ignore }: ColumnPlan): Set<string> {
   const taken = Object.entries(kind.fields)
     .filter(([, field]) => field.type === "json" || field.points)
     .flatMap(([name, field]) => (choices[name] ? [choices[name]] : knownHeadings(name, field).flat()));
@@ -50,7 +50,7 @@ function wholeKeys({ kind, choices, ignore }: Reading): Set<string> {
   return new Set([...taken, ...unread].map((name) => headingKey(String(name))));
 }
 
-export function byKeys(reading: Reading): Interpret {
+export function byKeys(reading: ColumnPlan): Interpret {
   const whole = wholeKeys(reading);
   const known = new LRUCache<string, Sheet>({
     maxSize: 2 ** 20,

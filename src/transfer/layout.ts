@@ -6,10 +6,10 @@
 import { explainMissing, refuseFlagsAsNames } from "./advice.js";
 import {
   type Column,
+  type ColumnPlan,
   type Heads,
   matchHeadings,
   missingFields,
-  type Reading,
   type Sheet,
   sheetOf,
 } from "./columns.js";
@@ -43,7 +43,7 @@ function asHeader(
   { line, text }: Line,
   delimiter: Dialect["delimiter"],
   rows: Line[],
-  reading: Reading,
+  reading: ColumnPlan,
 ): Candidate[] {
   const commented = looksLikeComment(text);
   const cells = splitLine(commented ? text.replace(/^\s*[#%/]+ */, "") : text, delimiter);
@@ -61,7 +61,7 @@ function asHeader(
 }
 
 /** Each way to read one of the first lines as a header, the likeliest first. */
-function* candidatesIn(lines: Line[], rows: Line[], reading: Reading): Generator<Candidate> {
+function* candidatesIn(lines: Line[], rows: Line[], reading: ColumnPlan): Generator<Candidate> {
   const comments = lines.filter(({ line }) => line < (rows[0]?.line ?? Number.POSITIVE_INFINITY));
   for (const line of [...rows.slice(0, TITLE_LINES), ...comments.slice(-TITLE_LINES).reverse()]) {
     if (line.text.length > LONGEST_HEADER) continue;
@@ -69,7 +69,7 @@ function* candidatesIn(lines: Line[], rows: Line[], reading: Reading): Generator
   }
 }
 
-function layoutUnder(header: Candidate, rows: Line[], reading: Reading): Layout {
+function layoutUnder(header: Candidate, rows: Line[], reading: ColumnPlan): Layout {
   const { line, text, delimiter, headings, form, columns } = header;
   const width = headings.length;
   const stray = rows.find((row) => {
@@ -93,7 +93,7 @@ function layoutUnder(header: Candidate, rows: Line[], reading: Reading): Layout 
   });
 }
 
-export function detectLayout(start: readonly string[], reading: Reading): Layout {
+export function detectLayout(start: readonly string[], reading: ColumnPlan): Layout {
   const lines = start.map((text, at) => ({ line: at + 1, text })).filter(({ text }) => !isBlank(text));
   const rows = lines.filter(({ text }) => !looksLikeComment(text));
   const choices = Object.values(reading.choices).filter((choice) => choice !== "");

@@ -1,5 +1,6 @@
 import type { Engine } from "../engine/engine.js";
 import { FanlineError } from "../model/errors.js";
+import { APPLICATION } from "../model/principal.js";
 import type { ImportCounts } from "../model/records.js";
 import type { Located } from "./columns.js";
 import { prefixed } from "./problems.js";
@@ -19,7 +20,7 @@ export class Loader {
   private inFlight: Promise<void> | undefined;
 
   constructor(
-    private readonly engine: Pick<Engine, "writes">,
+    private readonly engine: Pick<Engine, "importRecords">,
     private readonly onCommit: (counts: ImportCounts) => void,
   ) {}
 
@@ -60,7 +61,10 @@ export class Loader {
     if (rows.length === 0) return;
     let counts: ImportCounts;
     try {
-      counts = await this.engine.writes.import(rows.map(({ record }) => record));
+      counts = await this.engine.importRecords(
+        APPLICATION,
+        rows.map(({ record }) => record),
+      );
     } catch (error) {
       if (!(error instanceof FanlineError) || error.index === undefined) throw error;
       // The rows before the fault go in, so that the outcome does not depend on where a chunk happened to start.

@@ -1,26 +1,16 @@
 import { z } from "zod";
 import { parse } from "../model/parse.js";
+import type { ImportCounts } from "../model/records.js";
 import { readCell, readValue } from "./cells.js";
-import { type ColumnName, type Fields, MOST_COLUMNS, type Reading } from "./columns.js";
-import type { ImportProgress } from "./import.js";
+import type { ReadingOptions } from "./columns.js";
+import { type ColumnName, type ColumnPlan, type Fields, MOST_COLUMNS } from "./columns.js";
 import { type Field, IMPORT_KINDS, type ImportKind, ROW_KINDS, type RowKind } from "./kinds.js";
 import { prefixed, refuse, shown } from "./problems.js";
-import { DATE_ORDERS, type DateOrder } from "./times.js";
+import { DATE_ORDERS } from "./times.js";
 
-/** How to read a file that does not say it all itself. */
-export interface ReadingOptions {
-  /** For each field named, its column's heading, or its number from 1. "" leaves the field unset. */
-  columns?: Readonly<Record<string, ColumnName>>;
-  /** Columns that are not to be read, whatever they hold. */
-  ignore?: readonly ColumnName[];
-  /** Fields that are the same in every row, such as the follower in a list of one account's follows. */
-  set?: Readonly<Record<string, string | number | boolean>>;
-  /** Whether the first row is a header, where its looks do not tell. */
-  header?: boolean;
-  /** Whether a backslash escapes, as in a dump from MySQL or Postgres. */
-  escapes?: boolean;
-  /** Which comes first in a date such as 01/02/2024. */
-  dateOrder?: DateOrder;
+export interface ImportProgress extends ImportCounts {
+  /** Of the input as it is stored, gzipped or not. */
+  bytesRead: number;
 }
 
 export interface ImportOptions extends ReadingOptions {
@@ -80,8 +70,8 @@ function readSet(kind: RowKind, { set = {}, columns = {}, dateOrder }: ReadingOp
   return Object.fromEntries(entries);
 }
 
-/** Checks the options. An export has no `Reading`, as there is only one way to read it. */
-export function readingOf(name: ImportKind, options: ImportOptions): Reading | undefined {
+/** Checks the options. An export has no `ColumnPlan`, as there is only one way to read it. */
+export function readingOf(name: ImportKind, options: ImportOptions): ColumnPlan | undefined {
   if (!IMPORT_KINDS.includes(name)) refuse(`kind must be one of ${IMPORT_KINDS.join(", ")}`);
   parse(optionsSchema, options, "options");
   const { columns = {}, ignore = [], set = {}, header, escapes, dateOrder, onNotice = () => {} } = options;

@@ -3,12 +3,12 @@ import { compiledParser } from "../model/parse.js";
 import { recordSchema } from "../model/records.js";
 import { normalize, POINTERS } from "./arrange.js";
 import { type Fields, titleOf } from "./columns.js";
+import type { SeenColumn } from "./doubts.js";
 import { describeContents } from "./doubts.js";
 import type { ImportKind } from "./kinds.js";
 import { type ImportOptions, readingOf } from "./options.js";
 import { sentenceOf } from "./sentences.js";
-import { type ImportSource, Source } from "./source.js";
-import type { SeenColumn } from "./spare-columns.js";
+import { type ImportSource, InputFile } from "./source.js";
 import { survey } from "./survey.js";
 
 /** How a file would be imported. */
@@ -55,7 +55,7 @@ export async function previewFile(
   options: ImportOptions = {},
 ): Promise<{ preview: ImportPreview; objection: FanlineError | undefined }> {
   const reading = readingOf(kind, options);
-  const source = await Source.open(input, options.signal);
+  const source = await InputFile.open(input, options.signal);
   const first: Fields[] = [];
   const { rows, columns, zeroIsNone, objection } = await survey(source.pieces(), reading, ({ record }) => {
     parseRecord(reading ? asStored(record) : record, "the row");

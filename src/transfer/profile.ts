@@ -3,33 +3,10 @@
  * Where the values bear several readings it gives them all, since a needless question costs one flag, and a wrong row
  * cannot be taken back.
  */
+
 import { namesRequiredField } from "./columns.js";
-import type { RowKind } from "./kinds.js";
+import type { Content, RowKind } from "./kinds.js";
 import { type Shape, shapeOf } from "./shapes.js";
-
-/** What a whole column holds, as a message says it. */
-export const CONTENTS = {
-  flags: "true or false",
-  codes: "a few small numbers, as states are stored",
-  states: "only a few different values",
-  "occasional times": "a time in some rows only",
-  "no times": "no time in any row",
-  "future times": "times that are still to come",
-  ids: "what may be ids of other rows",
-  structures: "lists or objects",
-  keys: "a different value in each row",
-  nothing: "nothing",
-  numbers: "numbers",
-  "large numbers": "large numbers, which may be times",
-  times: "times",
-  updates: "times of updates",
-  addresses: "addresses",
-  identifiers: "identifiers",
-  words: "words",
-  text: "text",
-} as const;
-
-export type Content = keyof typeof CONTENTS;
 
 /** The contents that could change what a row means. */
 export const TELLING: readonly Content[] = [

@@ -1,4 +1,4 @@
-import type { Located, Reading } from "./columns.js";
+import type { ColumnPlan, Located } from "./columns.js";
 import { NOT_AN_EXPORT, readExport } from "./export-format.js";
 import { byKeys } from "./json-keys.js";
 import { looksLikeJson, readJsonLines } from "./json-lines.js";
@@ -19,7 +19,7 @@ function hasContent(text: string): boolean {
 /** Tells the format from the content, as a pipe has no name and a name can be wrong. With no `reading`, it is an export. */
 export async function readRecords(
   pieces: AsyncIterable<Buffer>,
-  reading?: Reading,
+  reading?: ColumnPlan,
 ): Promise<AsyncIterable<Iterable<Located>>> {
   const start: string[] = [];
   let [rows, characters] = [0, 0];

@@ -3,7 +3,7 @@
  * shape of value with the rows below. It is a header if it has words above numbers or times, or names that are made
  * unlike all the others. In doubt it counts as a header, since that ends in a question and not in a false row.
  */
-import { checkColumnCount, headingKey, namesRequiredField, type Reading } from "./columns.js";
+import { type ColumnPlan, checkColumnCount, headingKey, namesRequiredField } from "./columns.js";
 import { atLine } from "./problems.js";
 import { cellsOf, DELIMITERS, type Dialect, splitLine } from "./rows.js";
 import { isWordy, shapeOf } from "./shapes.js";
@@ -99,7 +99,7 @@ function isFrameHeader(first: string[], rest: string[][]): boolean {
 }
 
 /** Whether the first row looks like those below it. `places` are the columns that would be read as names. */
-export function startsWithRow(sample: Sample, places: readonly number[], { kind }: Reading): boolean {
+export function startsWithRow(sample: Sample, places: readonly number[], { kind }: ColumnPlan): boolean {
   const { first } = sample;
   // Files that were joined repeat their header.
   const rest = sample.rest.filter((cells) => cells.join() !== first.join());

@@ -58,7 +58,7 @@ export async function peek<Item>(
   return [seen, all()];
 }
 
-export class Source {
+export class InputFile {
   /** In the current reading, of the input as it is stored, before it is unzipped. */
   bytesRead = 0;
   private readonly spool = new Spool();
@@ -69,15 +69,15 @@ export class Source {
     private readonly signal: AbortSignal | undefined,
   ) {}
 
-  static async open(source: ImportSource, signal?: AbortSignal): Promise<Source> {
+  static async open(source: ImportSource, signal?: AbortSignal): Promise<InputFile> {
     if (typeof source === "string" && (await sizeOfFile(source)) !== undefined) {
-      return new Source(await open(source), signal);
+      return new InputFile(await open(source), signal);
     }
     const bytes = typeof source === "string" ? createReadStream(source) : source;
     const stream = bytes instanceof Readable ? bytes : Readable.from(bytes);
     // A failure before the first read is met by that read.
     stream.on("error", () => {});
-    return new Source(signal ? addAbortSignal(signal, stream) : stream, signal);
+    return new InputFile(signal ? addAbortSignal(signal, stream) : stream, signal);
   }
 
   /** The content, unzipped if it is gzip, in pieces of a bounded size. With `keep`, a second call gives it again. */

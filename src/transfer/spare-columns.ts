@@ -3,27 +3,17 @@
  * through the whole file. It is doubtful, and the file is refused, if they could change what a row means, or if they
  * could be a field that no column gives.
  */
+
 import { FanlineError } from "../model/errors.js";
 import { POINTERS } from "./arrange.js";
-import { checkColumnCount, type Fields, type Reading, type Sheet } from "./columns.js";
+import { type ColumnPlan, checkColumnCount, type Fields, type Sheet } from "./columns.js";
+import type { SeenColumn } from "./doubts.js";
 import { explainDoubts, mayBe, type OpenField } from "./doubts.js";
 import { refuse, shown } from "./problems.js";
-import { type Content, Profile, TELLING } from "./profile.js";
-
-export interface SeenColumn {
-  /** The first that had the column. */
-  sheet: Sheet;
-  at: number;
-  heading: string;
-  field?: string;
-  /** Only a spare column has a profile, and then contents once it has been judged. */
-  profile?: Profile;
-  contents: Content[];
-  doubtful?: boolean;
-}
+import { Profile, TELLING } from "./profile.js";
 
 /** The fields that nothing gives, and that the caller has not left unset on purpose. */
-function openFields(given: ReadonlySet<string | undefined>, { kind, choices, set }: Reading): OpenField[] {
+function openFields(given: ReadonlySet<string | undefined>, { kind, choices, set }: ColumnPlan): OpenField[] {
   return Object.entries(kind.fields).filter(
     // A column of quotes can be the repostOf, while that is free.
     ([name]) =>
@@ -35,7 +25,7 @@ export class ColumnWatch {
   private readonly seen = new Map<string | number, SeenColumn>();
   private readonly profiles = new WeakMap<Sheet, [at: number, profile: Profile][]>();
 
-  constructor(private readonly reading: Reading) {}
+  constructor(private readonly reading: ColumnPlan) {}
 
   add(record: Fields, values: readonly unknown[], sheet: Sheet): void {
     const profiles = this.profiles.get(sheet) ?? this.meet(sheet);

@@ -5,10 +5,11 @@
  */
 import type { FanlineError } from "../model/errors.js";
 import { normalize, POINTERS } from "./arrange.js";
-import type { Located, Reading } from "./columns.js";
+import type { ColumnPlan, Located } from "./columns.js";
+import type { SeenColumn } from "./doubts.js";
 import { atLine, problemAt } from "./problems.js";
 import { readRecords } from "./read-records.js";
-import { ColumnWatch, type SeenColumn } from "./spare-columns.js";
+import { ColumnWatch } from "./spare-columns.js";
 
 export interface Survey {
   rows: number;
@@ -56,7 +57,7 @@ class PostWatch {
 /** With no `reading`, the input is an export, whose rows are only counted. */
 export async function survey(
   pieces: AsyncIterable<Buffer>,
-  reading: Reading | undefined,
+  reading: ColumnPlan | undefined,
   onRow?: (row: Located) => void,
 ): Promise<Survey> {
   const [watch, posts] = [reading && new ColumnWatch(reading), new PostWatch()];

@@ -1,6 +1,6 @@
 import { BackslashWatch, splitEscaped } from "./backslashes.js";
 import { readCell } from "./cells.js";
-import { findColumns, headingKey, type Located, type Reading, toRecord } from "./columns.js";
+import { type ColumnPlan, findColumns, headingKey, type Located, toRecord } from "./columns.js";
 import type { Layout } from "./layout.js";
 import { type Block, looksLikeComment } from "./lines.js";
 import { atLine, refuse, shown } from "./problems.js";
@@ -28,7 +28,7 @@ function isComment({ cells, raw }: Row, { columns, headings }: Layout): boolean 
 }
 
 /** Files that were joined each bring their header. */
-function headerTest({ headings, form, columns }: Layout, { kind }: Reading): (cells: string[]) => boolean {
+function headerTest({ headings, form, columns }: Layout, { kind }: ColumnPlan): (cells: string[]) => boolean {
   if (form === "no header") {
     return (cells) =>
       columns.every(({ at }) => Object.hasOwn(kind.fields, cells[at] ?? "")) &&
@@ -63,7 +63,7 @@ function checkWidth({ cells, raw }: Row, { columns, headings, form, delimiter }:
 export async function* readTable(
   blocks: AsyncIterable<Block>,
   layout: Layout,
-  reading: Reading,
+  reading: ColumnPlan,
 ): AsyncGenerator<Iterable<Located>> {
   const absent = reading.ignore.find((name) => findColumns(layout, name).length === 0);
   if (absent !== undefined) refuse(`--ignore: there is no column ${shown(String(absent))}`);

@@ -1,4 +1,5 @@
 import type { Engine } from "../engine/engine.js";
+import { APPLICATION } from "../model/principal.js";
 import type { Statement } from "../model/sqlite.js";
 import type { Fields, Located } from "./columns.js";
 import { problemAt, shown } from "./problems.js";
@@ -106,7 +107,7 @@ export class WaitingRows {
     const addIfWanted = this.database.prepare(
       "insert or ignore into names select name, author, isId, line from (select ? as name, ? as author, ? as isId, ? as line) join wanted using (name)",
     );
-    for await (const records of engine.exportRecords()) {
+    for await (const records of engine.exportRecords(APPLICATION)) {
       signal?.throwIfAborted();
       // An export's reactions come after its last post.
       if (records.some((record) => "reaction" in record)) return;

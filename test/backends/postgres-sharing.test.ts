@@ -1,6 +1,5 @@
 import pg from "pg";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { View } from "../../src/engine/core/log/view.js";
 import { account, added, commit, range } from "../contracts/store-fixtures.js";
 import { expectFailure, openDriver, openStore, ownServer } from "../support/postgres-driver.js";
 import { describeWith } from "../support/servers/available.js";
@@ -41,10 +40,10 @@ describeWith([postgresServer], "a Postgres that has other work", () => {
     try {
       const waiting = () => postgres.query("select from pg_locks where not granted");
       await waitUntil("both pools to fill", async () => (await waiting()).length === 8 + 3);
-      const { log } = node.engine.operations;
+      const { log } = node.engine.services;
       await node.post("bob", "second");
       expect((await log.catchUp()).position).toBeGreaterThan(2);
-      expect((await View.load(node.engine.operations.context)).mark).toEqual(log.view.mark);
+      expect((await node.engine.services.delivery.loadView()).mark).toEqual(log.view.mark);
       expect(await expectFailure(leases.list(""), "unavailable", postgres.password)).toMatch(/is busy/);
       expect(await waiting()).toHaveLength(8 + 3);
     } finally {

@@ -102,7 +102,7 @@ it("loads nothing but its own files, a little of the model, and a parser of even
   const source = new URL("../../src/", import.meta.url).href;
   const loaded = new Set([`${source}client/index.ts`]);
   for (const file of loaded) {
-    expect(file.slice(source.length)).toMatch(/^(client\/|model\/(errors|live|no-options|retry)\.ts$)/);
+    expect(file.slice(source.length)).toMatch(/^(client\/|model\/(errors|live|public|signature|retry)\.ts$)/);
     const code = (await readFile(new URL(file), "utf8")).replace(/^(import|export) type [^;]*;/gm, "");
     for (const [, specifier] of code.matchAll(/\b(?:from|import)[ (]"([^"]+)"/g)) {
       if (specifier === "eventsource-parser") continue;

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it, onTestFinished } from "vitest";
 import { type PostId, TOP } from "../../src/model/post-id.js";
-import type { InboxCache, Inboxes, InboxLimits, Lease } from "../../src/ports/inbox-cache.js";
+import type { InboxCache, Inboxes, InboxLimits, OpenInbox } from "../../src/ports/inbox-cache.js";
 import { build, id, idsOf, look, newEpoch, pushTo, range, stateOf } from "../support/inboxes.js";
 
 export interface CacheUnderTest {
@@ -171,7 +171,7 @@ interface Known {
 async function replay(inboxes: Inboxes, size: number, sequence: Step[]): Promise<void> {
   await build(inboxes, READERS, stateOf([]));
   const model = new Map<number, Known>(READERS.map((reader) => [reader, { ids: new Set(), floor: 0n }]));
-  const leases: [Lease, Known][] = [];
+  const leases: [OpenInbox, Known][] = [];
   const check = async (reader: number, depth: number) => {
     const { ids, floor } = model.get(reader) ?? {};
     if (ids && floor !== undefined) await expectExact(inboxes, reader, { size, depth, floor, ids });

@@ -2,8 +2,8 @@ import { expect } from "vitest";
 import type { Change, ChangeBody, Parent } from "../../src/model/change.js";
 import { firstIdAt } from "../../src/model/post-id.js";
 import { LINK, type LinkKind } from "../../src/model/relations.js";
-import type { AccountRow, LinkRow, ReactionRow, StoredPost } from "../../src/ports/rows.js";
-import type { Range, Store } from "../../src/ports/store.js";
+import type { AccountRow, LinkRow, Range, ReactionRow, StoredPost } from "../../src/ports/rows.js";
+import type { Store } from "../../src/ports/store.js";
 import type { Delta, RowChange, WriteTransaction } from "../../src/ports/write-transaction.js";
 
 /** Two stores on one empty database, as two processes would have. */

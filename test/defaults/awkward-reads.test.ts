@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
 import { Viewer } from "../../src/engine/core/rules/viewer.js";
 import { BLOCKED, MUTED } from "../../src/model/relations.js";
+import { feedsOf } from "../support/calls.js";
 import { describeOn } from "../support/deployments.js";
 import { heldAt } from "../support/tap.js";
 import { type Node, startWorld } from "../support/world.js";
@@ -61,7 +62,7 @@ describeOn(DATABASES, (deployment) => {
     await node.follow("cy", "bob");
     await node.warm("cy");
     const followersWhile = async (account: string) => {
-      const read = () => node.engine.reads.accounts("bob", "following", { viewer: "eve" });
+      const read = () => feedsOf(node.engine).following("bob", { viewer: "eve" });
       node.tap.calls = [];
       const finish = await heldAt(node, "accounts.links", "before", read);
       await node.write(setPrivate(account), { op: "follow", follower: "bob", followee: account });

@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { feedsOf } from "../support/calls.js";
 import { describeOn } from "../support/deployments.js";
 import { checkAccount, checkPost } from "../support/lookups.js";
 import type { Write } from "../support/oracle.js";
@@ -44,7 +45,7 @@ describeOn(DATABASES, (deployment) => {
     const { world, node } = await startWorld(deployment);
     await node.write(shun("block", "ann", "eve"), shun("mute", "eve", "ann"), shun("block", "eve", "ann"));
     for (const list of ["mutes", "blocks"] as const) {
-      const page = JSON.parse(await node.engine.reads.accounts("eve", list, { viewer: "eve" }));
+      const page = await feedsOf(node.engine)[list]("eve", { viewer: "eve" });
       expect(page.items).toEqual([{ id: "ann" }]);
     }
     await checkAccount(node.engine, world.oracle, "eve", "eve");

@@ -1,5 +1,6 @@
 import { expect, it, vi } from "vitest";
 import { LIMITS } from "../../src/index.js";
+import { feedsOf, writeOne } from "../support/calls.js";
 import { describeOn } from "../support/deployments.js";
 import { checkAccount, checkPost } from "../support/lookups.js";
 import type { Write } from "../support/oracle.js";
@@ -23,7 +24,7 @@ describeOn(DATABASES, (deployment) => {
     const { id } = await node.post("sol", "Hello");
     const repostCount = async () => {
       await checkPost(node.engine, world.oracle, id, "ann");
-      return JSON.parse(String(await node.engine.reads.post(id, { include: ["reactions"] }))).repostCount;
+      return (await feedsOf(node.engine).getPost(id, { include: ["reactions"] })).repostCount;
     };
     const [first, inBatch] = await node.write(repost("bob", id), repost("bob", id));
     const again = await byToken(node, "bob", repost("bob", first.post.id));
@@ -60,11 +61,10 @@ describeOn(DATABASES, (deployment) => {
 
   it("bounds one account's bare reposts of a post, and reads only the oldest of those that are stored", async () => {
     const { node } = await startWorld(deployment);
-    const { writes, reads } = node.engine;
     const most = LIMITS.bareRepostsPerAccount;
     const { id } = await node.post("sol", "Hello");
     const stored = names(3 * most).map((externalId) => ({ author: "bob", externalId }));
-    await writes.batch(stored.map((name) => repost("bob", id, name)));
+    await feedsOf(node.engine).batch(stored.map((name) => repost("bob", id, name)));
 
     const { store } = node;
     const { write } = store;
@@ -79,18 +79,20 @@ describeOn(DATABASES, (deployment) => {
         return work({ ...transaction, repostsByShare });
       }),
     );
-    const repeats = await writes.batch(Array(50).fill(repost("bob", id)));
+    const repeats = await feedsOf(node.engine).batch(Array(50).fill(repost("bob", id)));
     expect([repeats.some(({ changed }) => changed), loaded]).toEqual([false, most]);
-    await expect(writes.one(repost("bob", id, { feeds: ["tag"] }))).rejects.toThrow(/at most 100 bare/);
+    await expect(writeOne(node.engine, repost("bob", id, { feeds: ["tag"] }))).rejects.toThrow(
+      /at most 100 bare/,
+    );
 
     const repostCountAfter = async (deleted: Ref[]) => {
-      await writes.batch(deleted.map((post) => ({ op: "deletePost", post })));
-      return JSON.parse(String(await reads.post(id, { include: ["reactions"] }))).repostCount;
+      await feedsOf(node.engine).batch(deleted.map((post) => ({ op: "deletePost", post })));
+      return (await feedsOf(node.engine).getPost(id, { include: ["reactions"] })).repostCount;
     };
     expect(await repostCountAfter(stored.splice(-1))).toBe(1);
     expect(await repostCountAfter(stored.splice(0, stored.length - 1))).toBe(1);
     expect(await repostCountAfter(stored)).toBe(0);
-    expect(JSON.parse(await reads.account("bob")).postCount).toBe(0);
+    expect(JSON.parse(await feedsOf(node.engine).getAccount("bob")).postCount).toBe(0);
   });
 
   it.each(["deletePost", "erase"])("uncounts reposts, and theirs, after %s of the original", async (op) => {

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { createClient } from "../../src/client/index.js";
-import { coreMethods } from "../../src/library/core.js";
 import { startServer, type TestServer } from "../http/support.js";
+import { feedsOf } from "../support/calls.js";
 import { SQLITE } from "../support/deployments.js";
 import { ids, openLibrary, setPrivate, texts } from "./support.js";
 
@@ -10,7 +10,7 @@ const NAMES_BOTH = { code: "forbidden", message: expect.stringMatching(/viewer.*
 let server: TestServer;
 let [open, secret, hiddenReply] = ["", "", ""];
 const apis = {
-  library: () => coreMethods(server.engine, undefined),
+  library: () => feedsOf(server.engine),
   client: () => createClient({ url: server.url, token: server.adminKey }),
 };
 

@@ -1,6 +1,6 @@
 // What fan-out costs, from the engine's counters and its calls to the ports.
 import { expect, it } from "vitest";
-import type { Delivery } from "../../src/ports/inbox-cache.js";
+import type { Delivery } from "../../src/engine/delivery/delivery.js";
 import { describeOn, REDIS, SQLITE } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";
 import { type Node, startWorld } from "../support/world.js";

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { liveMethods } from "../../src/library/live.js";
+import { feedsOf } from "../support/calls.js";
 import { SQLITE } from "../support/deployments.js";
 import { startWorld } from "../support/world.js";
 
@@ -24,13 +24,13 @@ it("expires an inbox that is not read, however often it is pushed to", async () 
 
 it("builds an inbox, and keeps it alive, for timeline reads alone", async () => {
   const { world, node } = await startWorld(SQLITE, { inboxTtl: "1h" });
-  const { reads, notifications } = node.engine;
+  const reads = feedsOf(node.engine);
   await node.follow("ann", "bob");
   const { id } = await node.post("bob", "for followers", { visibility: "followers" });
   const doAllButRead = async () => {
     expect(await node.readAll({ kind: "posts", account: "bob", viewer: "ann" })).toContain("for followers");
-    await Promise.all([reads.post(id, { viewer: "ann" }), notifications.page("ann")]);
-    const stream = liveMethods(node.engine).live("ann");
+    await Promise.all([reads.getPost(id, { viewer: "ann" }), reads.notifications("ann")]);
+    const stream = feedsOf(node.engine).live("ann");
     await stream.next();
     await stream.return(undefined);
   };

@@ -5,22 +5,32 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { tokenSigner, tokenVerifier } from "../../src/auth/tokens.js";
 import { MemoryInboxes } from "../../src/backends/memory/inboxes.js";
 import { openStore } from "../../src/backends/open.js";
-import { createRowCaches, reactionKey } from "../../src/engine/core/caches/account-caches.js";
+import { nameErasuresIn, profilesIn, relationsIn } from "../../src/engine/core/caches/account-caches.js";
 import { AccountKeys } from "../../src/engine/core/caches/account-keys.js";
 import { Generations } from "../../src/engine/core/caches/generations.js";
+import { postsIn } from "../../src/engine/core/caches/post-caches.js";
 import { PostTable } from "../../src/engine/core/caches/post-table.js";
 import { Counters } from "../../src/engine/core/counters.js";
+import { View } from "../../src/engine/core/log/view.js";
 import { FollowerLists } from "../../src/engine/delivery/fanout/follower-lists.js";
 import { ReadAhead } from "../../src/engine/delivery/inboxes/read-ahead.js";
 import { Router } from "../../src/engine/delivery/routing/router.js";
 import { History } from "../../src/engine/features/live/history.js";
-import { unreadKey } from "../../src/engine/features/notifications/unread-groups.js";
+import { unreadGroupsIn, unreadKey } from "../../src/engine/features/notifications/unread-groups.js";
+import {
+  olderReactionsIn,
+  reactionKey,
+  recentReactionsIn,
+  talliesIn,
+} from "../../src/engine/features/reactions/caches.js";
 import { openEngine } from "../../src/library/open-engine.js";
 import { hashOf } from "../../src/model/post-id.js";
 import { SILENT } from "../../src/ports/logger.js";
+import type { NotificationStore } from "../../src/ports/notification-store.js";
 import type { Store } from "../../src/ports/store.js";
 import { cacheBudgets } from "../../src/settings/budgets.js";
 import { resolveSettings } from "../../src/settings/resolve.js";
+import { feedsOf } from "../support/calls.js";
 import { tempFolder } from "../support/servers/process.js";
 
 const MB = 2 ** 20;
@@ -79,12 +89,13 @@ describe("a cache that has been offered more than its budget", () => {
   const nameOf = (key: number) => `account-${key}`;
   const [posts, replies] = [[] as bigint[], [] as bigint[]];
   let store: Store;
+  let notificationStore: NotificationStore;
 
   beforeAll(async () => {
     const settings = settingsOf({ dataDir: tempFolder("memory"), worker: false });
     const engine = await openEngine(settings, SILENT);
     const write = async (writes) =>
-      (await engine.writes.batch(writes)).flatMap(({ json }) => (json ? BigInt(JSON.parse(json).id) : []));
+      (await feedsOf(engine).batch(writes)).flatMap(({ post }) => (post ? BigInt(post.id) : []));
     for (let start = 0; start < keys.length; start += 1_000) {
       const names = keys.slice(start, start + 1_000).map(nameOf);
       await write(names.map((follower, at) => ({ op: "follow", follower, followee: names.at(at - 1) })));
@@ -96,9 +107,20 @@ describe("a cache that has been offered more than its budget", () => {
       await write(names.map((account, at) => ({ op: "react", post: `${ids[at]}`, kind: "like", account })));
     }
     await engine.close();
-    ({ store } = await openStore(settings, SILENT));
+    ({ store, notificationStore } = await openStore(settings, SILENT));
   });
   afterAll(() => store.close());
+
+  const CACHES = {
+    posts: (view) => postsIn(view).outlines,
+    relations: relationsIn,
+    profiles: profilesIn,
+    tallies: talliesIn,
+    recentReactions: recentReactionsIn,
+    olderReactions: olderReactionsIn,
+    nameErasures: nameErasuresIn,
+    unreadGroups: unreadGroupsIn,
+  };
 
   /** Settings that give this cache the budget. */
   const giving = (cache: string) =>
@@ -106,7 +128,13 @@ describe("a cache that has been offered more than its budget", () => {
       cacheMemory: Math.round((BUDGET * 96 * MB) / cacheBudgets(settingsOf({ cacheMemory: 96 * MB }))[cache]),
     });
   const rows = (cache: string, wanted: () => unknown[]) => async () => {
-    const filled = createRowCaches({ store, settings: giving(cache), counters: new Counters() })[cache];
+    const view = await View.load({
+      store,
+      notificationStore,
+      settings: giving(cache),
+      counters: new Counters(),
+    });
+    const filled = CACHES[cache](view);
     await filled.getAll(structuredClone(wanted()));
     return filled;
   };
@@ -153,7 +181,7 @@ describe("a cache that has been offered more than its budget", () => {
       return readAhead;
     },
     "posting rates"() {
-      const router = new Router({ settings: giving("postingRates") }, new Counters());
+      const router = new Router({ settings: giving("postingRates") });
       for (const key of keys) router.sawPost({ key, followers: 1 }, Date.now());
       return router;
     },

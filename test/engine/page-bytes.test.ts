@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { LIMITS } from "../../src/model/limits.js";
 import { openParts } from "../events/support.js";
+import { feedsOf } from "../support/calls.js";
 import { SQLITE } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";
 
@@ -41,7 +42,7 @@ afterAll(() => parts.engine.close());
 
 /** The ids on every page, each of which must be within the budget. */
 async function walk(read, cursor?: string): Promise<string[]> {
-  const text = String(await read({ limit: LIMITS.pageItems, cursor }));
+  const text = JSON.stringify(await read({ limit: LIMITS.pageItems, cursor }));
   expect(Buffer.byteLength(text)).toBeLessThan(LIMITS.pageBytes + 1_000);
   const { items, next, newer, more } = JSON.parse(text);
   const ids = items.flatMap((item) => [item, ...(item.story?.posts ?? [])]).map(({ id }) => id);
@@ -58,20 +59,20 @@ it.each([
   ["authors", { include: ["authors"] }],
   ["authors", { include: ["authors"], group: "stories" }],
 ])("keeps pages of %s with %o within the budget, and gives each post once", async (reader, options) => {
-  const read = (page) => parts.engine.reads.timeline(reader, { ...options, ...page });
+  const read = (page) => feedsOf(parts.engine).timeline(reader, { ...options, ...page });
   for (const cursor of "order" in options ? [undefined] : [undefined, start])
     expect((await walk(read, cursor)).sort()).toEqual(expected[reader]);
 });
 
 it("does the same for lists of accounts and of notifications", async () => {
-  const { reads, notifications } = parts.engine;
+  const reads = parts.feeds;
   await waitUntil(
     "notifications",
-    async () => JSON.parse(await notifications.page("named", { limit: 1 })).unread === 600,
+    async () => (await reads.notifications("named", { limit: 1 })).unread === 600,
   );
   for (const [read, count] of [
-    [(page) => reads.accounts("authors", "following", page), COUNT],
-    [(page) => notifications.page("named", page), 600],
+    [(page) => reads.following("authors", page), COUNT],
+    [(page) => reads.notifications("named", page), 600],
   ] as const) {
     for (const cursor of [undefined, start]) {
       const ids = await walk(read, cursor);
@@ -84,7 +85,7 @@ it("loads little more than fits in the page", async () => {
   const { engine, store } = await openParts({ ...site, worker: false });
   onTestFinished(() => engine.close());
   const byId = vi.spyOn(store.posts, "byId");
-  await engine.reads.timeline("long posts", { group: "stories", cursor: start });
+  await feedsOf(engine).timeline("long posts", { group: "stories", cursor: start });
   const loaded = (whole: boolean) => byId.mock.calls.flatMap(([ids, most]) => (!most === whole ? ids : []));
   expect(loaded(false).length).toBeLessThan(300);
   expect(loaded(true).length).toBeLessThan(COUNT);

@@ -1,5 +1,6 @@
 import { expect, it, onTestFinished } from "vitest";
 import { openFanline } from "../../src/index.js";
+import { writeOne } from "../support/calls.js";
 import { SQLITE } from "../support/deployments.js";
 import { startWorld } from "../support/world.js";
 
@@ -59,7 +60,7 @@ it("keeps one token from using up a post's kinds of reaction", async () => {
   const { node } = await startWorld(SQLITE);
   const { id } = await node.post("ada", "x");
   const react = (account, kind) =>
-    node.engine.writes.one({ op: "react", post: id, kind, account }, { account, scope: "write", feeds: [] });
+    writeOne(node.engine, { op: "react", post: id, kind, account }, { account, scope: "write", feeds: [] });
   for (const kind of ["a", "b", "c", "d", "e"]) await react("troll", kind);
   await expect(react("troll", "f")).rejects.toMatchObject({ code: "forbidden" });
   await react("bob", "f");

@@ -1,6 +1,7 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { Governor } from "../../src/engine/delivery/routing/governor.js";
 import { decide, type Policy, type SourceLoad } from "../../src/engine/delivery/routing/policy.js";
+import { feedsOf } from "../support/calls.js";
 import { describeOn, REDIS, SQLITE } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";
 import { type Node, startWorld } from "../support/world.js";
@@ -147,7 +148,7 @@ describeOn([SQLITE, REDIS], (deployment) => {
 
   it("raises a lowered threshold when fan-out is idle, and not for being looked at", async () => {
     const { world, node } = await startWorld(deployment, { threshold: 4 });
-    const { router } = node.engine.operations.context;
+    const { router } = node.engine.services.delivery;
     await node.follow("ada", "bob");
     await node.warm("ada");
     const first = node.tap.hold("inboxes.push", "before");
@@ -161,7 +162,7 @@ describeOn([SQLITE, REDIS], (deployment) => {
 
     const skip = skippableClock();
     skip(6_000);
-    await node.engine.operations.status();
+    await feedsOf(node.engine).status();
     await node.demote();
     expect(router.policy(undefined).effectiveThreshold).toBe(1);
 
@@ -174,9 +175,8 @@ describeOn([SQLITE, REDIS], (deployment) => {
   if (deployment.shared)
     it("counts a dead letter as no lag, and raises the threshold beside it", async () => {
       const { world, node } = await startWorld(deployment, { threshold: 4 });
-      const { operations } = node.engine;
-      const { router } = operations.context;
-      const light = async () => (await operations.status()).lanes.light;
+      const { router } = node.engine.services.delivery;
+      const light = async () => (await feedsOf(node.engine).status()).lanes.light;
       await node.follow("ada", "bob");
       await node.warm("ada");
       await node.settled();
@@ -206,7 +206,7 @@ describeOn([SQLITE, REDIS], (deployment) => {
     const { world, node } = await startWorld(deployment);
     const operator = await world.start({ worker: false });
     await node.follow("ada", "bob");
-    await operator.engine.operations.setThreshold(0);
+    await feedsOf(operator.engine).setThreshold(0);
     expect(await routeOfPost(node, operator)).toEqual(["pull:celebrity"]);
     await operator.pin("bob", "push");
     expect(await routeOfPost(node, operator)).toEqual(["push:pinned"]);
@@ -214,7 +214,7 @@ describeOn([SQLITE, REDIS], (deployment) => {
     expect(await routeOfPost(next)).toEqual(["push:pinned"]);
     await operator.pin("bob", null);
     expect(await routeOfPost(next)).toEqual(["pull:celebrity"]);
-    await operator.engine.operations.setThreshold(null);
+    await feedsOf(operator.engine).resetThreshold();
     expect(await routeOfPost(next)).toEqual(["push:ordinary"]);
   });
 
@@ -224,9 +224,10 @@ describeOn([SQLITE, REDIS], (deployment) => {
     await node.warm("ada");
     const ids = await node.posts("bob", 25);
     await node.settled();
-    const vias = () => Promise.all(ids.map(async (id) => (await node.engine.reads.explain("ada", id)).via));
+    const vias = () =>
+      Promise.all(ids.map(async (id) => (await feedsOf(node.engine).explain("ada", id)).via));
     expect(await vias()).toEqual(Array(25).fill("author_index"));
-    await node.engine.operations.setThreshold(10);
+    await feedsOf(node.engine).setThreshold(10);
     await waitUntil("the demotion", async () => (await node.engine.stats()).demotions > 0);
     await node.settled();
     expect(await vias()).toEqual([...Array(5).fill("author_index"), ...Array(20).fill("inbox")]);

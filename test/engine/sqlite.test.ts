@@ -6,6 +6,8 @@ import { Connection } from "../../src/backends/sqlite/connection.js";
 import { SQLITE as DIALECT } from "../../src/backends/sqlite/dialect.js";
 import { DATABASE_FILE, openSqliteDriver } from "../../src/backends/sqlite/driver.js";
 import { TOP } from "../../src/model/post-id.js";
+import { APPLICATION } from "../../src/model/principal.js";
+import { feedsOf } from "../support/calls.js";
 import { SQLITE } from "../support/deployments.js";
 import { checkAccount, checkPost } from "../support/lookups.js";
 import { startWorld, type World } from "../support/world.js";
@@ -64,10 +66,10 @@ it("searches an index in every statement of reading, writing and fan-out", async
   await node.unfollow("ada", "cy");
   await node.readAll("ada");
   await node.read("ada", {}, newer);
-  await node.engine.reads.post({ author: "bob", externalId: "1" });
-  await node.engine.reads.followState("ada", "bob");
-  await node.engine.reads.accounts("bob", "followers");
-  await node.engine.reads.accounts("ada", "following");
+  await feedsOf(node.engine).getPost({ author: "bob", externalId: "1" });
+  await feedsOf(node.engine).getFollow("ada", "bob");
+  await feedsOf(node.engine).followers("bob");
+  await feedsOf(node.engine).following("ada");
   const { id: parent } = await node.post("cy", "a thread");
   await node.post("bob", "a reply", { replyTo: parent });
   await node.write(
@@ -78,7 +80,7 @@ it("searches an index in every statement of reading, writing and fan-out", async
   await checkPost(node.engine, world.oracle, parent, "ada");
   await checkAccount(node.engine, world.oracle, "ada", "ada");
   await node.read(replies, {}, (await node.read(replies)).newer);
-  for await (const records of node.engine.exportRecords()) expect(records).not.toEqual([]);
+  for await (const records of node.engine.exportRecords(APPLICATION)) expect(records).not.toEqual([]);
 
   const statements = new Map(run.mock.calls.map(([sql, values]) => [sql, values]));
   const connection = connect(world);
@@ -103,7 +105,8 @@ it("visits few rows for a cold reader, whether its authors are dormant or prolif
   const { world, node } = await startWorld(SQLITE);
   await node.posts("dormant", 3);
   const authors = Array.from({ length: 10 }, (_, at) => `author ${at}`);
-  await node.engine.writes.import(
+  await node.engine.importRecords(
+    APPLICATION,
     Array.from({ length: 10_000 }, (_, at) => ({ kind: "post", author: authors[at % 10] })),
   );
 

@@ -1,5 +1,6 @@
 import { expect, it, onTestFinished } from "vitest";
 import { openFanline } from "../../src/index.js";
+import { writeOne } from "../support/calls.js";
 import { SQLITE } from "../support/deployments.js";
 import { startWorld } from "../support/world.js";
 
@@ -32,7 +33,7 @@ it("refuses a token's reply that is committed together with a block by the autho
   const { node } = await startWorld(SQLITE);
   const { id } = await node.post("bob", "root");
   const lookup = node.tap.hold("posts.byId", "after");
-  const replying = node.engine.writes.one({ op: "post", author: "ann", replyTo: id }, ann);
+  const replying = writeOne(node.engine, { op: "post", author: "ann", replyTo: id }, ann);
   await lookup.reached;
   await node.write({ op: "block", account: "bob", target: "ann" });
   lookup.release();

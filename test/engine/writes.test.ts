@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { feedsOf, writeOne } from "../support/calls.js";
 import { SQLITE } from "../support/deployments.js";
 import type { Write } from "../support/oracle.js";
 import { startWorld } from "../support/world.js";
@@ -20,10 +21,10 @@ describe("group commit", () => {
     const { node } = await startWorld(SQLITE);
     node.tap.fail("store.write", "before", { error: new Error("refused"), times: 2 });
     const answers = await Promise.allSettled(
-      ["a", "b", "c"].map((text) => node.engine.writes.one(post(text))),
+      ["a", "b", "c"].map((text) => writeOne(node.engine, post(text))),
     );
     expect(answers.map(({ status }) => status)).toEqual(["rejected", "fulfilled", "fulfilled"]);
-    expect(JSON.parse(await node.engine.reads.account("bob")).postCount).toBe(2);
+    expect((await feedsOf(node.engine).getAccount("bob")).postCount).toBe(2);
   });
 
   it("keeps nothing of a batch that fails, and names the write at fault", async () => {
@@ -33,8 +34,8 @@ describe("group commit", () => {
       post("a", { externalId: "1" }),
       editOfNothing,
     ];
-    await expect(node.engine.writes.batch(writes)).rejects.toMatchObject({ code: "not_found", index: 2 });
-    expect((await node.engine.reads.followState("ada", "bob")).following).toBe(false);
+    await expect(feedsOf(node.engine).batch(writes)).rejects.toMatchObject({ code: "not_found", index: 2 });
+    expect((await feedsOf(node.engine).getFollow("ada", "bob")).following).toBe(false);
     await node.post("bob", "b", { externalId: "1" });
     expect(await node.readAll("bob")).toEqual(["b"]);
   });
@@ -44,7 +45,7 @@ describe("group commit", () => {
     const accepted = node.post("bob", "in time");
     const next = await node.restart();
     await accepted;
-    await expect(async () => node.engine.writes.one(post("late"))).rejects.toMatchObject({ code: "closed" });
+    await expect(async () => writeOne(node.engine, post("late"))).rejects.toMatchObject({ code: "closed" });
     expect(await next.readAll("bob")).toEqual(["in time"]);
   });
 });
@@ -106,12 +107,12 @@ describe("limits", () => {
     ["createdAt", "2024-05-01T00:01:00Z", "2024-05-01T00:01:00.001Z"],
   ])("takes %s up to its limit, and names it beyond (%#)", async (field, most, tooMuch) => {
     const { node } = await startWorld(SQLITE);
-    await expect(node.engine.writes.one(post("", { [field]: tooMuch }))).rejects.toMatchObject({
+    await expect(writeOne(node.engine, post("", { [field]: tooMuch }))).rejects.toMatchObject({
       code: "invalid_input",
       message: expect.stringContaining(field),
     });
     expect((await node.store.log.head()).position).toBe(0);
-    expect(await node.engine.writes.one(post("", { [field]: most }))).toMatchObject({ changed: true });
+    expect(await writeOne(node.engine, post("", { [field]: most }))).toMatchObject({ changed: true });
   });
 
   it("takes a time up to a minute ahead as now", async () => {
@@ -123,13 +124,13 @@ describe("limits", () => {
   it("bounds batches and pages, and refuses cursors that it did not issue", async () => {
     const { node } = await startWorld(SQLITE);
     const invalid = { code: "invalid_input" };
-    await expect(node.engine.writes.batch(Array(1_001).fill(post("")))).rejects.toMatchObject(invalid);
+    await expect(feedsOf(node.engine).batch(Array(1_001).fill(post("")))).rejects.toMatchObject(invalid);
     await node.posts("bob", 1_000);
     const { page } = await node.read("bob", { limit: 200 });
     for (const limit of [0, 201, 1.5])
-      await expect(node.engine.reads.timeline("bob", { limit })).rejects.toMatchObject(invalid);
+      await expect(feedsOf(node.engine).timeline("bob", { limit })).rejects.toMatchObject(invalid);
     for (const cursor of ["", "nonsense", page.next?.slice(0, -1), page.newer.replace("n000", "n001")]) {
-      await expect(node.engine.reads.timeline("bob", { cursor })).rejects.toMatchObject({
+      await expect(feedsOf(node.engine).timeline("bob", { cursor })).rejects.toMatchObject({
         code: "invalid_cursor",
       });
     }

@@ -1,7 +1,8 @@
 import { Consumer, stringDeserializers } from "@platformatic/kafka";
 import { afterAll, beforeAll, beforeEach, expect, it } from "vitest";
+import type { Delivery } from "../../src/engine/delivery/delivery.js";
 import { firstIdAt } from "../../src/model/post-id.js";
-import type { Delivery } from "../../src/ports/inbox-cache.js";
+import { APPLICATION } from "../../src/model/principal.js";
 import type { SettingOptions } from "../../src/settings/definitions.js";
 import { describeOn, KAFKA, REDIS, SQS, servers } from "../support/deployments.js";
 import { message } from "../support/queues.js";
@@ -75,7 +76,8 @@ describeOn([REDIS, SQS, KAFKA], (deployment) => {
 
   it("settles small fan-outs while a heavy one is stuck", async () => {
     const fans = Array.from({ length: HEAVY_FOLLOWERS }, (_, at) => `fan-${at}`);
-    await server.engine.writes.import(
+    await server.engine.importRecords(
+      APPLICATION,
       fans.map((follower) => ({ kind: "follow", follower, followee: "star" })),
     );
     await followWithInbox("fan-0", "star");

@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { afterEach, beforeEach, expect, it } from "vitest";
+import { APPLICATION } from "../../src/model/principal.js";
 import type { SettingOptions } from "../../src/settings/definitions.js";
 import { describeOn, POSTGRES, SQLITE } from "../support/deployments.js";
 import { startProcess, waitUntil } from "../support/servers/process.js";
@@ -215,7 +216,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
   it("makes no events of an import", async () => {
     const { engine, post, listen } = await open();
     const heard = await listen("all");
-    const counts = await engine.writes.import([
+    const counts = await engine.importRecords(APPLICATION, [
       { kind: "account", id: "ada", data: 1 },
       { kind: "follow", follower: "bob", followee: "ada" },
       { kind: "post", author: "ada", externalId: "imported", createdAt: "2020-01-01T00:00:00Z" },

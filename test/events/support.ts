@@ -3,12 +3,12 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import { openCache, openQueue, openStore } from "../../src/backends/open.js";
 import { TAIL_LIMITS } from "../../src/engine/delivery/inboxes/tail.js";
 import { Engine } from "../../src/engine/engine.js";
-import { coreMethods } from "../../src/library/core.js";
-import { operationMethods } from "../../src/library/operations.js";
+import { localMethods } from "../../src/library/local.js";
 import type { FeedEvent } from "../../src/model/event.js";
 import { SILENT } from "../../src/ports/logger.js";
 import type { SettingOptions } from "../../src/settings/definitions.js";
 import { resolveSettings } from "../../src/settings/resolve.js";
+import { feedsOf } from "../support/calls.js";
 import { waitUntil } from "../support/servers/process.js";
 import { Tap } from "../support/tap.js";
 
@@ -19,11 +19,12 @@ export const matchesSchema = new Ajv2020().compile(schema);
 /** The library on real backends, with its engine and store at hand. */
 export async function openParts(options: SettingOptions, clock: () => number = Date.now, tap = new Tap()) {
   const settings = resolveSettings(options, {});
-  const { store } = await openStore(settings, SILENT);
+  const { store, notificationStore } = await openStore(settings, SILENT);
   const cache = await openCache(settings, clock, SILENT);
   const queue = await openQueue(settings, SILENT);
   const engine = await Engine.open({
     store,
+    notificationStore,
     cache: tap.cache(cache),
     queue,
     settings,
@@ -31,7 +32,7 @@ export async function openParts(options: SettingOptions, clock: () => number = D
     logger: SILENT,
     tailLimits: TAIL_LIMITS,
   });
-  return { feeds: { ...coreMethods(engine, settings), ...operationMethods(engine) }, engine, store, queue };
+  return { feeds: { ...feedsOf(engine), ...localMethods(engine) }, engine, store, notificationStore, queue };
 }
 
 export type Feeds = Awaited<ReturnType<typeof openParts>>["feeds"];

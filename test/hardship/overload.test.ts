@@ -1,11 +1,13 @@
 import { request } from "node:http";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from "vitest";
+import { OPERATIONS_BY_NAME } from "../../src/engine/assemble.js";
 import { CAPACITY } from "../../src/http/shedder.js";
 import { openFanline } from "../../src/index.js";
 import { LIMITS } from "../../src/model/limits.js";
 import { openDatabase } from "../../src/model/sqlite.js";
 import { openSocket, startServer, type TestServer } from "../http/support.js";
+import { feedsOf } from "../support/calls.js";
 import { tempFolder, waitUntil } from "../support/servers/process.js";
 
 const LONG_TEXT = "x".repeat(LIMITS.textBytes);
@@ -72,7 +74,7 @@ it.each([
 );
 
 it("counts the bodies of callers that hung up until their writes end", async () => {
-  const batch = vi.spyOn(server.engine.writes, "batch");
+  const batch = vi.spyOn(OPERATIONS_BY_NAME.batch, "run");
   onTestFinished(() => batch.mockRestore());
   const lock = await stallWrites();
   const calls = Array.from({ length: FITTING_BATCHES }, () => sendBatch("impatient"));
@@ -102,7 +104,7 @@ it("answers pipelined requests one at a time, and refuses those past the bound",
 });
 
 it("refuses large pages while too many lie unread, and not small ones", async () => {
-  for (let made = 0; made < 4; made++) await server.engine.writes.batch(largeBatch("wordy"));
+  for (let made = 0; made < 4; made++) await feedsOf(server.engine).batch(largeBatch("wordy"));
   const page = "/v1/accounts/wordy/posts?limit=200";
   const count = Math.ceil(CAPACITY.answerBytes / (await server.send(`GET ${page}`)).text.length);
   const sockets = Array.from({ length: count }, () => openSocket(server.url).socket.pause());
@@ -115,7 +117,7 @@ it("refuses large pages while too many lie unread, and not small ones", async ()
 });
 
 it("bounds the reads that wait for a slow database, and stays live", async () => {
-  const { log } = server.engine.operations.context.store.catchUp;
+  const { log } = server.engine.services.store.catchUp;
   const after = log.after.bind(log);
   let release: () => void;
   const slow = new Promise<void>((resolve) => {

@@ -2,6 +2,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { openPostgresDriver } from "../../src/backends/postgres/driver.js";
 import type { Driver } from "../../src/backends/sql/driver.js";
 import { MIGRATIONS } from "../../src/backends/sql/migrations/index.js";
+import { sqlNotifications } from "../../src/backends/sql/notifications/store.js";
 import { SqlStore } from "../../src/backends/sql/sql-store.js";
 import { openSqliteDriver } from "../../src/backends/sqlite/driver.js";
 import { SILENT } from "../../src/ports/logger.js";
@@ -16,11 +17,11 @@ function leftovers(open: () => Promise<Driver>) {
     await driver.migrate(MIGRATIONS);
     const insert = (table: string, columns: string, rows: (string | number | null)[][]) =>
       driver.transaction((session) => session.insert(table, columns.split(" "), rows));
-    return { store: new SqlStore(driver), insert };
+    return { store: new SqlStore(driver), notificationStore: sqlNotifications(driver), insert };
   }
 
   it("of a clock that was ahead hold up neither the log's trim, webhooks nor a lease", async () => {
-    const { store, insert } = await fresh();
+    const { store, notificationStore, insert } = await fresh();
     const times = [10, 9_000, 20, 9_000, 90, 95];
     await insert(
       "log",
@@ -30,7 +31,7 @@ function leftovers(open: () => Promise<Driver>) {
     await store.log.trim(50, 100);
     expect((await store.log.since(0, 10)).commits.map(({ timeMs }) => timeMs)).toEqual([9_000, 90, 95]);
 
-    const { outbox } = store.notifications;
+    const { outbox } = notificationStore;
     await insert("webhooks", "position recipient group_id time_ms due_ms attempts", [
       [1, 1, 1, 0, 9_000, 1],
       [2, 1, 1, 0, 150, 1],

@@ -2,7 +2,7 @@ import { fileURLToPath } from "node:url";
 import Fastify from "fastify";
 import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { ROUTES } from "../../src/http/routes/index.js";
+import { ENDPOINTS } from "../../src/http/endpoints.js";
 import { describeWith } from "../support/servers/available.js";
 import { browserNeed, bundle, launchBrowser } from "./chromium.js";
 import { startServer, type TestServer } from "./support.js";
@@ -44,7 +44,7 @@ describeWith([browserNeed], "in a browser", () => {
     await page.locator(".modal-ux input").fill(server.adminKey);
     await page.locator(".modal-ux button.authorize").click();
     await page.locator(".modal-ux .close-modal").click();
-    expect(await page.locator(".opblock").count()).toBe(ROUTES.length + 2);
+    expect(await page.locator(".opblock").count()).toBe(ENDPOINTS.length + 2);
 
     await page.getByText("Create a post").click();
     await page.getByRole("button", { name: "Try it out" }).click();

@@ -2,6 +2,8 @@ import { createHmac } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import { createSigner } from "fast-jwt";
 import { expect, it, onTestFinished, vi } from "vitest";
+import { APPLICATION } from "../../src/model/principal.js";
+import { writeOne } from "../support/calls.js";
 import { startServer } from "./support.js";
 
 const adminKey = "k".repeat(32);
@@ -73,7 +75,7 @@ it("asks the database nothing about a warm reader's token, even a new one", asyn
   const { send, issue, engine } = await start();
   const read = async (as) => (await send("GET /v1/accounts/ann/timeline", { as })).status;
   await read(issue());
-  const { accounts, erasures } = engine.operations.context.store;
+  const { accounts, erasures } = engine.services.store;
   const spies = [vi.spyOn(erasures, "timesOf"), vi.spyOn(accounts, "byName")];
   await send("DELETE /v1/accounts/stranger");
   expect(await read(signedElsewhere())).toBe(200);
@@ -84,9 +86,9 @@ it("refuses a token's write that is committed together with the erasure", async 
   const { engine } = await start();
   const actor = { account: "ann", scope: "write", feeds: [], issuedAtMs: Date.now() - 1 } as const;
   const [, , written] = await Promise.allSettled([
-    engine.writes.one({ op: "erase", account: "ann" }),
-    engine.writes.one({ op: "follow", follower: "ann", followee: "bob" }),
-    engine.writes.one({ op: "post", author: "ann", text: "Back" }, actor),
+    writeOne(engine, { op: "erase", account: "ann" }),
+    writeOne(engine, { op: "follow", follower: "ann", followee: "bob" }),
+    writeOne(engine, { op: "post", author: "ann", text: "Back" }, actor),
   ]);
   expect(written).toMatchObject({ reason: { code: "unauthorized" } });
 });
@@ -98,9 +100,9 @@ it("goes on refusing it in a database that was moved", async () => {
   await from.send("DELETE /v1/accounts/ann");
   await from.send("PUT /v1/accounts/ann/following/bob");
   const records = await from.contents();
-  await to.engine.writes.import(records.slice(0, -1));
+  await to.engine.importRecords(APPLICATION, records.slice(0, -1));
   expect((await to.send("GET /v1/accounts/ann/timeline", { as })).status).toBe(200);
-  await to.engine.writes.import(records.slice(-1));
+  await to.engine.importRecords(APPLICATION, records.slice(-1));
   expect((await to.send("GET /v1/accounts/ann/timeline", { as })).status).toBe(401);
 });
 
@@ -113,7 +115,7 @@ it("refuses the token of a later holder of the name, who was erased before writi
     headers: { authorization: `Bearer ${token}` },
   });
   expect(stream.status).toBe(200);
-  expect(await engine.writes.one({ op: "erase", account: "ann" })).toEqual({ changed: false });
+  expect(await writeOne(engine, { op: "erase", account: "ann" })).toEqual({ changed: false });
   await send("POST /v1/posts", { json: { author: "ann", text: "Secret", visibility: "followers" } });
 
   let events = "";

@@ -1,6 +1,6 @@
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { ROUTES } from "../../src/http/routes/index.js";
+import { ENDPOINTS } from "../../src/http/endpoints.js";
 import { startServer, type TestServer } from "./support.js";
 
 const CALLERS = ["nobody", "otherRead", "otherWrite", "ownRead", "ownWrite", "admin"];
@@ -114,7 +114,9 @@ function credentialOf(caller) {
 
 describe("each route, for each caller", () => {
   it("has a case here", () => {
-    expect(Object.keys(CASES).sort()).toEqual(ROUTES.map(({ method, path }) => `${method} ${path}`).sort());
+    expect(Object.keys(CASES).sort()).toEqual(
+      ENDPOINTS.map(({ method, path }) => `${method} ${path}`).sort(),
+    );
   });
 
   it.each(Object.entries(CASES))("%s", async (line, [statuses, json, search = ""]) => {
@@ -230,7 +232,7 @@ describe("routes", () => {
 
   it("accept the examples that the document gives", async () => {
     const { id } = (await server.send("POST /v1/posts", { json: { author: "ex", externalId: "ex" } })).json;
-    for (const { method, path } of ROUTES.filter((route) => route.body)) {
+    for (const { method, path } of ENDPOINTS.filter((route) => route.body)) {
       const { example } = operationOf(`${method} ${path}`).requestBody.content["application/json"];
       const line = `${method} ${path.replace("posts/{id}", `posts/${id}`).replace(/\{\w+\}/g, "ex")}`;
       expect((await server.send(line, { json: example })).status, line).toBeLessThan(300);

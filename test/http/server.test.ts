@@ -78,7 +78,7 @@ describe("CORS", () => {
 describe("failures", () => {
   it("are logged, and tell the caller nothing", async () => {
     const { send, engine, logLines, adminKey } = await start();
-    vi.spyOn(engine.writes, "one").mockRejectedValue(
+    vi.spyOn(engine.services.committer, "commit").mockRejectedValue(
       Object.assign(new Error("inner cause"), { row: "post text" }),
     );
     const { status, json, text } = await send("POST /v1/posts", { json: { author: "a", text: "post text" } });

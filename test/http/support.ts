@@ -6,6 +6,7 @@ import { pino } from "pino";
 import { loadCredentials } from "../../src/auth/credentials.js";
 import { createServer } from "../../src/http/server.js";
 import { openEngine } from "../../src/library/open-engine.js";
+import { APPLICATION } from "../../src/model/principal.js";
 import { resolveSettings } from "../../src/settings/resolve.js";
 
 export type TestServer = Awaited<ReturnType<typeof startServer>>;
@@ -56,7 +57,7 @@ export async function startServer(options: Record<string, unknown> = {}, environ
   /** Everything that is stored, to show that a request changed nothing. Notifications trail earlier writes. */
   async function contents() {
     const records = [];
-    for await (const chunk of engine.exportRecords()) records.push(...chunk);
+    for await (const chunk of engine.exportRecords(APPLICATION)) records.push(...chunk);
     return records.filter(({ kind }) => kind !== "notification");
   }
 

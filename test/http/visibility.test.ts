@@ -1,7 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { createClient } from "../../src/client/index.js";
-import { ROUTES } from "../../src/http/routes/index.js";
-import { underViewer } from "../../src/http/viewer.js";
+import { ENDPOINTS } from "../../src/http/endpoints.js";
 import { startServer, type TestServer } from "./support.js";
 
 // "open" is a public account, "closed" a private one, and "club" a private feed. "echo" follows all three.
@@ -93,7 +92,7 @@ describe.each(CALLERS)("%s", (caller) => {
   it("gets for a hidden post the very answer that a missing one gets, and changes nothing", async () => {
     const before = await server.contents();
     const requests = [
-      ...ROUTES.filter(namesPost).map((route) => [lineOf(route), () => route.example]),
+      ...ENDPOINTS.filter(namesPost).map((route) => [lineOf(route), () => route.example]),
       ...["replyTo", "repostOf"].flatMap((field) => [
         ["POST /v1/posts", ({ post }) => ({ author: caller, [field]: post })],
         [
@@ -124,26 +123,26 @@ describe.each(CALLERS)("%s", (caller) => {
 
   it("finds in the answers of every route all that it may see, and nothing else", async () => {
     const everyone = [caller, "echo", ...Object.keys(PROFILES)];
-    const lines = ROUTES.filter((route) => route.method === "GET" && !route.path.endsWith("/live")).flatMap(
-      (route) => {
-        const takes = (name) => route.query?.shape[name];
-        const searches = [
-          "",
-          ...(takes("include") ? ["?include=reactions,authors"] : []),
-          ...(takes("order") ? ["?order=ranked&include=authors", "?group=stories&include=authors"] : []),
-        ];
-        const targets = namesPost(route)
-          ? Object.entries(POSTS).map(([name, [{ author }]]) => ({
-              post: ids[name],
-              id: author,
-              externalId: name,
-            }))
-          : everyone.map((id) => ({ id, target: "closed" }));
-        return targets.flatMap((values) =>
-          searches.map((search) => [route, fill(lineOf(route), values) + search]),
-        );
-      },
-    );
+    const lines = ENDPOINTS.filter(
+      (route) => route.method === "GET" && !route.path.endsWith("/live"),
+    ).flatMap((route) => {
+      const takes = (name) => route.query?.shape[name];
+      const searches = [
+        "",
+        ...(takes("include") ? ["?include=reactions,authors"] : []),
+        ...(takes("order") ? ["?order=ranked&include=authors", "?group=stories&include=authors"] : []),
+      ];
+      const targets = namesPost(route)
+        ? Object.entries(POSTS).map(([name, [{ author }]]) => ({
+            post: ids[name],
+            id: author,
+            externalId: name,
+          }))
+        : everyone.map((id) => ({ id, target: "closed" }));
+      return targets.flatMap((values) =>
+        searches.map((search) => [route, fill(lineOf(route), values) + search]),
+      );
+    });
     let seen = "";
     for (const [route, line] of lines) {
       const { status, text } = await sendAs(caller, "read", line);
@@ -257,16 +256,11 @@ describe("the viewer", () => {
 
   it("cannot be another account, or none, for a token", async () => {
     const values = { post: ids.private, id: "stranger", externalId: "private", target: "closed" };
-    for (const route of ROUTES.filter(({ query }) => query?.shape.viewer)) {
+    for (const route of ENDPOINTS.filter(({ query }) => query?.shape.viewer)) {
       const statusWith = async (viewer) =>
         (await sendAs("stranger", "read", `${fill(lineOf(route), values)}?viewer=${viewer}`)).status;
       expect([await statusWith("closed"), await statusWith("")], route.path).toEqual([403, 403]);
       expect([200, 404], route.path).toContain(await statusWith("stranger"));
     }
-  });
-
-  it("must have a place in every route that tokens read", () => {
-    const route = { method: "GET", path: "/v1/accounts/{id}/new", access: "owner" };
-    expect(() => underViewer(route)).toThrow(/must take a viewer/);
   });
 });

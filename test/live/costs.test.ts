@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { expect, it } from "vitest";
 import { Turns } from "../../src/engine/features/live/pace.js";
-import { liveMethods } from "../../src/library/live.js";
+import { feedsOf } from "../support/calls.js";
 import { SQLITE } from "../support/deployments.js";
 import { gate } from "../support/queues.js";
 import { waitUntil } from "../support/servers/process.js";
@@ -30,17 +30,17 @@ it("stops a replay when its caller has gone", async () => {
   close();
   tap.calls = [];
   load.release();
-  const other = await watch(liveMethods(engine), "cy", { cursor });
+  const other = await watch(feedsOf(engine), "cy", { cursor });
   await other.until("post end");
   expect(tap.argsOf("posts.byId")).toHaveLength(1);
 });
 
 it("replays changes that do not concern a stream from the log alone, which streams read once", async () => {
   const { engine, tap, cursor } = await behind(3_000);
-  await (await watch(liveMethods(engine), "cy", { cursor })).until("post end");
+  await (await watch(feedsOf(engine), "cy", { cursor })).until("post end");
   expect((await engine.stats()).postLoads).toBe(1);
   tap.calls = [];
-  await (await watch(liveMethods(engine), "cy", { cursor })).until("post end");
+  await (await watch(feedsOf(engine), "cy", { cursor })).until("post end");
   expect(tap.argsOf("log.since")).toEqual([]);
 });
 
@@ -80,11 +80,11 @@ it("gives turns to accounts, however many streams each has, and lets the event l
 
 it("keeps a few large posts for a loop that has stopped reading, and loads few more", async () => {
   const { engine, cursor } = await behind(300, "x".repeat(60_000));
-  const stream = liveMethods(engine).live("ada", { cursor });
+  const stream = feedsOf(engine).live("ada", { cursor });
   await stream.next();
   await stream.next();
   // By the time that another replay has finished, this one has had as many turns.
-  await (await watch(liveMethods(engine), "cy", { cursor })).until("post end");
+  await (await watch(feedsOf(engine), "cy", { cursor })).until("post end");
   expect((await engine.stats()).postLoads).toBeLessThan(40);
   let count = 1;
   for await (const event of stream) if (++count && "post" in event && event.post.text === "end") break;
@@ -94,20 +94,20 @@ it("keeps a few large posts for a loop that has stopped reading, and loads few m
 it("goes on past a large post that is deleted just before its body is loaded", async () => {
   const { engine, tap, cursor } = await behind(1, "x".repeat(60_000));
   const body = tap.hold("posts.byId", "before", { only: ([, mostBytes]) => mostBytes === undefined });
-  const ada = await watch(liveMethods(engine), "ada", { cursor });
+  const ada = await watch(feedsOf(engine), "ada", { cursor });
   await body.reached;
   const [[id]] = tap.argsOf("posts.byId").at(-1) as bigint[][];
-  await engine.writes.batch([{ op: "deletePost", post: String(id) }]);
+  await feedsOf(engine).batch([{ op: "deletePost", post: String(id) }]);
   body.release();
   expect(await ada.until(`delete ${id}`)).toEqual(["post end", `delete ${id}`]);
 });
 
 it("replays nothing for an unused name, and looks it up only when an account is new", async () => {
   const { engine, tap, cursor } = await behind(2_000);
-  const unused = await watch(liveMethods(engine), "unused", { cursor });
-  const cy = await watch(liveMethods(engine), "cy");
+  const unused = await watch(feedsOf(engine), "unused", { cursor });
+  const cy = await watch(feedsOf(engine), "cy");
   async function round(text: string) {
-    await engine.writes.batch([
+    await feedsOf(engine).batch([
       { op: "post", author: "cy", text, feeds: ["ada", "bob"] },
       { op: "mute", account: "bob", target: "ada" },
     ]);
@@ -120,10 +120,10 @@ it("replays nothing for an unused name, and looks it up only when an account is 
   expect(tap.calls.filter(({ point }) => point.startsWith("accounts.by"))).toEqual([]);
 
   // Its first use leaves nothing in the log that streams read, and a later account is seen before it.
-  await engine.writes.batch([{ op: "updateAccount", account: "unused", data: 1 }]);
-  await engine.writes.batch([{ op: "post", author: "later", text: "later", feeds: ["cy"] }]);
+  await feedsOf(engine).batch([{ op: "updateAccount", account: "unused", data: 1 }]);
+  await feedsOf(engine).batch([{ op: "post", author: "later", text: "later", feeds: ["cy"] }]);
   await cy.until("post later");
-  await engine.writes.batch([{ op: "post", author: "unused", text: "own" }]);
+  await feedsOf(engine).batch([{ op: "post", author: "unused", text: "own" }]);
   expect(await unused.until("post own")).toEqual(["post own"]);
 });
 
@@ -132,8 +132,8 @@ it("serves a reader of very many accounts, through a run of follows", async () =
   const { engine } = node;
   const follow = (at: number) => ({ op: "follow", follower: "ada", followee: `user ${at}` }) as const;
   await writeMany(engine, 5_000, follow);
-  const streams = [await watch(liveMethods(engine), "ada"), await watch(liveMethods(engine), "ada")];
-  await engine.writes.batch([
+  const streams = [await watch(feedsOf(engine), "ada"), await watch(feedsOf(engine), "ada")];
+  await feedsOf(engine).batch([
     { op: "post", author: "user 5000", text: "early" },
     follow(5_000),
     { op: "post", author: "stranger", text: "unrelated" },

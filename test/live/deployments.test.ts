@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
-import { liveMethods } from "../../src/library/live.js";
-import type { Write } from "../../src/model/inputs.js";
+import type { Write } from "../../src/index.js";
 import type { Post } from "../../src/model/types.js";
 import { pick, seeded } from "../../src/workload/random.js";
+import { feedsOf } from "../support/calls.js";
 import { describeOn, REDIS, SQLITE, servers } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";
 import { startWorld } from "../support/world.js";
@@ -109,7 +109,7 @@ describeOn([SQLITE, REDIS], (deployment) => {
     await node.post("ada", "kept");
     await node.settled();
     await node.trimLog();
-    const ada = await watch(liveMethods(node.engine), "ada", { cursor: page.newer });
+    const ada = await watch(feedsOf(node.engine), "ada", { cursor: page.newer });
     await node.post("ada", "new");
     expect(await ada.until("post new")).toEqual(["reset", "post new"]);
   });
@@ -119,7 +119,7 @@ describeOn([SQLITE, REDIS], (deployment) => {
     const other = await world.start();
     await other.post("ada", "old");
     await other.settled();
-    const ada = await watch(liveMethods(node.engine), "ada");
+    const ada = await watch(feedsOf(node.engine), "ada");
     const look = node.tap.hold("log.after", "before", { times: Infinity });
     await look.reached;
     await other.post("ada", "trimmed");
@@ -134,7 +134,7 @@ describeOn([SQLITE, REDIS], (deployment) => {
   it("neither skips nor repeats when a load fails midway", async () => {
     const { node } = await startWorld(deployment);
     await node.follow("ada", "bob");
-    const ada = await watch(liveMethods(node.engine), "ada");
+    const ada = await watch(feedsOf(node.engine), "ada");
     node.tap.fail("posts.byId", "before", { times: 2 });
     await node.write(
       { op: "post", author: "cy", text: "not yet followed" },

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { liveMethods } from "../../src/library/live.js";
+import { feedsOf } from "../support/calls.js";
 import { describeOn, REDIS, SQLITE } from "../support/deployments.js";
 import { startWorld } from "../support/world.js";
 import { presentCursor, watch, writeMany } from "./support.js";
@@ -7,7 +7,7 @@ import { presentCursor, watch, writeMany } from "./support.js";
 describeOn([SQLITE, REDIS], (deployment) => {
   async function start() {
     const { node } = await startWorld(deployment);
-    const live = (account: string, cursor?: string) => watch(liveMethods(node.engine), account, { cursor });
+    const live = (account: string, cursor?: string) => watch(feedsOf(node.engine), account, { cursor });
     return { node, live };
   }
 

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { DATABASE_FILE } from "../../src/backends/sqlite/driver.js";
-import type { Write } from "../../src/model/inputs.js";
+import type { Write } from "../../src/index.js";
+import { APPLICATION } from "../../src/model/principal.js";
 import { binding, openDatabase } from "../../src/model/sqlite.js";
 import { waitUntil } from "../support/servers/process.js";
 import { freshSite, startServer, watch } from "./support.js";
@@ -163,7 +164,7 @@ describe.each(["feeds", "client"] as const)("live() of %s", (surface) => {
   it("makes no events of an import, but takes up its follows", async () => {
     const { feeds, engine, api } = await start();
     const alice = await watch(api, "alice");
-    await engine.writes.import([
+    await engine.importRecords(APPLICATION, [
       { kind: "post", author: "bob", text: "history", createdAt: "2010-01-01T00:00:00Z", externalId: "1" },
       { kind: "follow", follower: "alice", followee: "carol" },
     ]);
@@ -188,7 +189,7 @@ describe.each(["feeds", "client"] as const)("live() of %s", (surface) => {
     expect(await alice.ended).toMatchObject({ code: "gone" });
     await feeds.erase("unused");
     expect(await unused.ended).toMatchObject({ code: "gone" });
-    expect(engine.streams.count).toBe(0);
+    expect(engine.services.streams.count).toBe(0);
   });
 
   it("holds nothing for a consumer that stops reading, and misses nothing when it goes on", async () => {
@@ -202,7 +203,7 @@ describe.each(["feeds", "client"] as const)("live() of %s", (surface) => {
       if (event.type !== "ready" && seen.push("post" in event && event.post.text) === texts.length) break;
     }
     expect(seen).toEqual(texts);
-    await waitUntil("the stream to close", () => engine.streams.count === 0);
+    await waitUntil("the stream to close", () => engine.services.streams.count === 0);
   });
 
   it("refuses a cursor that is not a `newer`, and resets one that is ahead of the database", async () => {

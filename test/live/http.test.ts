@@ -4,7 +4,7 @@ import { expect, it, onTestFinished, vi } from "vitest";
 import { createClient } from "../../src/client/index.js";
 import { REPLAYED_CHANGES } from "../../src/engine/features/live/history.js";
 import { STREAMS_PER_TOKEN_ACCOUNT } from "../../src/engine/features/live/streams.js";
-import type { Write } from "../../src/model/inputs.js";
+import type { Write } from "../../src/index.js";
 import { HEARTBEAT_MS } from "../../src/model/live.js";
 import { waitUntil } from "../support/servers/process.js";
 import { startProxy } from "../support/servers/proxy.js";
@@ -87,19 +87,19 @@ it("refuses strangers, and streams past its bounds until one closes", async () =
   const streams = await Promise.all(Array.from({ length: STREAMS_PER_TOKEN_ACCOUNT }, () => open(token)));
   expect([await statusFor(token), await statusFor(), await statusFor()]).toEqual([429, 200, 503]);
   streams[0]?.close();
-  await waitUntil("it to close", () => engine.streams.count === STREAMS_PER_TOKEN_ACCOUNT);
+  await waitUntil("it to close", () => engine.services.streams.count === STREAMS_PER_TOKEN_ACCOUNT);
   expect(await statusFor(token)).toBe(200);
 });
 
 it("leaves no stream behind a HEAD request, or one that waited on a connection", async () => {
   const { url, port, adminKey, engine } = await start();
   const head = await fetch(url + PATH, { method: "HEAD", headers: { authorization: `Bearer ${adminKey}` } });
-  expect([head.status, engine.streams.count]).toEqual([200, 0]);
+  expect([head.status, engine.services.streams.count]).toEqual([200, 0]);
   const socket = connect(port, "127.0.0.1").resume();
   socket.write(`GET ${PATH} HTTP/1.1\r\nauthorization: Bearer ${adminKey}\r\n\r\n`.repeat(2));
-  await waitUntil("the first to open", () => engine.streams.count === 1);
+  await waitUntil("the first to open", () => engine.services.streams.count === 1);
   socket.destroy();
-  await waitUntil("it to close", () => engine.streams.count === 0);
+  await waitUntil("it to close", () => engine.services.streams.count === 0);
 });
 
 it("ends when the token expires, and the client goes on only if it can get another", async () => {
@@ -137,7 +137,7 @@ it("drops a client that does not read, having kept little for it", async () => {
   await waitUntil("the other stream to get them all", () => other.events.length === 400);
   await waitUntil("the connection to fill", () => serverSide.writableLength > 0);
   expect(serverSide.writableLength).toBeLessThan(400_000);
-  await waitUntil("the drop", () => vi.advanceTimersByTime(5_000) && engine.streams.count === 1);
+  await waitUntil("the drop", () => vi.advanceTimersByTime(5_000) && engine.services.streams.count === 1);
   expect(serverSide.destroyed).toBe(true);
 });
 

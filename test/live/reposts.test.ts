@@ -1,7 +1,8 @@
 import { expect, it } from "vitest";
 import { REPOSTS_PER_PAGE } from "../../src/engine/features/live/reposts.js";
 import { type Frame, WAITING_BYTES } from "../../src/engine/features/live/stream.js";
-import { liveMethods } from "../../src/library/live.js";
+import { APPLICATION } from "../../src/model/principal.js";
+import { feedsOf } from "../support/calls.js";
 import { describeOn, POSTGRES, SQLITE } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";
 import { startWorld } from "../support/world.js";
@@ -25,7 +26,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
       repostOf: id,
       feeds: ["tag"],
     }));
-    const edit = (text: string) => engine.writes.batch([{ op: "editPost", post: id, text }]);
+    const edit = (text: string) => feedsOf(engine).batch([{ op: "editPost", post: id, text }]);
     return { node, engine, id, reposts, edit };
   }
 
@@ -56,8 +57,8 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
   it("loads only the reposts that reach a stream, and searches the store once for a run of edits", async () => {
     const { node, id, reposts } = await start(MANY);
     const reader = await node.restart();
-    const bo = await watch(liveMethods(reader.engine), "bo");
-    const change = (text: string) => reader.engine.writes.batch([{ op: "editPost", post: id, text }]);
+    const bo = await watch(feedsOf(reader.engine), "bo");
+    const change = (text: string) => feedsOf(reader.engine).batch([{ op: "editPost", post: id, text }]);
     await change("first");
     expect(await bo.until("edit of first")).toEqual(["edit of first"]);
     expect((await reader.engine.stats()).postLoads).toBeLessThan(5);
@@ -76,7 +77,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     await waitUntil("both edits", () => bo.events.length === 4);
     expect(reader.tap.argsOf("posts.reposts")).toHaveLength(1);
 
-    await reader.engine.writes.batch([{ op: "deletePost", post: id }]);
+    await feedsOf(reader.engine).batch([{ op: "deletePost", post: id }]);
     expect((await bo.until(`delete ${late}`)).slice(-2)).toEqual([
       `delete ${reposts.at(-1)}`,
       `delete ${late}`,
@@ -102,7 +103,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
   it("judges few reposts for a stream that filters them all out before the others go on", async () => {
     const { engine, edit } = await start(1_000);
     const stalled = { send: () => true, drained: () => new Promise<void>(() => {}), beat() {}, end() {} };
-    await engine.streams.open("ada", { types: ["video"] }, stalled);
+    await engine.services.streams.open(APPLICATION, "ada", { types: ["video"] }, stalled);
     const bo = await openStream(engine, "bo");
     const before = await engine.stats();
     await edit("edited");
@@ -124,19 +125,19 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     const second = await quote(first, REPOSTS_PER_PAGE + 500);
     const third = await quote(second.slice(-700), 700);
     const unrepost = reposts[10] as string;
-    await engine.writes.batch([{ op: "deletePost", post: unrepost }]);
+    await feedsOf(engine).batch([{ op: "deletePost", post: unrepost }]);
     let cursor = await presentCursor(engine);
-    await engine.writes.batch([{ op: "deletePost", post: id }]);
+    await feedsOf(engine).batch([{ op: "deletePost", post: id }]);
     await node.post("ada", "end");
 
     const told: string[] = [];
     for (let ended = false; !ended; ) {
-      for await (const event of liveMethods(engine).live("ada", { cursor })) {
+      for await (const event of feedsOf(engine).live("ada", { cursor })) {
         cursor = event.cursor;
         ended = event.type === "post";
         if (ended || (event.type === "delete" && told.push(event.id) % 999 === 0)) break;
       }
-      const page = JSON.parse(String(await engine.reads.timeline("ada", { cursor })));
+      const page = await feedsOf(engine).timeline("ada", { cursor });
       expect(page.items).toHaveLength(ended ? 0 : 1);
     }
     const expected = [...reposts, ...first, ...second, ...third].filter((other) => other !== unrepost);

@@ -1,5 +1,6 @@
 import { expect, it, onTestFinished } from "vitest";
 import { openFanline } from "../../src/index.js";
+import { APPLICATION } from "../../src/model/principal.js";
 import { openParts, recorder } from "../events/support.js";
 import { SQLITE } from "../support/deployments.js";
 
@@ -41,7 +42,7 @@ it.each([
   await heard.until("kept");
   expect(heard.labels()).toEqual(first === "reset" ? ["events.lost", "kept"] : ["kept"]);
   const frame = await new Promise((send) =>
-    engine.streams.open("alice", { cursor: newer }, { send, beat() {}, end() {} }),
+    engine.services.streams.open(APPLICATION, "alice", { cursor: newer }, { send, beat() {}, end() {} }),
   );
   expect(frame).toMatchObject({ type: first });
 });

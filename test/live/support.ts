@@ -5,14 +5,14 @@ import { createClient } from "../../src/client/index.js";
 import type { Engine } from "../../src/engine/engine.js";
 import type { Frame, Sink } from "../../src/engine/features/live/stream.js";
 import { createServer } from "../../src/http/server.js";
-import { coreMethods } from "../../src/library/core.js";
-import { liveMethods } from "../../src/library/live.js";
+import type { Write } from "../../src/index.js";
 import { openEngine } from "../../src/library/open-engine.js";
-import type { Write } from "../../src/model/inputs.js";
 import type { LiveApi, LiveEvent, LiveOptions } from "../../src/model/live.js";
+import { APPLICATION } from "../../src/model/principal.js";
 import { SILENT } from "../../src/ports/logger.js";
 import type { SettingOptions } from "../../src/settings/definitions.js";
 import { resolveSettings } from "../../src/settings/resolve.js";
+import { feedsOf } from "../support/calls.js";
 import { type Deployment, SQLITE } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";
 
@@ -39,7 +39,7 @@ export async function startServer(options: SettingOptions, port = 0) {
     await engine.close();
   }
   onTestFinished(stop);
-  const feeds = { ...coreMethods(engine, settings), ...liveMethods(engine) };
+  const feeds = feedsOf(engine);
   return { engine, app, url, adminKey, feeds, client: createClient({ url, token: adminKey }), stop };
 }
 
@@ -52,7 +52,7 @@ export async function writeMany(
   const ids: string[] = [];
   for (let start = 0; start < count; start += 1_000) {
     const batch = Array.from({ length: Math.min(1_000, count - start) }, (_, at) => write(start + at));
-    for (const { json } of await engine.writes.batch(batch)) if (json) ids.push(JSON.parse(json).id);
+    for (const { post } of await feedsOf(engine).batch(batch)) if (post) ids.push(post.id);
   }
   return ids;
 }
@@ -66,13 +66,13 @@ export async function openStream(engine: Engine, account: string, cursor?: strin
     beat() {},
     end() {},
   };
-  const close = await engine.streams.open(account, { cursor }, { ...sink, ...more });
+  const close = await engine.services.streams.open(APPLICATION, account, { cursor }, { ...sink, ...more });
   onTestFinished(close);
   return { frames, close };
 }
 
 export async function presentCursor(engine: Engine): Promise<string> {
-  return JSON.parse(String(await engine.reads.timeline("nobody"))).newer;
+  return (await feedsOf(engine).timeline("nobody")).newer;
 }
 
 function describe(event: LiveEvent): string {

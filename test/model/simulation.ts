@@ -1,4 +1,5 @@
 import type { Newer, Older, Query } from "../support/audit.js";
+import { feedsOf } from "../support/calls.js";
 import type { Deployment } from "../support/deployments.js";
 import { checkAccount, checkPost } from "../support/lookups.js";
 import { type List, Refusal, type Result, type Viewer } from "../support/oracle.js";
@@ -95,7 +96,7 @@ class Simulation {
       case "pin":
         return node.pin(step.account, step.route);
       case "setThreshold":
-        return node.engine.operations.setThreshold(step.threshold);
+        return feedsOf(node.engine).setThreshold(step.threshold);
       case "demote":
       case "purgeOnce":
         return this.beside(node, node[step.do]());

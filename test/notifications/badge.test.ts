@@ -1,8 +1,8 @@
 import { expect, it, vi } from "vitest";
-import type { Write } from "../../src/model/inputs.js";
+import type { Write } from "../../src/index.js";
 import { describeOn, POSTGRES, SQLITE } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";
-import { lineOf, methodsOf, start } from "./support.js";
+import { lineOf, notifying, start } from "./support.js";
 
 const mentions = (count: number, account = (_: number) => "ada") =>
   Array.from({ length: count }, (_, at): Write => ({ op: "post", author: `f${at}`, notify: [account(at)] }));
@@ -32,11 +32,11 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
   });
 
   it("asks the store for a thousand unread groups once, however many poll", async () => {
-    const { feeds, store, page } = await start(deployment);
+    const { feeds, store, page, notificationStore } = await start(deployment);
     await feeds.batch(mentions(1_000));
     await page("ada");
     await feeds.post({ author: "stranger" });
-    const [groups, posts] = [vi.spyOn(store.notifications, "groups"), vi.spyOn(store.posts, "byId")];
+    const [groups, posts] = [vi.spyOn(notificationStore, "groups"), vi.spyOn(store.posts, "byId")];
     const pages = await Promise.all(Array.from({ length: 32 }, () => feeds.notifications("ada")));
     expect(new Set(pages.map(({ unread }) => unread))).toEqual(new Set([1_000]));
     expect(groups.mock.calls.filter(([, , { limit }]) => limit > 21)).toEqual([]);
@@ -48,7 +48,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     const text = "x".repeat(20_000);
     await feeds.batch(mentions(100).map((post) => ({ ...post, text })));
     await caughtUp();
-    const cold = methodsOf(await node.restart({ worker: false }));
+    const cold = notifying(await node.restart({ worker: false }));
     const loads = vi.spyOn(cold.store.posts, "byId");
     const page = await cold.feeds.notifications("ada", { limit: 2 });
     expect(page).toMatchObject({ items: [{ post: { text } }, { post: { text } }], unread: 100 });
@@ -63,8 +63,8 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     for (const account of ["first", "second"]) await feeds.react(id, "like", account);
     await caughtUp();
     const [reader, writer] = [
-      methodsOf(await node.restart({ worker: false })),
-      methodsOf(await world.start({ worker: false })),
+      notifying(await node.restart({ worker: false })),
+      notifying(await world.start({ worker: false })),
     ];
     const changes: [Write, unread: number][] = [
       [{ op: "mute", account: "ada", target: "f0" }, 5],
@@ -87,7 +87,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
   });
 
   it("writes no mark that changes nothing", async () => {
-    const { feeds, store, page } = await start(deployment);
+    const { feeds, page, notificationStore } = await start(deployment);
     await feeds.batch(mentions(2));
     const first = await page("ada");
     await feeds.markRead("ada", [first.items[0].id]);
@@ -95,7 +95,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     const second = await page("ada");
     await feeds.follow("bob", "ada");
     await page("ada");
-    const writes = vi.spyOn(store.notifications, "mark");
+    const writes = vi.spyOn(notificationStore, "mark");
     for (const account of ["ada", "f0", "unused"]) {
       await feeds.markRead(account, [first.items[0].id, "999999"]);
       for (const upTo of [first.newer, second.newer, first.items[0].id]) await feeds.markSeen(account, upTo);
@@ -105,11 +105,11 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
   });
 
   it("writes the marks that come together in a few transactions, and each before its answer", async () => {
-    const { feeds, store, page } = await start(deployment);
+    const { feeds, page, notificationStore } = await start(deployment);
     await feeds.batch(mentions(200, (at) => (at < 190 ? "ada" : `reader${at}`)));
     const { items, newer } = await page("ada", { limit: 200 });
-    const { mark } = store.notifications;
-    const [reads, writes] = [vi.spyOn(store.notifications, "unread"), vi.spyOn(store.notifications, "mark")];
+    const { mark } = notificationStore;
+    const [reads, writes] = [vi.spyOn(notificationStore, "unread"), vi.spyOn(notificationStore, "mark")];
     // However slow the reads are, they all end during the first transaction.
     writes.mockImplementationOnce(async (marks) => {
       await waitUntil(

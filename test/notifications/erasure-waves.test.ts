@@ -1,8 +1,9 @@
 import { expect, it, vi } from "vitest";
-import type { Write } from "../../src/model/inputs.js";
+import type { Write } from "../../src/index.js";
+import { APPLICATION } from "../../src/model/principal.js";
 import { describeOn, POSTGRES, SQLITE } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";
-import { follows, lineOf, methodsOf, start } from "./support.js";
+import { follows, lineOf, notifying, start } from "./support.js";
 
 const WAVE = 500;
 const each = (write: (name: string) => Write) => Array.from({ length: WAVE }, (_, at) => write(`f${at}`));
@@ -11,7 +12,7 @@ const erasures = each((account) => ({ op: "erase", account }));
 describeOn([SQLITE, POSTGRES], (deployment) => {
   it("purges a wave in shared commits, and never lists all of it, though a subscriber is away", async () => {
     const { engine, node, store, feeds } = await start(deployment, { worker: false });
-    await (await engine.subscribe("away", () => {})).close();
+    await (await engine.subscriptions(APPLICATION).subscribe("away", () => {})).close();
     await feeds.batch([...follows(WAVE), ...each((author) => ({ op: "post", author, text: "spam" }))]);
     const { id } = await feeds.post({ author: "ada", feeds: ["f1", "tag"], notify: ["f2", "f3", "bob"] });
     await feeds.batch(erasures);
@@ -23,7 +24,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     expect(await feeds.getPost(id)).toMatchObject({ feeds: ["tag"], notify: ["bob"] });
     expect(await store.erasures.list({ purged: true })).toHaveLength(WAVE);
 
-    await engine.unsubscribe("away");
+    await engine.subscriptions(APPLICATION).unsubscribe("away");
     while (await node.purgeOnce());
     expect(await store.erasures.list()).toEqual([]);
   });
@@ -36,7 +37,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
       ["a", "b", "c", "d", "f0", "f499"].map((follower) => ({ op: "follow", follower, followee: "bob" })),
     );
     await caughtUp();
-    const idle = methodsOf(await node.restart({ worker: false }));
+    const idle = notifying(await node.restart({ worker: false }));
     const read = async (account: string) => (await idle.feeds.notifications(account)).items;
     await idle.feeds.batch(erasures);
     expect((await read("bob")).map(lineOf)).toEqual(["follow d+c+b 4"]);

@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
-import type { Write } from "../../src/model/inputs.js";
+import type { Write } from "../../src/index.js";
+import { APPLICATION } from "../../src/model/principal.js";
 import { describeOn, POSTGRES, SQLITE } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";
 import { lineOf, start, startEndpoint } from "./support.js";
@@ -42,7 +43,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     const { engine, feeds, lines } = await start(deployment);
     const { id } = await feeds.post({ author: "ada", externalId: "mine" });
     const post = { author: "ada", externalId: "mine" };
-    await engine.writes.import([
+    await engine.importRecords(APPLICATION, [
       { kind: "follow", follower: "bob", followee: "ada" },
       {
         kind: "post",
@@ -80,7 +81,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
 
   it("is silent about what a muted feed carries, but not about the reader's own post there", async () => {
     const endpoint = await startEndpoint();
-    const { feeds, store, page, lines } = await start(deployment, endpoint.settings);
+    const { feeds, page, lines, notificationStore } = await start(deployment, endpoint.settings);
     const spoilers = { feeds: ["tag:tea", "tag:spoilers"] };
     await feeds.mute("ada", "tag:spoilers");
     const { id } = await feeds.post({ author: "ada", text: "mine", ...spoilers });
@@ -91,7 +92,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
       { op: "react", post: id, kind: "like", account: "cy" },
     ]);
     expect(await page("ada")).toMatchObject({ items: [{ actors: ["cy"] }], unseen: 1, unread: 1 });
-    await waitUntil("the webhooks", async () => (await store.notifications.outbox.depth()) === 0);
+    await waitUntil("the webhooks", async () => (await notificationStore.outbox.depth()) === 0);
     expect(endpoint.actors()).toEqual(["cy"]);
     await feeds.unmute("ada", "tag:spoilers");
     expect(await lines("ada")).toHaveLength(4);
@@ -128,7 +129,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     ]);
     expect(await lines("ada")).toEqual(["repost e+d+c 5 mine"]);
     await feeds.updateAccount("a", { private: true });
-    await engine.writes.import([{ kind: "account", id: "b", private: true }]);
+    await engine.importRecords(APPLICATION, [{ kind: "account", id: "b", private: true }]);
     expect(await lines("ada")).toEqual(["repost e+d+c 3 mine"]);
     for (const followee of ["a", "inner", "club"]) await feeds.follow("ada", followee);
     await feeds.updateAccount("shy", { private: false });
@@ -187,7 +188,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     await feeds.updateAccount("ada", { private: true });
     await feeds.follow("bob", "ada", { ask: true });
     expect((await page("ada")).items).toHaveLength(1);
-    await engine.writes.import([{ kind: "follow", follower: "bob", followee: "ada" }]);
+    await engine.importRecords(APPLICATION, [{ kind: "follow", follower: "bob", followee: "ada" }]);
     expect(await page("ada")).toMatchObject({ items: [], unread: 0 });
   });
 

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import type { Write } from "../../src/model/inputs.js";
+import type { Write } from "../../src/index.js";
+import { APPLICATION } from "../../src/model/principal.js";
 import { exportAll } from "../../src/transfer/export.js";
 import { importFile } from "../../src/transfer/import.js";
 import { describeOn, POSTGRES, SQLITE } from "../support/deployments.js";
@@ -74,7 +75,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     const to = await start(deployment, endpoint.settings);
     to.world.nowMs = world.nowMs;
     await importFile(to.engine, "all", file);
-    await to.engine.notifications.recorded();
+    await to.engine.notificationsRecorded();
     for (const account of ["ada", "bob", "shy"])
       expect(await listOf(to, account)).toEqual(await listOf(from, account));
     expect(await importFile(to.engine, "all", file)).toMatchObject({ added: 0 });
@@ -100,8 +101,8 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     const state = { createdAt: "2020-01-01", first: true, seen: false, read: false };
     const record = { kind: "notification", account: "ada", actor: "bob", type: "follow", ...state };
     const given = [record, { ...record, actor: "nobody" }, { ...record, account: "bob", actor: "ada" }];
-    expect(await engine.writes.import(given)).toEqual({ added: 1, present: 0, skipped: 2 });
-    await expect(engine.writes.import([{ ...record, type: "reply" }])).rejects.toThrow(
+    expect(await engine.importRecords(APPLICATION, given)).toEqual({ added: 1, present: 0, skipped: 2 });
+    await expect(engine.importRecords(APPLICATION, [{ ...record, type: "reply" }])).rejects.toThrow(
       "A reply notification needs post",
     );
   });

@@ -1,14 +1,14 @@
 import { expect, it } from "vitest";
 import { describeOn, POSTGRES, SQLITE } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";
-import { lineOf, methodsOf, start, startEndpoint } from "./support.js";
+import { lineOf, notifying, start, startEndpoint } from "./support.js";
 
 const DAY_MS = 86_400_000;
 
 describeOn([SQLITE, POSTGRES], (deployment) => {
   it("tells once of a follow, a request, a like and a repost that are each done and undone five times", async () => {
     const endpoint = await startEndpoint();
-    const { feeds, store, page } = await start(deployment, endpoint.settings);
+    const { feeds, page, notificationStore } = await start(deployment, endpoint.settings);
     const { id } = await feeds.post({ author: "ada", text: "mine" });
     await feeds.updateAccount("ada", { private: true });
     let badges = 0;
@@ -27,7 +27,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
       ]);
       await feeds.markSeen("ada", newer);
       await feeds.markRead("ada", [items[0].id]);
-      await waitUntil("the webhooks", async () => (await store.notifications.outbox.depth()) === 0);
+      await waitUntil("the webhooks", async () => (await notificationStore.outbox.depth()) === 0);
       await feeds.batch([
         { op: "unfollow", follower: "bob", followee: "ada" },
         { op: "unfollow", follower: "cy", followee: "ada" },
@@ -41,8 +41,8 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
 
   it("lights the badge for a repeat of what was never seen, and sends no second webhook", async () => {
     const endpoint = await startEndpoint();
-    const { feeds, store, page } = await start(deployment, endpoint.settings);
-    const sent = () => waitUntil("the outbox", async () => (await store.notifications.outbox.depth()) === 0);
+    const { feeds, page, notificationStore } = await start(deployment, endpoint.settings);
+    const sent = () => waitUntil("the outbox", async () => (await notificationStore.outbox.depth()) === 0);
     await feeds.follow("bob", "ada");
     await endpoint.until(1);
     await sent();
@@ -57,7 +57,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
 
   it("sends the webhook for a repeat when the first was undone before it got through", async () => {
     const endpoint = await startEndpoint();
-    const { feeds, store, world, caughtUp } = await start(deployment, endpoint.settings);
+    const { feeds, world, caughtUp, notificationStore } = await start(deployment, endpoint.settings);
     const { answer } = endpoint;
     endpoint.answer = (response) => response.writeHead(500).end();
     await feeds.follow("bob", "ada");
@@ -66,7 +66,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     await caughtUp();
     await waitUntil("the retry to be dropped", async () => {
       world.nowMs += 100;
-      return (await store.notifications.outbox.depth()) === 0;
+      return (await notificationStore.outbox.depth()) === 0;
     });
     endpoint.answer = answer;
     await feeds.follow("bob", "ada");
@@ -97,7 +97,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     expect([await remembered(leaver), (await remembered(await keyOf("ada"))).length]).toEqual([[], 1]);
 
     world.nowMs += 7 * DAY_MS + 1;
-    const later = methodsOf(await node.restart());
+    const later = notifying(await node.restart());
     const ada = await later.keyOf("ada");
     await waitUntil("the expiry", async () => (await remembered(ada, later.store)).length === 0);
     await later.feeds.follow("bob", "ada");

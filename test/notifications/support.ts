@@ -4,11 +4,9 @@ import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import { onTestFinished } from "vitest";
-import { coreMethods } from "../../src/library/core.js";
-import { notificationMethods } from "../../src/library/notifications.js";
-import type { Write } from "../../src/model/inputs.js";
+import type { Write } from "../../src/index.js";
 import type { NotificationGroup, NotificationWebhook } from "../../src/model/notifications.js";
-import { resolveSettings } from "../../src/settings/resolve.js";
+import { feedsOf } from "../support/calls.js";
 import type { Deployment } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";
 import { type Node, type NodeOptions, World } from "../support/world.js";
@@ -20,9 +18,10 @@ export const lineOf = ({ type, kind, actors, count, post }: NotificationGroup) =
 export const follows = (count: number) =>
   Array.from({ length: count }, (_, at): Write => ({ op: "follow", follower: `f${at}`, followee: "ada" }));
 
-export function methodsOf(node: Node) {
+export function notifying(node: Node) {
   const { engine, store } = node;
-  const feeds = { ...coreMethods(engine, resolveSettings({}, {})), ...notificationMethods(engine) };
+  const { notificationStore } = engine.services;
+  const feeds = feedsOf(engine);
 
   /** Waits for the consumer to pass a write that it cannot ignore, and so all before it. */
   async function caughtUp() {
@@ -36,7 +35,7 @@ export function methodsOf(node: Node) {
       .findLast(({ kind }) => kind === "follow.deleted");
     await waitUntil(
       "notifications",
-      async () => (await store.notifications.standing(0)).position >= (link?.position ?? Infinity),
+      async () => (await notificationStore.standing(0)).position >= (link?.position ?? Infinity),
     );
   }
 
@@ -47,7 +46,7 @@ export function methodsOf(node: Node) {
 
   const lines = async (account: string) => (await page(account, { limit: 200 })).items.map(lineOf);
   const keyOf = async (name: string) => (await store.accounts.byName([name]))[0]?.key as number;
-  return { node, engine, store, feeds, caughtUp, page, lines, keyOf };
+  return { node, engine, store, notificationStore, feeds, caughtUp, page, lines, keyOf };
 }
 
 /** The clock starts at the real time, as a receiver of webhooks checks it. */
@@ -55,7 +54,7 @@ export async function start(deployment: Deployment, options?: NodeOptions) {
   const world = new World(await deployment.fresh());
   world.nowMs = Date.now();
   onTestFinished(() => world.close());
-  return { world, ...methodsOf(await world.start(options)) };
+  return { world, ...notifying(await world.start(options)) };
 }
 
 export interface Received {

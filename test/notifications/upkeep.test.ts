@@ -1,28 +1,30 @@
 import { expect, it, vi } from "vitest";
 import { effectsOf } from "../../src/engine/features/notifications/effects.js";
+import { sieveFor } from "../../src/engine/features/notifications/guards.js";
+import { record } from "../../src/engine/features/notifications/record.js";
 import { NOTIFICATIONS_LEASE } from "../../src/ports/notification-store.js";
 import { describeOn, POSTGRES, SQLITE } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";
-import { follows, lineOf, methodsOf, start } from "./support.js";
+import { follows, lineOf, notifying, start } from "./support.js";
 
 const DAY_MS = 86_400_000;
 const EVERYTHING = { by: "id", after: 0, upTo: Number.MAX_SAFE_INTEGER, order: "latest", limit: 10 } as const;
 
 /** How many changes are past the consumer's stored place. */
-const unread = async (store) =>
-  (await store.log.head()).position - (await store.notifications.standing(0)).position;
+const unread = async (store, notificationStore) =>
+  (await store.log.head()).position - (await notificationStore.standing(0)).position;
 
 describeOn([SQLITE, POSTGRES], (deployment) => {
   /** With no worker, so that the test is the consumer. */
   async function byHand() {
     const parts = await start(deployment, { worker: false });
-    const { store } = parts;
+    const { store, notificationStore } = parts;
     async function pass(holder: string) {
       const { commits } = await store.log.since(0, 100);
       const effects = commits.flatMap(({ changes, timeMs }) =>
         changes.flatMap((one) => effectsOf(one, timeMs)),
       );
-      return store.notifications.record(holder, effects, (await store.log.head()).position, true);
+      return record(notificationStore, holder, effects, (await store.log.head()).position, true);
     }
     return {
       ...parts,
@@ -32,12 +34,12 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
   }
 
   it("doubles nothing when the log comes again, and takes nothing from a consumer that lost its lease", async () => {
-    const { feeds, store, pass, hold } = await byHand();
+    const { feeds, store, pass, hold, notificationStore } = await byHand();
     const lines = async () => (await feeds.notifications("ada")).items.map(lineOf);
     await feeds.follow("bob", "ada");
     await feeds.unfollow("bob", "ada");
     await feeds.follow("bob", "ada");
-    expect([await unread(store), await store.notifications.outbox.depth()]).toEqual([3, 0]);
+    expect([await unread(store, notificationStore), await notificationStore.outbox.depth()]).toEqual([3, 0]);
     await hold("old");
     await pass("old");
     await feeds.markSeen("ada", (await feeds.notifications("ada")).newer);
@@ -47,7 +49,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     expect([await pass("old"), await lines()]).toEqual([false, ["follow bob 1"]]);
     await Promise.all([pass("new"), pass("new")]);
     expect(await lines()).toEqual(["follow cy 1", "follow bob 1"]);
-    expect([await unread(store), await store.notifications.outbox.depth()]).toEqual([0, 2]);
+    expect([await unread(store, notificationStore), await notificationStore.outbox.depth()]).toEqual([0, 2]);
   });
 
   it("keeps one webhook for a repeat, and makes a new one only if the first was withheld", async () => {
@@ -70,7 +72,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
   });
 
   it("purges what an erased account received and caused, and adds nothing for it later", async () => {
-    const { feeds, store, keyOf, pass, hold } = await byHand();
+    const { feeds, store, keyOf, pass, hold, notificationStore } = await byHand();
     await hold("test");
     await feeds.batch([...follows(999), { op: "follow", follower: "ada", followee: "bob" }]);
     await feeds.batch([
@@ -83,17 +85,17 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     await feeds.post({ author: "ada", notify: ["bob"] });
     await feeds.erase("ada");
     let batches = 0;
-    while (await store.notifications.purge([keys[0]])) batches++;
+    while (await notificationStore.purge([keys[0]])) batches++;
     await pass("test");
     // Or the read itself would leave the erased account out.
     await store.erasures.markPurged([keys[0]]);
-    const left = await Promise.all(keys.map((key) => store.notifications.groups(key, 0, EVERYTHING)));
-    expect([batches, left, await store.notifications.purge([keys[0]])]).toEqual([3, [[], []], false]);
+    const left = await Promise.all(keys.map((key) => notificationStore.groups(key, sieveFor(0), EVERYTHING)));
+    expect([batches, left, await notificationStore.purge([keys[0]])]).toEqual([3, [[], []], false]);
   });
 
   it("sheds the oldest webhooks from an outbox that is too full, and those that are too old", async () => {
-    const { world, feeds, store, pass, hold } = await byHand();
-    const { outbox } = store.notifications;
+    const { world, feeds, pass, hold, notificationStore } = await byHand();
+    const { outbox } = notificationStore;
     await hold("test");
     await feeds.batch(follows(5));
     await pass("test");
@@ -111,19 +113,21 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     await feeds.follow("young", "ada");
     await caughtUp();
     world.nowMs += DAY_MS / 2;
-    const later = methodsOf(await node.restart({ notificationRetention: "1d" }));
+    const later = notifying(await node.restart({ notificationRetention: "1d" }));
     await waitUntil("the old ones to go", async () => (await later.lines("ada")).join() === "follow young 1");
-    expect(await later.store.notifications.groups(await later.keyOf("ada"), 0, EVERYTHING)).toHaveLength(1);
+    expect(
+      await later.notificationStore.groups(await later.keyOf("ada"), sieveFor(0), EVERYTHING),
+    ).toHaveLength(1);
   });
 
   it("keeps its place in memory while nothing concerns it, and stores it in the end", async () => {
-    const { feeds, store, caughtUp } = await start(deployment);
+    const { feeds, store, caughtUp, notificationStore } = await start(deployment);
     await caughtUp();
     const [passes, ...commits] = [
       vi.spyOn(store.log, "since"),
       vi.spyOn(store.leases, "hold"),
       vi.spyOn(store.leases, "advance"),
-      vi.spyOn(store.notifications, "record"),
+      vi.spyOn(notificationStore, "transaction"),
     ];
     const startMs = performance.now();
     for (let count = 0; count < 10; count++) {
@@ -133,6 +137,6 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     }
     const renewals = 1 + Math.ceil((performance.now() - startMs) / 1_500);
     expect(commits.flatMap(({ mock }): unknown[] => mock.calls).length).toBeLessThanOrEqual(2 * renewals);
-    await waitUntil("the place to be stored", async () => (await unread(store)) === 0);
+    await waitUntil("the place to be stored", async () => (await unread(store, notificationStore)) === 0);
   });
 });

@@ -8,7 +8,7 @@ import {
 import { wantsWebhooks } from "../../src/engine/features/notifications/webhooks.js";
 import { describeOn, POSTGRES, SQLITE } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";
-import { follows, methodsOf, start, startEndpoint } from "./support.js";
+import { follows, notifying, start, startEndpoint } from "./support.js";
 
 const HOUR_MS = 3_600_000;
 
@@ -16,11 +16,11 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
   async function withEndpoint() {
     const endpoint = await startEndpoint();
     const parts = await start(deployment, endpoint.settings);
-    const drained = async ({ caughtUp, store } = parts as ReturnType<typeof methodsOf>) => {
+    const drained = async ({ caughtUp, notificationStore } = parts as ReturnType<typeof notifying>) => {
       await caughtUp();
-      await waitUntil("an empty outbox", async () => (await store.notifications.outbox.depth()) === 0);
+      await waitUntil("an empty outbox", async () => (await notificationStore.outbox.depth()) === 0);
     };
-    const exchanges = vi.spyOn(parts.store.notifications.outbox, "exchange");
+    const exchanges = vi.spyOn(parts.notificationStore.outbox, "exchange");
     /** Waits until the sender has had its chance to send whatever is due. */
     const polled = async () => {
       await parts.caughtUp();
@@ -28,7 +28,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
       await waitUntil("three looks at the outbox", () => exchanges.mock.calls.length >= before + 3);
     };
     const failed = (count: number) =>
-      waitUntil(`${count} failures`, () => parts.engine.notifications.counters.webhooksFailed === count);
+      waitUntil(`${count} failures`, () => parts.engine.services.notifier.counters.webhooksFailed === count);
     const rescheduled = () =>
       waitUntil("a retry's time", () => exchanges.mock.calls.flatMap(([ended]) => ended)[0]?.retryAtMs);
     return { ...parts, endpoint, drained, polled, failed, rescheduled };
@@ -58,8 +58,8 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     await feeds.follow("cy", "ada");
     world.nowMs += 120_000;
     await polled();
-    expect([endpoint.actors(), engine.notifications.counters.webhooksDropped]).toEqual([["bob"], 1]);
-    await drained(methodsOf(await node.restart(endpoint.settings)));
+    expect([endpoint.actors(), engine.services.notifier.counters.webhooksDropped]).toEqual([["bob"], 1]);
+    await drained(notifying(await node.restart(endpoint.settings)));
     expect(endpoint.actors()).toEqual(["bob", "cy"]);
   });
 
@@ -78,7 +78,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     const { world, feeds, engine, caughtUp } = await start(deployment);
     await caughtUp();
     await world.start(endpoint.settings);
-    await waitUntil("the sender to ask", () => wantsWebhooks(engine.operations.context));
+    await waitUntil("the sender to ask", () => wantsWebhooks(engine.services));
     await feeds.follow("bob", "ada");
     await endpoint.until(1);
     expect(endpoint.actors()).toEqual(["bob"]);
@@ -112,7 +112,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     const { world, feeds, engine, endpoint, drained } = await withEndpoint();
     endpoint.answer = (response) => response.writeHead(307, { location: "/elsewhere" }).end();
     await feeds.batch(follows(3));
-    await waitUntil("three failures", () => engine.notifications.counters.webhooksFailed === 3);
+    await waitUntil("three failures", () => engine.services.notifier.counters.webhooksFailed === 3);
     const first = endpoint.received.splice(0);
     await feeds.mute("ada", "f1");
     await feeds.erase("f2");
@@ -135,17 +135,17 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     await node.stop();
     endpoint.received.length = 0;
     endpoint.answer = (response) => response.end();
-    await drained(methodsOf(await node.restart(endpoint.settings)));
+    await drained(notifying(await node.restart(endpoint.settings)));
     expect(new Set(endpoint.actors()).size).toBe(41);
   });
 
   it("shares the outbox among workers, and sends each message once while one hangs", async () => {
-    const { world, feeds, store, endpoint } = await withEndpoint();
+    const { world, feeds, endpoint, notificationStore } = await withEndpoint();
     await world.start(endpoint.settings);
     endpoint.answer = (response, { data }) => data.actor === "f0" || response.end();
     await feeds.batch(follows(300));
     await endpoint.until(300);
-    await waitUntil("all but one to leave", async () => (await store.notifications.outbox.depth()) === 1);
+    await waitUntil("all but one to leave", async () => (await notificationStore.outbox.depth()) === 1);
     expect([endpoint.received.length, new Set(endpoint.received.map(({ id }) => id)).size]).toEqual([
       300, 300,
     ]);

@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { deliveryIn } from "../../src/engine/delivery/inboxes/state.js";
 import { flagOf } from "../../src/settings/definitions.js";
 import { fanline } from "../cli/fanline-process.js";
 import { describeOn, REDIS, SQLITE } from "../support/deployments.js";
@@ -11,17 +12,17 @@ describeOn([SQLITE, REDIS], (deployment) => {
     const { pushed, pulled } = await populate(node);
     const settings = {
       ...site,
-      adminKey: node.engine.operations.context.settings.adminKey,
+      adminKey: node.engine.services.settings.adminKey,
       port: new URL(node.url).port,
     };
     const flags = Object.entries(settings).flatMap(([name, value]) => [flagOf(name), value]);
     const run = (...args: string[]) => fanline([...args, ...flags]);
 
-    const { context, log } = node.engine.operations;
-    const [{ key }] = await context.store.accounts.byName(["alice"]);
-    const { builtAt, sources } = await log.view.inboxes.read(key, 1);
+    const { store, log } = node.engine.services;
+    const [{ key }] = await store.accounts.byName(["alice"]);
+    const { builtAt, sources } = await deliveryIn(log.view).inboxes.read(key, 1);
     const inbox = { ids: new BigInt64Array(0), size: 0, floor: 0n };
-    await (await log.view.inboxes.open(key)).fill({ builtAt, sources, inbox });
+    await (await deliveryIn(log.view).inboxes.open(key)).fill({ builtAt, sources, inbox });
     expect(await run("verify", "--repair")).toMatchObject({
       code: 2,
       stdout: `alice: lacks ${pushed.id} (repaired)\n5 accounts, 1 cached timeline: 1 differed, now dropped.\n`,

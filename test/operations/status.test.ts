@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { APPLICATION } from "../../src/model/principal.js";
 import { describeOn, REDIS, SQLITE } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";
 import { populate, startNode } from "./support.js";
@@ -34,9 +35,9 @@ describeOn([SQLITE, REDIS], (deployment) => {
 
   it("shows a subscriber that has stopped, and dead letters until they are replayed", async () => {
     const { api, engine } = await startNode(await deployment.fresh());
-    await (await engine.subscribe("search", () => {})).close();
+    await (await engine.subscriptions(APPLICATION).subscribe("search", () => {})).close();
     await api.post({ author: "bob" });
-    const { backlog } = engine.operations.context.store;
+    const { backlog } = engine.services.store;
     await backlog.park({ position: null, body: "{", error: "not JSON", timeMs: 0 });
 
     const { consumers, deadLetters } = await api.status();
@@ -63,7 +64,7 @@ describeOn([SQLITE, REDIS], (deployment) => {
       totals: { inboxWrites: 1, inboxHits: 1, routed: { "pull:celebrity": 1 } },
       routing: { threshold: 2 },
     });
-    const { router } = worker.engine.operations.context;
+    const { router } = worker.engine.services.delivery;
     await waitUntil("the server's report", () => router.peerReadsPerMinute > 0);
     await worker.stop();
     expect((await server.api.status()).processes).toHaveLength(1);
@@ -71,7 +72,7 @@ describeOn([SQLITE, REDIS], (deployment) => {
 
   it("leaves out a report that has lapsed", async () => {
     const { engine } = await startNode(await deployment.fresh());
-    const { monitoring } = engine.operations.context.store;
+    const { monitoring } = engine.services.store;
     await monitoring.report("killed", "{}", 0);
     expect(await monitoring.reports()).not.toContain("{}");
   });

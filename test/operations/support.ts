@@ -19,7 +19,7 @@ export async function startNode(options: object, role: "server" | "worker" = "se
     role === "server"
       ? await createServer({ engine, settings, credentials: await loadCredentials(settings), logger })
       : await createProbeServer({ engine, logger });
-  engine.operations.announce(role, engine.streams);
+  engine.services.monitor.announce(role);
   const url = await app.listen({ host: "127.0.0.1", port: 0 });
   const stop = () => app.close().then(() => engine.close());
   onTestFinished(stop);

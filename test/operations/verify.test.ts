@@ -1,4 +1,7 @@
 import { expect, it } from "vitest";
+import { deliveryIn } from "../../src/engine/delivery/inboxes/state.js";
+import { APPLICATION } from "../../src/model/principal.js";
+import { feedsOf, writeOne } from "../support/calls.js";
 import { describeOn, REDIS, SQLITE, servers } from "../support/deployments.js";
 import { startWorld } from "../support/world.js";
 
@@ -10,7 +13,7 @@ async function community(deployment, options = {}) {
   const [pushed, pulled] = [await node.post("bob", "pushed"), await node.post("star", "pulled")];
   await node.settled();
   const [{ key }] = await node.store.accounts.byName(["alice"]);
-  const verify = (given?: object) => node.engine.operations.verify(given);
+  const verify = (given?: object) => feedsOf(node.engine).verify(given);
   /** Writes over alice's real cached state. */
   async function corrupt(change: (state) => object) {
     const state = await node.tap.inboxes.read(key, Infinity);
@@ -50,7 +53,7 @@ describeOn([SQLITE, REDIS], (deployment) => {
     const { world, node, verify } = await community(deployment, { inboxTtl: "1h" });
     if (deployment.shared) {
       const redis = await servers.redis();
-      const { database } = node.engine.operations.log.view.epoch;
+      const { database } = deliveryIn(node.engine.services.log.view).epoch;
       const [key] = await redis.call<string[]>("KEYS", `fanline:${database}:*`);
       await redis.call("EXPIRE", key, 600);
       expect((await verify()).compared).toBe(2);
@@ -98,15 +101,15 @@ describeOn([SQLITE, REDIS], (deployment) => {
       () => node.post("star", "old", { createdAt: "2020-01-01T00:00:00.000Z" }),
       () => node.write({ op: "deletePost", post: pushed.id }),
       () =>
-        node.engine.writes.import([
+        node.engine.importRecords(APPLICATION, [
           { kind: "post", author: "bob", externalId: "x", createdAt: "2021-01-01T00:00:00.000Z" },
         ]),
       () => node.follow("alice", "dan"),
       () => node.unfollow("alice", "star"),
-      () => node.engine.writes.one({ op: "erase", account: "bob" }),
+      () => writeOne(node.engine, { op: "erase", account: "bob" }),
     ];
     for (const write of writes) {
-      await node.engine.reads.timeline("alice");
+      await feedsOf(node.engine).timeline("alice");
       const hold = node.tap.hold(point, when);
       const verifying = verify({ accounts: ["alice"] });
       await hold.reached;
@@ -119,14 +122,16 @@ describeOn([SQLITE, REDIS], (deployment) => {
 
   it("raises no alarm under a stream of writes and reads", async () => {
     const { node, verify } = await community(deployment, { inboxSize: 8 });
-    const { reads, writes } = node.engine;
     const names = ["alice", "bob", "carol", "dan", "star"];
     let writing = true;
     const traffic = (async () => {
       for (let step = 0; step < 240; step++) {
         const [one, other] = [names[step % 5], names[(step * 3 + (step >> 3)) % 5]];
         const link = { op: step % 12 < 6 ? "follow" : "unfollow", follower: one, followee: other };
-        await Promise.all([writes.one(step % 6 ? { op: "post", author: other } : link), reads.timeline(one)]);
+        await Promise.all([
+          writeOne(node.engine, step % 6 ? { op: "post", author: other } : link),
+          feedsOf(node.engine).timeline(one),
+        ]);
       }
     })().finally(() => {
       writing = false;

@@ -1,4 +1,5 @@
 import { describe, expect, it, vi } from "vitest";
+import { feedsOf } from "../support/calls.js";
 import type { Deployment } from "../support/deployments.js";
 import { startWorld } from "../support/world.js";
 import { allPages, idsIn, RANKED, shapeOf, startFeeds, times } from "./support.js";
@@ -93,21 +94,19 @@ export function scoreTests(deployment: Deployment): void {
       const { node } = await startWorld(deployment);
       await node.follow("me", "ann");
       const ids = await node.posts("ann", 120);
-      await node.engine.writes.batch([
+      await feedsOf(node.engine).batch([
         { op: "react", post: ids[110], kind: "like", account: "me" },
         { op: "post", author: "me", replyTo: ids[111], text: "Yes" },
       ]);
       await node.settled();
       // The first read builds the inbox, and the second loads what a merge needs beside it.
-      await node.engine.reads.timeline("me", RANKED);
-      const warm = await node.engine.reads.timeline("me", RANKED);
+      await feedsOf(node.engine).timeline("me", RANKED);
+      const warm = await feedsOf(node.engine).timeline("me", RANKED);
       const { posts, reactions, accounts } = node.store;
       const spies = [posts, reactions, accounts].flatMap(spyOnAll);
-      expect(idsIn(JSON.parse(await node.engine.reads.timeline("me", RANKED)))).toEqual(
-        idsIn(JSON.parse(warm)),
-      );
+      expect(idsIn(await feedsOf(node.engine).timeline("me", RANKED))).toEqual(idsIn(JSON.parse(warm)));
       expect(spies.filter(({ mock }) => mock.calls.length > 0)).toEqual([]);
-      await node.engine.reads.account("ann");
+      await feedsOf(node.engine).getAccount("ann");
       expect(spies.some(({ mock }) => mock.calls.length > 0)).toBe(true);
     });
   });

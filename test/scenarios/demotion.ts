@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { feedsOf } from "../support/calls.js";
 import type { Deployment } from "../support/deployments.js";
 import { heldAt } from "../support/tap.js";
 import { startWorld } from "../support/world.js";
@@ -30,7 +31,7 @@ export function demotionScenarios(deployment: Deployment): void {
         await node.demote();
         await node.settled();
         expect((await finish()).texts).toEqual(["2020", "2010"]);
-        expect(await node.engine.reads.explain("ada", id)).toMatchObject({ route: "pushed" });
+        expect(await feedsOf(node.engine).explain("ada", id)).toMatchObject({ route: "pushed" });
         expect(await node.readAll("ada")).toEqual(["2020", "2010"]);
       },
     );

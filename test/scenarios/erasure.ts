@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { DATABASE_FILE } from "../../src/backends/sqlite/driver.js";
 import { openDatabase } from "../../src/model/sqlite.js";
+import { feedsOf } from "../support/calls.js";
 import { type Deployment, servers } from "../support/deployments.js";
 import { checkAccount, checkPost } from "../support/lookups.js";
 import type { Write } from "../support/oracle.js";
@@ -132,7 +133,7 @@ export function erasureScenarios(deployment: Deployment): void {
       await node.write(erase);
       await node.purgeOnce();
       expect(await node.store.erasures.list()).toMatchObject([{ purged: false }]);
-      expect(JSON.parse(await node.engine.reads.account("fan 599")).followingCount).toBe(1);
+      expect((await feedsOf(node.engine).getAccount("fan 599")).followingCount).toBe(1);
       await node.follow("ada", NAME);
       await node.post(NAME, "a new start");
 

@@ -1,5 +1,7 @@
 // Each test holds one call to a port, to force an order of events that is otherwise rare.
+
 import { describe, expect, it } from "vitest";
+import { feedsOf } from "../support/calls.js";
 import type { Deployment } from "../support/deployments.js";
 import { heldAt } from "../support/tap.js";
 import { type NodeOptions, startWorld } from "../support/world.js";
@@ -137,7 +139,7 @@ export function interleavingScenarios(deployment: Deployment): void {
   describe("a load that is invalidated in flight is neither cached nor joined", () => {
     it("for a post", async () => {
       const { node, id } = await adaFollowsBob();
-      const finish = await heldAt(node, "posts.byId", "after", () => node.engine.reads.post(id));
+      const finish = await heldAt(node, "posts.byId", "after", () => feedsOf(node.engine).getPost(id));
       await node.write({ op: "editPost", post: id, text: "edited" });
       expect(await node.readAll("ada")).toEqual(["edited"]);
       await finish();

@@ -1,5 +1,7 @@
 import { describe, expect, it } from "vitest";
+import { APPLICATION } from "../../src/model/principal.js";
 import type { Page } from "../support/audit.js";
+import { feedsOf, writeOne } from "../support/calls.js";
 import type { Deployment } from "../support/deployments.js";
 import type { Write } from "../support/oracle.js";
 import { waitUntil } from "../support/servers/process.js";
@@ -48,12 +50,10 @@ export function pagingScenarios(deployment: Deployment): void {
 
     it("gives each new follower once to a poll of the list", async () => {
       const { node } = await adaFollowsBob();
-      let page: Page<{ id: string }> = JSON.parse(await node.engine.reads.accounts("bob", "followers"));
+      let page: Page<{ id: string }> = await feedsOf(node.engine).followers("bob");
       for (const follower of ["cy", "di", "eve"]) await node.follow(follower, "bob");
       for (const expected of [["di", "cy"], ["eve"], []]) {
-        page = JSON.parse(
-          await node.engine.reads.accounts("bob", "followers", { limit: 2, cursor: page.newer }),
-        );
+        page = await feedsOf(node.engine).followers("bob", { limit: 2, cursor: page.newer });
         expect(page.items.map(({ id }) => id)).toEqual(expected);
         expect(page.more).toBe(expected.length === 2);
       }
@@ -74,7 +74,9 @@ export function pagingScenarios(deployment: Deployment): void {
       await node.post("bob", "today");
       const { newer } = await node.read("ada");
       const events: string[] = [];
-      await node.engine.subscribe("audit", (batch) => events.push(...batch.map(({ type }) => type)));
+      await node.engine
+        .subscriptions(APPLICATION)
+        .subscribe("audit", (batch) => events.push(...batch.map(({ type }) => type)));
       await node.import([{ kind: "post", author: "bob", text: "2010", createdAt: "2010-06-01T00:00:00Z" }]);
       expect(await node.readAll("ada")).toEqual(["today", "2010", "2009"]);
       expect((await node.read("ada", {}, newer)).texts).toEqual([]);
@@ -99,7 +101,7 @@ export function pagingScenarios(deployment: Deployment): void {
       const other = await world.start();
       const { newer } = await node.read("ada");
       const slow = other.tap.hold("store.write", "before");
-      const writing = other.engine.writes.one({ op: "post", author: "bob", text: "started first" });
+      const writing = writeOne(other.engine, { op: "post", author: "bob", text: "started first" });
       await slow.reached;
       await node.post("bob", "started second");
       const early = await node.read("ada", {}, newer);
@@ -119,11 +121,11 @@ export function pagingScenarios(deployment: Deployment): void {
       await node.follow("cy", "bob");
       const unfollow = { op: "unfollow", follower: "ada", followee: "bob" };
       const outcomes = await Promise.all(
-        Array.from({ length: 20 }, (_, at) => (at % 2 ? node : other).engine.writes.one(unfollow)),
+        Array.from({ length: 20 }, (_, at) => writeOne((at % 2 ? node : other).engine, unfollow)),
       );
       expect(outcomes.filter(({ changed }) => changed)).toHaveLength(1);
-      expect(JSON.parse(await node.engine.reads.account("bob")).followerCount).toBe(1);
-      expect(JSON.parse(await node.engine.reads.account("ada")).followingCount).toBe(0);
+      expect((await feedsOf(node.engine).getAccount("bob")).followerCount).toBe(1);
+      expect((await feedsOf(node.engine).getAccount("ada")).followingCount).toBe(0);
     });
   });
 }

@@ -3,6 +3,7 @@ import { expect, it } from "vitest";
 import { DATABASE_FILE } from "../../src/backends/sqlite/driver.js";
 import { binding, openDatabase } from "../../src/model/sqlite.js";
 import type { Page } from "../support/audit.js";
+import { feedsOf, writeOne } from "../support/calls.js";
 import { type Deployment, servers } from "../support/deployments.js";
 import { freshSchema } from "../support/servers/postgres.js";
 import { startWorld, type World } from "../support/world.js";
@@ -51,14 +52,13 @@ export function restoreScenarios(deployment: Deployment): void {
     await restore();
     // The oracle cannot rewind, so from here on the engines are called directly.
     const { engine } = await world.start();
-    const { json } = await engine.writes.one({ op: "post", author: "bob", text: "new" });
-    expect(JSON.parse(json as string).id).toBe(lost.id);
-    for (let at = 0; at < 6; at++)
-      await engine.writes.one({ op: "post", author: "cy", text: "not followed" });
+    const { post } = await writeOne(engine, { op: "post", author: "bob", text: "new" });
+    expect(post.id).toBe(lost.id);
+    for (let at = 0; at < 6; at++) await writeOne(engine, { op: "post", author: "cy", text: "not followed" });
     look.release();
 
     for (const reader of [node.engine, engine]) {
-      const { items }: Page = JSON.parse(String(await reader.reads.timeline("ada")));
+      const { items }: Page = await feedsOf(reader).timeline("ada");
       expect(items.map(({ text }) => text)).toEqual(["new", "kept"]);
     }
   });

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { liveMethods } from "../../src/library/live.js";
+import { feedsOf } from "../support/calls.js";
 import type { Deployment } from "../support/deployments.js";
 import { checkPost } from "../support/lookups.js";
 import type { Write } from "../support/oracle.js";
@@ -37,7 +37,7 @@ export function visibilityScenarios(deployment: Deployment): void {
       await node.follow("bob", "cy");
       await node.follow("ada", "bob");
       const { newer } = await node.read("ada");
-      const stream = liveMethods(node.engine).live("ada");
+      const stream = feedsOf(node.engine).live("ada");
       await stream.next();
       const secret = await node.post("cy", "secret");
       const reply = await node.post("bob", "about the secret", { replyTo: secret.id });
@@ -47,7 +47,7 @@ export function visibilityScenarios(deployment: Deployment): void {
       expect((await node.read("ada", {}, newer)).texts).toEqual(["harmless"]);
       expect(await node.readAll({ kind: "posts", account: "bob", viewer: "ada" })).toEqual(["harmless"]);
       for (const { id } of [secret, reply]) {
-        await expect(node.engine.reads.post(id, { viewer: "ada" })).rejects.toMatchObject({
+        await expect(feedsOf(node.engine).getPost(id, { viewer: "ada" })).rejects.toMatchObject({
           code: "not_found",
         });
         await expect(node.read({ kind: "replies", post: id, viewer: "ada" })).rejects.toMatchObject({

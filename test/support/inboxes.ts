@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
+import type { Epoch } from "../../src/model/change.js";
 import { firstIdAt, type PostId } from "../../src/model/post-id.js";
-import type { Epoch, InboxCache, Inboxes, ReaderState } from "../../src/ports/inbox-cache.js";
+import type { InboxCache, Inboxes, ReaderState } from "../../src/ports/inbox-cache.js";
 
 /** Ids like today's: far above 2^53, and with neighbours that one double cannot tell apart. */
 export function id(index: number): PostId {

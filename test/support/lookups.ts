@@ -1,23 +1,21 @@
 // Checks of every read that is not a page of posts. No write may overlap them.
+
 import { deepStrictEqual, ok } from "node:assert";
 import type { Engine } from "../../src/engine/engine.js";
 import { isRightPost, type Page } from "./audit.js";
+import { feedsOf } from "./calls.js";
 import { accessTo, originalOf, reactionsShown, whyNotInTimeline } from "./oracle/rules.js";
 import { NOW } from "./oracle/state.js";
 import { compact, viewpointOf } from "./oracle/types.js";
-import type { AccountList, Oracle, Viewer } from "./oracle.js";
+import type { Oracle, Viewer } from "./oracle.js";
 
 const MOST_PAGES = 100;
 
-/** The parsed answer, or the code of the refusal. */
-const answerOf = (reading: Promise<unknown>) =>
-  reading.then(
-    (json) => JSON.parse(String(json)),
-    (error) => error.code ?? Promise.reject(error),
-  );
+/** The answer, or the code of the refusal. */
+const answerOf = (reading: Promise<unknown>) => reading.catch((error) => error.code ?? Promise.reject(error));
 
 async function walk(
-  read: (page: { limit: number; cursor?: string }) => Promise<string>,
+  read: (page: { limit: number; cursor?: string }) => Promise<Page>,
 ): Promise<object[] | string> {
   const items: object[] = [];
   for (let pages = 0, cursor: string | null | undefined; cursor !== null; pages++) {
@@ -32,29 +30,30 @@ async function walk(
 
 /** An account, its lists, and how the viewer stands to it. */
 export async function checkAccount(
-  { reads }: Engine,
+  engine: Engine,
   oracle: Oracle,
   name: string,
   viewer?: Viewer,
 ): Promise<void> {
+  const reads = feedsOf(engine);
   const settled = (account: object | string) =>
     oracle.purging && typeof account === "object" && "postCount" in account
       ? { ...account, followerCount: "trailing", followingCount: "trailing", postCount: "trailing" }
       : account;
   const own = oracle.account(name, viewer === name ? undefined : viewer);
   deepStrictEqual(
-    settled(await answerOf(reads.account(name, viewpointOf(viewer)))),
+    settled(await answerOf(reads.getAccount(name, viewpointOf(viewer)))),
     settled(own ?? "not_found"),
   );
   const closed = oracle.account(name)?.private;
   deepStrictEqual(
-    settled(await answerOf(reads.account(name))),
+    settled(await answerOf(reads.getAccount(name))),
     settled(closed ? "forbidden" : oracle.account(name, null)),
   );
 
   const open = accessTo(oracle.viewer(viewer), oracle.state.peek(name)) === "open";
-  for (const list of ["followers", "following", "requests", "mutes", "blocks"] satisfies AccountList[]) {
-    const found = await walk((page) => reads.accounts(name, list, { ...page, ...viewpointOf(viewer) }));
+  for (const list of ["followers", "following", "requests", "mutes", "blocks"]) {
+    const found = await walk((page) => reads[list](name, { ...page, ...viewpointOf(viewer) }));
     const expected = (open ? oracle.list(name, list) : []).flatMap((id) => {
       const blocker = oracle.state.peek(id).has("block", oracle.state.peek(name));
       const bare = blocker ? { id } : { id, private: oracle.account(id)?.private };
@@ -68,22 +67,18 @@ export async function checkAccount(
     );
   }
   if (!viewer) return;
-  deepStrictEqual(await reads.followState(viewer, name, { viewer }), {
+  deepStrictEqual(await reads.getFollow(viewer, name, { viewer }), {
     following: oracle.list(viewer, "following").includes(name),
     pending: oracle.list(name, "requests").includes(viewer),
   });
 }
 
 /** A post with its counts and authors, who has reacted to it, and why it is or is not in the viewer's timeline. */
-export async function checkPost(
-  { reads }: Engine,
-  oracle: Oracle,
-  id: string,
-  viewer?: Viewer,
-): Promise<void> {
+export async function checkPost(engine: Engine, oracle: Oracle, id: string, viewer?: Viewer): Promise<void> {
+  const reads = feedsOf(engine);
   const [entry, rules] = [oracle.visible(id, viewer), oracle.viewer(viewer)];
   const answer = await answerOf(
-    reads.post(id, { ...viewpointOf(viewer), include: ["reactions", "authors"] }),
+    reads.getPost(id, { ...viewpointOf(viewer), include: ["reactions", "authors"] }),
   );
   const reactions = await walk((page) => reads.reactions(id, { ...page, ...viewpointOf(viewer) }));
   if (entry) {
@@ -106,7 +101,7 @@ export async function checkPost(
 
   const known = oracle.state.find(id);
   const unstated = oracle.visible(id, null) ? id : oracle.visible(id) ? "forbidden" : "not_found";
-  const got = await answerOf(reads.post(id));
+  const got = await answerOf(reads.getPost(id));
   deepStrictEqual(got.id ?? got, unstated);
   if (!viewer || !known) return;
   const reasons = whyNotInTimeline(rules, known);

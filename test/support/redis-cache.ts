@@ -1,6 +1,7 @@
 import { expect, onTestFinished } from "vitest";
 import { openRedisCache } from "../../src/backends/redis/cache.js";
-import type { Epoch, InboxCache, Inboxes, Lease } from "../../src/ports/inbox-cache.js";
+import type { Epoch } from "../../src/model/change.js";
+import type { InboxCache, Inboxes, OpenInbox } from "../../src/ports/inbox-cache.js";
 import { type Logger, SILENT } from "../../src/ports/logger.js";
 import { id, newEpoch, pushTo, stateOf } from "./inboxes.js";
 import { waitUntil } from "./servers/process.js";
@@ -34,7 +35,7 @@ export async function nextEpoch(cache: InboxCache, old: Epoch): Promise<Epoch> {
   return newEpoch(cache, old.database);
 }
 
-export async function expectAllRefused(inboxes: Inboxes, reader: number, lease?: Lease): Promise<void> {
+export async function expectAllRefused(inboxes: Inboxes, reader: number, lease?: OpenInbox): Promise<void> {
   await expect(inboxes.read(reader, 32)).rejects.toMatchObject(UNAVAILABLE);
   await expect(pushTo(inboxes, [reader], [id(99)])).rejects.toMatchObject(UNAVAILABLE);
   await expect(inboxes.drop([reader], 9)).rejects.toMatchObject(UNAVAILABLE);

@@ -1,18 +1,21 @@
 // Real engines on one database, each behind a tap, with every write mirrored in an oracle and every page audited.
+
 import { deepStrictEqual } from "node:assert";
 import { rmSync } from "node:fs";
 import { onTestFinished } from "vitest";
 import { openCache, openQueue, openStore } from "../../src/backends/open.js";
-import type { Context } from "../../src/engine/core/parts.js";
 import { demoteSome } from "../../src/engine/delivery/fanout/demoter.js";
+import { deliveryIn } from "../../src/engine/delivery/inboxes/state.js";
 import { TAIL_LIMITS, type TailLimits } from "../../src/engine/delivery/inboxes/tail.js";
 import { Engine } from "../../src/engine/engine.js";
 import { purgeNext } from "../../src/engine/features/erasure/purger.js";
+import { APPLICATION } from "../../src/model/principal.js";
 import { SILENT } from "../../src/ports/logger.js";
 import type { Store } from "../../src/ports/store.js";
 import type { SettingOptions } from "../../src/settings/definitions.js";
 import { resolveSettings } from "../../src/settings/resolve.js";
 import { Audit, type Cursors, type Newer, type Older, type Page, type Query } from "./audit.js";
+import { feedsOf } from "./calls.js";
 import type { Deployment } from "./deployments.js";
 import {
   type Actor,
@@ -48,11 +51,11 @@ export class World {
   async start({ tailLimits: limits, ...options }: NodeOptions = {}): Promise<Node> {
     const settings = resolveSettings({ ...this.site, ...options }, {});
     const [tap, clock, logger] = [new Tap(), () => this.nowMs, SILENT];
-    const { store } = await openStore(settings, logger);
+    const { store, notificationStore } = await openStore(settings, logger);
     const cache = tap.cache(await openCache(settings, clock, logger));
     const queue = await openQueue(settings, logger);
     const tailLimits = { ...TAIL_LIMITS, ...limits };
-    const ports = { store: tap.store(store), cache, queue: queue && tap.queue(queue) };
+    const ports = { store: tap.store(store), notificationStore, cache, queue: queue && tap.queue(queue) };
     const engine = await Engine.open({ ...ports, settings, clock, logger, tailLimits });
     const node = new Node(this, engine, tap, store);
     this.nodes.add(node);
@@ -99,13 +102,7 @@ export class Node {
   /** Gives the results, or the code that it was rightly refused with. */
   attempt(writes: Write[], actor?: Actor): Promise<Result[] | string> {
     const { oracle, nowMs } = this.world;
-    const answering = this.engine.writes
-      .batch(writes, actor)
-      .then(
-        (outcomes) =>
-          outcomes.map(({ json, ...rest }): Result => (json ? { ...rest, post: JSON.parse(json) } : rest)),
-        codeOf,
-      );
+    const answering = feedsOf(this.engine, actor).batch(writes).catch(codeOf);
     return this.mirror(answering, (answer: Result[] | string) => {
       const posts = typeof answer === "string" ? [] : answer.map(({ post }) => post);
       const expected = orRefusal(() => oracle.batch(writes, nowMs, posts, actor));
@@ -147,7 +144,7 @@ export class Node {
 
   import(rows: Row[]) {
     const { oracle, nowMs } = this.world;
-    return this.mirror(this.engine.writes.import(rows), () => oracle.import(rows, nowMs));
+    return this.mirror(this.engine.importRecords(APPLICATION, rows), () => oracle.import(rows, nowMs));
   }
 
   /** Rejects unless the page is right. An account's name stands for its timeline. A right 404 is a `Refusal`. */
@@ -155,12 +152,13 @@ export class Node {
     const list = listOf(which);
     const audit = new Audit(this.world.oracle, list, query, from);
     const subject = list.kind === "replies" ? list.post : list.account;
-    const json = await this.engine.reads[list.kind](subject, audit.options).catch(async (error) => {
-      await this.world.mirrored;
-      throw error.code === "not_found" && audit.parentWas(false) ? new Refusal(error.code) : error;
-    });
+    const page: Page = await feedsOf(this.engine)
+      [list.kind](subject, audit.options)
+      .catch(async (error) => {
+        await this.world.mirrored;
+        throw error.code === "not_found" && audit.parentWas(false) ? new Refusal(error.code) : error;
+      });
     await this.world.mirrored;
-    const page: Page = JSON.parse(String(json));
     return { page, texts: page.items.map(({ text }) => text), ...audit.check(page) };
   }
 
@@ -183,7 +181,7 @@ export class Node {
 
   /** Does what the background purge would do next, without its wait. Gives whether there was anything to do. */
   purgeOnce(): Promise<boolean> {
-    return purgeNext(Reflect.get(this.engine, "context"), Reflect.get(this.engine, "committer"));
+    return purgeNext(this.engine.services);
   }
 
   /** Finishes every purge, after which the audit allows no count to trail. No read may be under way. */
@@ -194,18 +192,26 @@ export class Node {
 
   /** Runs one pass of demotion, without its wait. */
   async demote(): Promise<void> {
-    const context: Context = Reflect.get(this.engine, "context");
-    const { view } = Reflect.get(this.engine, "log");
-    const settlement = await demoteSome(context, view, { index: 0, of: 1 }, new AbortController().signal);
+    const { services } = this.engine;
+    const { view } = services.log;
+    const [parts, state] = [{ ...services, router: services.delivery.router }, deliveryIn(view)];
+    const settlement = await demoteSome(
+      parts,
+      view,
+      state,
+      { index: 0, of: 1 },
+      new AbortController().signal,
+    );
     if (!settlement) return;
-    if (context.cache.shared) await context.store.backlog.settle(view.epoch.id, settlement);
-    else view.tail.settle(settlement);
+    if (services.cache.shared) await services.store.backlog.settle(state.epoch.id, settlement);
+    else state.tail.settle(settlement);
   }
 
   async pin(account: string, route: "push" | "pull" | null): Promise<void> {
     const { state } = this.world.oracle;
-    await this.mirror(this.engine.operations.pin(account, route), () =>
-      state.atomically(() => state.use(account)),
+    await this.mirror(
+      route ? feedsOf(this.engine).pin(account, route) : feedsOf(this.engine).unpin(account),
+      () => state.atomically(() => state.use(account)),
     );
   }
 

@@ -7,6 +7,7 @@ import { SILENT } from "../../src/ports/logger.js";
 import { resolveSettings } from "../../src/settings/resolve.js";
 import { exportAll } from "../../src/transfer/export.js";
 import { importFile } from "../../src/transfer/import.js";
+import { feedsOf } from "../support/calls.js";
 import { tempFolder } from "../support/servers/process.js";
 import { inPieces, read } from "./read.js";
 
@@ -47,7 +48,7 @@ it("refuses an option that it does not know, and does nothing", async () => {
 it("imports accounts with their data", async () => {
   const engine = await freshEngine();
   await importFile(engine, "accounts", inPieces('Data;User ID\n"{""name"":""Bond""}";007\n'));
-  expect(JSON.parse(await engine.reads.account("007")).data).toEqual({ name: "Bond" });
+  expect((await feedsOf(engine).getAccount("007")).data).toEqual({ name: "Bond" });
   expect((await read("accounts", "user;id\nbob;7\n")).records).toEqual([{ kind: "account", id: "7" }]);
 });
 
@@ -87,7 +88,7 @@ it("carries what keeps an erased name out of later imports, and not the name", a
   };
   await backfill(first);
   const before = await exported(first);
-  await first.writes.batch([
+  await feedsOf(first).batch([
     { op: "erase", account: "leaver" },
     { op: "erase", account: "reused" },
     { op: "follow", follower: "reused", followee: "bob" },

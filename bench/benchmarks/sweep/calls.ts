@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { Readable } from "node:stream";
+import type { OperatorApi } from "../../../src/engine/api.js";
 import type { Fanline, FeedApi, PostRef } from "../../../src/index.js";
-import type { OperatorApi } from "../../../src/model/status.js";
 import { DOOMED, HUGE, THREAD } from "./fixture.js";
 
 type Api = FeedApi & OperatorApi;
@@ -44,6 +44,8 @@ export const SHARED_CALLS = {
   requests: (api) => api.requests(HUGE),
   mutes: (api) => api.mutes(HUGE),
   blocks: (api) => api.blocks(HUGE),
+  isMuting: (api, turn) => api.isMuting(HUGE, user(turn)),
+  isBlocking: (api, turn) => api.isBlocking(HUGE, user(turn)),
   getAccount: (api) => api.getAccount(HUGE),
   isFollowing: (api, turn) => api.isFollowing(HUGE, user(turn)),
   getFollow: (api, turn) => api.getFollow(HUGE, user(turn)),

@@ -1,7 +1,9 @@
 // The worst that is known for each route. A route that a token may call, and that has no entry here, is an error.
-import { PATH_PARAM, type Route } from "../../../src/http/route.js";
-import { ROUTES } from "../../../src/http/routes/index.js";
+
+import type { Endpoint } from "../../../src/http/endpoints.js";
+import { ENDPOINTS } from "../../../src/http/endpoints.js";
 import { LIMITS } from "../../../src/model/limits.js";
+import { PATH_PARAM } from "../../../src/model/signature.js";
 import type { Request, Round } from "../../servers/hammer.js";
 
 /** It follows the next two, and has followers with large profiles, and unread notifications. */
@@ -114,7 +116,7 @@ function waysFor({ longAgo, seenUpTo, notifications }: Landmarks): Record<string
   };
 }
 
-function requestsOf({ method, path }: Route, way: Way, account: string, { ids }: Landmarks): Request[] {
+function requestsOf({ method, path }: Endpoint, way: Way, account: string, { ids }: Landmarks): Request[] {
   const { post = "popular", query, bodies = [undefined] } = way;
   const id = path.startsWith("/v1/posts") ? ids[post] : account;
   const params: Record<string, string> = { id, externalId: post, account, ...way.params };
@@ -129,14 +131,14 @@ function requestsOf({ method, path }: Route, way: Way, account: string, { ids }:
 /** In the order that they run. The routes that refuse every token are tried together. */
 export function attacks(landmarks: Landmarks): Attack[] {
   const ways = waysFor(landmarks);
-  const nameOf = ({ name }: Route): string => name.replace(/ByExternalId$/, "");
-  const attack = (name: string, routes: Route[], way: Way): Attack => {
+  const nameOf = ({ name }: Endpoint): string => name.replace(/ByExternalId$/, "");
+  const attack = (name: string, routes: Endpoint[], way: Way): Attack => {
     const { account = WORST, connections = CONNECTIONS, manner = "reads" } = way;
     const requests = routes.flatMap((route) => requestsOf(route, way, account, landmarks));
     return { name, account, connections, manner, requests };
   };
-  const forbidden = ROUTES.filter(({ access }) => access === "admin");
-  const open = ROUTES.filter((route) => !forbidden.includes(route));
+  const forbidden = ENDPOINTS.filter(({ access }) => access === "admin");
+  const open = ENDPOINTS.filter((route) => !forbidden.includes(route));
   const unknown = open.find((route) => !ways[nameOf(route)]);
   if (unknown) throw new Error(`The benchmark has no worst way to call ${unknown.name}`);
   return [

@@ -1,7 +1,7 @@
-import type { AccountKey } from "../../model/change.js";
+import type { AccountKey, Position } from "../../model/change.js";
 import type { Clock } from "../../model/clock.js";
 import { IdWindow } from "../../model/id-window.js";
-import type { Delivery, Inboxes, InboxLimits, Lease, ReaderState } from "../../ports/inbox-cache.js";
+import type { Inboxes, InboxLimits, OpenInbox, Push, ReaderState } from "../../ports/inbox-cache.js";
 
 export interface MemoryLimits extends InboxLimits {
   budgetBytes: number;
@@ -63,7 +63,7 @@ export class MemoryInboxes implements Inboxes {
     return entry;
   }
 
-  async open(reader: AccountKey): Promise<Lease> {
+  async open(reader: AccountKey): Promise<OpenInbox> {
     this.remove(reader);
     const entry = new Entry(new IdWindow(this.limits.size), this.clock());
     this.entries.set(reader, entry);
@@ -81,7 +81,7 @@ export class MemoryInboxes implements Inboxes {
     };
   }
 
-  async push(deliveries: readonly Delivery[]): Promise<number> {
+  async push(deliveries: readonly Push[]): Promise<number> {
     const now = this.clock();
     let written = 0;
     for (const { readers, ids } of deliveries) {
@@ -98,7 +98,7 @@ export class MemoryInboxes implements Inboxes {
     return written;
   }
 
-  async drop(readers: readonly AccountKey[], position: number): Promise<void> {
+  async drop(readers: readonly AccountKey[], position: Position): Promise<void> {
     for (const reader of readers) {
       if ((this.entries.get(reader)?.builtAt ?? position) < position) this.remove(reader);
     }

@@ -1,6 +1,6 @@
 import type { AccountKey } from "../../model/change.js";
 import { Stopwatch } from "../../model/stopwatch.js";
-import type { Delivery, Inboxes, InboxLimits, Lease, ReaderState } from "../../ports/inbox-cache.js";
+import type { Inboxes, InboxLimits, OpenInbox, Push, ReaderState } from "../../ports/inbox-cache.js";
 import type { Argument } from "./connection.js";
 import { FIXED_ELEMENTS, type Layout, needsBody, newStamp, stampOf } from "./layout.js";
 import type { Runner, Task } from "./runner.js";
@@ -36,7 +36,7 @@ interface Note {
   dueAt: number;
 }
 
-interface Push {
+interface InboxWrite {
   reader: AccountKey;
   note: Note;
 }
@@ -92,7 +92,7 @@ export class RedisInboxes implements Inboxes {
     return Stopwatch.across(state);
   }
 
-  async open(reader: AccountKey): Promise<Lease> {
+  async open(reader: AccountKey): Promise<OpenInbox> {
     const { runner, layout, limits } = this;
     const stamp = newStamp();
     const leaseMs = Math.min(LEASE_MS, limits.ttlMs);
@@ -104,8 +104,8 @@ export class RedisInboxes implements Inboxes {
     };
   }
 
-  async push(deliveries: readonly Delivery[]): Promise<number> {
-    const pushes: Push[] = [];
+  async push(deliveries: readonly Push[]): Promise<number> {
+    const pushes: InboxWrite[] = [];
     let largestNoteBytes = 0;
     for (const { readers, ids } of deliveries) {
       if (ids.length === 0) continue;
@@ -116,7 +116,7 @@ export class RedisInboxes implements Inboxes {
     }
     let written = 0;
     const due: AccountKey[] = [];
-    const task: Task<Push> = {
+    const task: Task<InboxWrite> = {
       script: PUSH,
       batchSize: Math.ceil(KEYS_PER_CALL / Math.ceil(largestNoteBytes / NOTE_BYTES_PER_KEY)),
       readerOf: ({ reader }) => reader,
@@ -124,7 +124,7 @@ export class RedisInboxes implements Inboxes {
       done(batch, reply) {
         const [count, ...indexes] = reply as [number, ...number[]];
         written += count;
-        for (const index of indexes) due.push((batch[index] as Push).reader);
+        for (const index of indexes) due.push((batch[index] as InboxWrite).reader);
       },
     };
     await this.runner.run(task, pushes);
@@ -210,7 +210,7 @@ function rejectAll(reads: readonly Read[], error: unknown): void {
 }
 
 /** Each note is sent once for the run of keys that it goes to. */
-function runsOf(batch: readonly Push[]): Argument[] {
+function runsOf(batch: readonly InboxWrite[]): Argument[] {
   const args: Argument[] = [];
   batch.forEach(({ note }, index) => {
     if (batch[index + 1]?.note !== note) args.push(index + 1, note.bytes, note.dueAt);

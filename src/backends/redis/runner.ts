@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { AccountKey } from "../../model/change.js";
+import type { AccountKey, Epoch } from "../../model/change.js";
 import { Stopwatch } from "../../model/stopwatch.js";
-import type { Epoch } from "../../ports/inbox-cache.js";
 import { type Argument, isRefusal } from "./connection.js";
 import { groupOf, keyNamer } from "./keys.js";
 import { FOREIGN_SERVER, type Script } from "./scripts.js";

@@ -85,7 +85,7 @@ export function sqlBacklog(driver: Driver): Backlog {
         ]);
         await session.query(`delete from ${jobs}`);
         await session.query(`delete from ${pulled}`);
-        return [{ kind: "epoch" }];
+        return [{ kind: "epoch", next: (await readEpoch(session)).epoch }];
       }),
 
     async due(lane, { index, of }, dueMs, limit) {

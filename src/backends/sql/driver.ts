@@ -1,5 +1,3 @@
-import type { Migration } from "./migrations/migration.js";
-
 /** A list in one parameter is passed through `Dialect.list` or `encodeRows` first. */
 export type Value = string | number | bigint | null;
 
@@ -64,7 +62,7 @@ export interface Driver extends Pick<Session, "query"> {
   /** A read-only view of one moment, which holds up no writer. It must be closed: a brief one, within seconds. */
   snapshot(lifetime: Lifetime): Promise<Pick<Session, "query"> & { close(): Promise<void> }>;
   /** Brings the schema up to date, safely when several processes start at once. See `pendingMigrations`. */
-  migrate(migrations: readonly Migration[]): Promise<{ from: number; to: number }>;
+  migrate(migrations: readonly ((dialect: Dialect) => string[])[]): Promise<{ from: number; to: number }>;
   close(): Promise<void>;
 }
 

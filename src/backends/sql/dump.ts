@@ -2,7 +2,7 @@ import type { AccountKey } from "../../model/change.js";
 import type { AccountRow } from "../../ports/rows.js";
 import type { DumpChunk } from "../../ports/store.js";
 import type { Driver, Value } from "./driver.js";
-import { dumpMembers } from "./notifications/transfer.js";
+import { dumpMembers } from "./notifications/dump.js";
 import { Selector } from "./select.js";
 import {
   ACCOUNTS,

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Change } from "../../model/change.js";
 import type { PostId } from "../../model/post-id.js";
-import type { ChangeLog, Commit, LogMark } from "../../ports/store.js";
+import type { LogMark } from "../../ports/rows.js";
+import type { ChangeLog, Commit } from "../../ports/store.js";
 import type { Head } from "../../ports/write-transaction.js";
 import type { Dialect, Driver, Row, Session, Step } from "./driver.js";
 

@@ -4,7 +4,6 @@ import type { Delta, RowChange } from "../../ports/write-transaction.js";
 import { type Dialect, encodeRows, type Row, rowsOf, type Session, type Step } from "./driver.js";
 import { saveErasures } from "./erasures.js";
 import { commitSteps, type LockedHead } from "./log.js";
-import { importMembers } from "./notifications/transfer.js";
 import { ACCOUNTS, columnsOf, LINKS, POSTS, REACTIONS, REPOSTS, TALLIES, type Table } from "./tables.js";
 
 type Writable<Stored> = Omit<Table<Stored>, "fromRow">;
@@ -132,5 +131,4 @@ export async function saveDelta(
     },
     ...commitSteps(dialect, head, lastPost, changes),
   ]);
-  await importMembers(session, dialect, delta.notifications);
 }

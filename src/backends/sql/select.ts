@@ -1,4 +1,4 @@
-import type { Range } from "../../ports/store.js";
+import type { Range } from "../../ports/rows.js";
 import { type Dialect, encodeRows, type Row, rowsOf, type Session, type Value } from "./driver.js";
 import { columnsOf, type Table } from "./tables.js";
 

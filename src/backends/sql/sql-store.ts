@@ -1,6 +1,5 @@
 import type { Backlog, Leases } from "../../ports/coordination.js";
 import type { Monitoring } from "../../ports/monitoring.js";
-import type { NotificationStore } from "../../ports/notification-store.js";
 import type {
   AccountReader,
   CatchUp,
@@ -20,7 +19,6 @@ import { sqlErasures } from "./erasures.js";
 import { sqlLeases } from "./leases.js";
 import { changeLog } from "./log.js";
 import { sqlMonitoring } from "./monitoring.js";
-import { sqlNotifications } from "./notifications/store.js";
 import { postReader } from "./posts.js";
 import { reactionReader } from "./reactions.js";
 import { Selector } from "./select.js";
@@ -33,7 +31,6 @@ export class SqlStore implements Store {
   readonly posts: PostReader;
   readonly reactions: ReactionReader;
   readonly erasures: Erasures;
-  readonly notifications: NotificationStore;
   readonly backlog: Backlog;
   readonly leases: Leases;
   readonly monitoring: Monitoring;
@@ -47,7 +44,6 @@ export class SqlStore implements Store {
     this.posts = postReader(driver);
     this.reactions = reactionReader(select);
     this.erasures = sqlErasures(driver);
-    this.notifications = sqlNotifications(driver);
     this.backlog = sqlBacklog(driver);
     this.leases = sqlLeases(driver);
     this.monitoring = sqlMonitoring(driver);

@@ -5,7 +5,7 @@ import type { WriteTransaction } from "../../ports/write-transaction.js";
 import { type Dialect, encodeRows, rowsOf, type Session } from "./driver.js";
 import { erasedNames } from "./erasures.js";
 import { lockHead } from "./log.js";
-import { notified } from "./notifications/add.js";
+import { joinNotifications, notified } from "./notifications/transaction.js";
 import { saveDelta } from "./save-delta.js";
 import { Selector } from "./select.js";
 import { ACCOUNTS, LINKS, POSTS, REACTIONS, REPOSTS, TALLIES } from "./tables.js";
@@ -122,6 +122,7 @@ export async function beginWrite(session: Session, dialect: Dialect): Promise<Wr
     reactions: (keys) => select.matching(REACTIONS, REACTIONS.key, keys),
     tallies: (posts) => select.whereIn(TALLIES, "post_id", posts),
     notified: (causes) => notified(session, dialect, causes),
+    notifications: () => joinNotifications(session, dialect),
     lastIds: (timesMs) => lastIds(session, dialect, locked.lastPost, timesMs),
     save: (delta) => saveDelta(session, dialect, locked, delta),
   };

@@ -1,10 +1,10 @@
-import { requireDatabase, withEngine } from "../one-shot.js";
+import { requireDatabase, withFeeds } from "../one-shot.js";
 import type { Invocation } from "../setting-flags.js";
 import { print } from "../terminal.js";
 
 export async function run({ settings }: Invocation, value: "true" | "false"): Promise<void> {
   requireDatabase(settings);
-  await withEngine(settings, (engine) => engine.operations.setDefaultPrivate(value === "true"));
+  await withFeeds(settings, (feeds) => feeds.setDefaultPrivate(value === "true"));
   await print(
     value === "true"
       ? "New accounts start private."

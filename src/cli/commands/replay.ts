@@ -1,5 +1,5 @@
 import { FanlineError } from "../../model/errors.js";
-import { requireDatabase, withEngine } from "../one-shot.js";
+import { requireDatabase, withFeeds } from "../one-shot.js";
 import type { Invocation } from "../setting-flags.js";
 import { counted, print } from "../terminal.js";
 
@@ -13,7 +13,7 @@ export async function run({ settings }: Invocation, ids: string[]): Promise<void
   }
   requireDatabase(settings);
   const chosen = ids.length > 0 ? [...new Set(ids.map(Number))] : undefined;
-  const replayed = await withEngine(settings, (engine) => engine.replayDeadLetters(chosen));
+  const replayed = await withFeeds(settings, (feeds) => feeds.replayDeadLetters(chosen));
   await print(`Replayed ${counted(replayed, "dead letter")}.`);
   if (chosen && replayed < chosen.length) {
     throw new FanlineError(

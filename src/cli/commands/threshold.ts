@@ -1,11 +1,13 @@
-import { requireDatabase, withEngine } from "../one-shot.js";
+import { requireDatabase, withFeeds } from "../one-shot.js";
 import type { Invocation } from "../setting-flags.js";
 import { counted, print } from "../terminal.js";
 
 export async function run({ settings }: Invocation, followers: number | "reset"): Promise<void> {
   requireDatabase(settings);
   const threshold = followers === "reset" ? null : followers;
-  await withEngine(settings, (engine) => engine.operations.setThreshold(threshold));
+  await withFeeds(settings, (feeds) =>
+    threshold === null ? feeds.resetThreshold() : feeds.setThreshold(threshold),
+  );
   await print(
     threshold === null
       ? "Each process uses the threshold in its settings."

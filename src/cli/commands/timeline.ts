@@ -1,6 +1,6 @@
 import type { PostPageOptions } from "../../model/inputs.js";
-import type { Json, Page, Post } from "../../model/types.js";
-import { requireDatabase, withEngine } from "../one-shot.js";
+import type { Json, Post } from "../../model/types.js";
+import { requireDatabase, withFeeds } from "../one-shot.js";
 import type { Invocation } from "../setting-flags.js";
 import { print, printable, remark } from "../terminal.js";
 
@@ -27,12 +27,12 @@ export async function run(
 ): Promise<void> {
   requireDatabase(settings);
   const { limit, cursor, before, types } = options;
-  const json = await withEngine(settings, (engine) =>
-    engine.reads.timeline(account, { limit, cursor, before, types }),
-  ).then(String);
-  if (options.json) return print(printable(json));
+  const page = await withFeeds(settings, (feeds) =>
+    feeds.timeline(account, { limit, cursor, before, types }),
+  );
+  if (options.json) return print(printable(JSON.stringify(page)));
 
-  const { items, next, newer, more } = JSON.parse(json) as Page<Post>;
+  const { items, next, newer, more } = page;
   if (items.length === 0) remark("No posts.");
   else await print(items.flatMap(linesOf).join("\n"));
   if (more) remark(`More have arrived: --cursor ${newer}`);

@@ -1,4 +1,5 @@
-import type { Mismatch, VerifyOptions, VerifyReport } from "../../model/status.js";
+import type { VerifyOptions } from "../../model/inputs.js";
+import type { VerifyReport } from "../../model/status.js";
 import { type Deployment, type ReachOptions, withInboxes } from "../reach.js";
 import type { Invocation } from "../setting-flags.js";
 import { counted, print, printable, remark } from "../terminal.js";
@@ -8,7 +9,13 @@ const MISMATCH_EXIT_CODE = 2;
 
 type Options = ReachOptions & Pick<VerifyOptions, "sample" | "repair">;
 
-function lineOf({ account, relations, missing, unexpected, repaired }: Mismatch): string {
+function lineOf({
+  account,
+  relations,
+  missing,
+  unexpected,
+  repaired,
+}: VerifyReport["mismatches"][number]): string {
   const faults = [
     relations && "its follows, mutes or blocks differ",
     missing.length > 0 && `lacks ${missing.join(", ")}`,

@@ -1,12 +1,14 @@
 // A token names its account, and a name outlives the account. So a token is held against the name's last erasure.
-import { FanlineError } from "../../model/errors.js";
-import type { Actor } from "../../model/types.js";
+import { FanlineError, isOutage } from "../../model/errors.js";
+import type { AccountPrincipal } from "../../model/principal.js";
 import type { Erasures } from "../../ports/store.js";
+import { nameErasuresIn } from "./caches/account-caches.js";
+import { accountKeysIn } from "./caches/account-keys.js";
 import type { LogFollower } from "./log/log-follower.js";
 import { Facts } from "./reads/facts.js";
 
 /** A token that does not say when it was issued is taken to be older than any erasure. */
-export function refuseOutlived({ issuedAtMs = 0 }: Actor, erasedMs: number | undefined): void {
+export function refuseOutlived({ issuedAtMs = 0 }: AccountPrincipal, erasedMs: number | undefined): void {
   if (erasedMs === undefined || issuedAtMs > erasedMs) return;
   throw new FanlineError(
     "unauthorized",
@@ -14,7 +16,7 @@ export function refuseOutlived({ issuedAtMs = 0 }: Actor, erasedMs: number | und
   );
 }
 
-/** For all but writes, which are checked as they commit. */
+/** For all calls but writes, which are checked as they commit. */
 export class OutlivedTokens {
   constructor(
     private readonly erasures: Erasures,
@@ -22,27 +24,46 @@ export class OutlivedTokens {
   ) {}
 
   /** As of the last look at the log. For an account checked before, it is two look-ups in memory and no promise. */
-  check(actor: Actor): Promise<void> | undefined {
-    const { accountKeys, rows } = this.log.view;
-    const key = accountKeys.get(actor.account);
-    const known = key === undefined ? undefined : rows.nameErasures.get(key);
-    if (!known) return this.load(actor);
-    refuseOutlived(actor, known.timeMs);
+  check(token: AccountPrincipal): Promise<void> | undefined {
+    const { view } = this.log;
+    const key = accountKeysIn(view).get(token.account);
+    const known = key === undefined ? undefined : nameErasuresIn(view).get(key);
+    if (!known) return this.load(token);
+    refuseOutlived(token, known.timeMs);
     return undefined;
   }
 
-  async checkNow(actor: Actor): Promise<void> {
-    await this.log.catchUp();
-    await this.check(actor);
+  /**
+   * Runs a call unless its token is outlived. A read is checked once it is done, by the look at the log that it took
+   * anyway, and also if it fails: even a 404 tells something of what the name's new owner may see.
+   */
+  async around<Result>(
+    token: AccountPrincipal,
+    reads: boolean,
+    call: () => Promise<Result>,
+  ): Promise<Result> {
+    if (!reads)
+      return this.log
+        .catchUp()
+        .then(() => this.check(token))
+        .then(call);
+    let result: Result;
+    try {
+      result = await call();
+    } catch (error) {
+      if (!isOutage(error)) await this.check(token);
+      throw error;
+    }
+    return this.check(token)?.then(() => result) ?? result;
   }
 
-  private async load(actor: Actor): Promise<void> {
-    const { accountKeys, rows } = this.log.view;
-    const key = await accountKeys.find(actor.account);
+  private async load(token: AccountPrincipal): Promise<void> {
+    const { view } = this.log;
+    const key = await accountKeysIn(view).find(token.account);
     const erasedMs =
       key === undefined
-        ? (await this.erasures.timesOf([actor.account]))[0]
-        : (await Facts.gather((facts) => facts.get(rows.nameErasures, key)))?.timeMs;
-    refuseOutlived(actor, erasedMs);
+        ? (await this.erasures.timesOf([token.account]))[0]
+        : (await Facts.gather((facts) => facts.get(nameErasuresIn(view), key)))?.timeMs;
+    refuseOutlived(token, erasedMs);
   }
 }

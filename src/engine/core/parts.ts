@@ -1,17 +1,16 @@
 import type { Clock } from "../../model/clock.js";
-import type { Scorer } from "../../model/timeline.js";
 import type { InboxCache } from "../../ports/inbox-cache.js";
 import type { Logger } from "../../ports/logger.js";
+import type { NotificationStore } from "../../ports/notification-store.js";
 import type { Queue } from "../../ports/queue.js";
 import type { Store } from "../../ports/store.js";
 import type { Settings } from "../../settings/definitions.js";
-import type { TailLimits } from "../delivery/inboxes/tail.js";
-import type { Router } from "../delivery/routing/router.js";
 import type { Counters } from "./counters.js";
 
-/** All that an engine is built from. */
-export interface EngineParts {
+/** What an engine is built from. Nothing takes all of it: each part picks the names that it needs. */
+export interface Parts {
   store: Store;
+  notificationStore: NotificationStore;
   cache: InboxCache;
   queue?: Queue;
   settings: Settings;
@@ -19,11 +18,5 @@ export interface EngineParts {
   /** Decides what is old enough to delete; `clock` if not given. */
   retentionClock?: Clock;
   logger: Logger;
-  scorer?: Scorer;
-  tailLimits: TailLimits;
-}
-
-export interface Context extends EngineParts {
   counters: Counters;
-  router: Router;
 }

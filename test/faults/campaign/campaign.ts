@@ -4,6 +4,7 @@ import pLimit from "p-limit";
 import { openStore } from "../../../src/backends/open.js";
 import type { Engine } from "../../../src/engine/engine.js";
 import { openEngine } from "../../../src/library/open-engine.js";
+import { APPLICATION } from "../../../src/model/principal.js";
 import { SILENT } from "../../../src/ports/logger.js";
 import type { Store } from "../../../src/ports/store.js";
 import { resolveSettings } from "../../../src/settings/resolve.js";
@@ -122,7 +123,9 @@ class Campaign {
   private async drive(client: number): Promise<void> {
     for (let serial = 0; !this.isOver; serial++) {
       const seed = `${this.name}-${this.plan.seed}-${client}-${serial}`;
-      const community = new Community(seed, this.gateway, (rows) => this.importer.writes.import(rows));
+      const community = new Community(seed, this.gateway, (rows) =>
+        this.importer.importRecords(APPLICATION, rows),
+      );
       await this.noting(seed, async () => {
         await community.found();
         await watching(community, community.accounts[1] as string, async () => {

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "v
 import { Meter } from "../../../src/http/meter/meter.js";
 import { PRICES } from "../../../src/http/meter/prices.js";
 import { LIMITS } from "../../../src/model/limits.js";
+import { feedsOf } from "../../support/calls.js";
 import { describeWith } from "../../support/servers/available.js";
 import { type Postgres, postgresServer, startPostgres } from "../../support/servers/postgres.js";
 import { waitUntil } from "../../support/servers/process.js";
@@ -46,7 +47,7 @@ describe("a call is charged", () => {
     const { send, as, priceOf, engine, begin } = await start();
     const { newer } = (await send(`GET ${PAGE}`)).json;
     const link = (at: number) => ({ author: `link${at}`, externalId: "link" });
-    await engine.writes.batch(
+    await feedsOf(engine).batch(
       Array.from({ length: 200 }, (_, at) => ({
         op: "post",
         ...link(at),

@@ -1,4 +1,5 @@
-import { describe, expect, it, vi } from "vitest";
+import { afterEach, describe, expect, it, vi } from "vitest";
+import { OPERATIONS_BY_NAME } from "../../../src/engine/assemble.js";
 import { IN_FLIGHT } from "../../../src/http/meter/account-calls.js";
 import { LIMITS } from "../../../src/model/limits.js";
 import { waitUntil } from "../../support/servers/process.js";
@@ -6,15 +7,20 @@ import { openSocket } from "../support.js";
 
 import { PAGE, start } from "./support.js";
 
+// Every server shares the operations that these tests watch.
+afterEach(() => vi.restoreAllMocks());
+
 describe("one account's calls in flight", () => {
   it("run a few at a time, wait up to a bound, and past that get 429", async () => {
-    const { send, sign, as, stall, engine, limited } = await start({ tokenWorkPerSecond: "10s" });
-    const [timeline, release] = [vi.spyOn(engine.reads, "timeline"), stall()];
+    const { send, sign, as, stall, limited } = await start({ tokenWorkPerSecond: "10s" });
+    const [timeline, release] = [vi.spyOn(OPERATIONS_BY_NAME.timeline, "run"), stall()];
     const taken = IN_FLIGHT.running + IN_FLIGHT.waiting;
     const reads = Array.from({ length: taken + 5 }, () => send(`GET ${PAGE}`, { as }));
     await waitUntil("refusals", () => limited.calls === 5);
     reads.push(send("GET /v1/accounts/bob/timeline", { as: sign({ account: "bob" }) }));
-    await waitUntil("another account's read", () => timeline.mock.calls.some(([name]) => name === "bob"));
+    await waitUntil("another account's read", () =>
+      timeline.mock.calls.some(([, , { account }]) => account === "bob"),
+    );
     expect(timeline).toHaveBeenCalledTimes(IN_FLIGHT.running + 1);
     release();
     const answers = (await Promise.all(reads)).map(
@@ -43,9 +49,9 @@ describe("one account's calls in flight", () => {
   });
 
   it("wait while it leaves large answers unread, so that others' have room", async () => {
-    const { send, as, begin, post, engine, arrivalOf } = await start({ tokenWorkPerSecond: "10s" });
+    const { send, as, begin, post, arrivalOf } = await start({ tokenWorkPerSecond: "10s" });
     await post(130, { text: "x".repeat(LIMITS.textBytes) });
-    const [page, posts] = ["/v1/accounts/bob/posts?limit=200", vi.spyOn(engine.reads, "posts")];
+    const [page, posts] = ["/v1/accounts/bob/posts?limit=200", vi.spyOn(OPERATIONS_BY_NAME.posts, "run")];
     const arrived = arrivalOf(20);
     const sockets = Array.from({ length: 20 }, () => begin(page).socket.pause());
     await arrived;
@@ -59,7 +65,7 @@ describe("one account's calls in flight", () => {
   it("do not include its open streams", async () => {
     const { send, as, begin, engine } = await start();
     for (let opened = 0; opened < 20; opened++) begin(`${PAGE}/live`);
-    await waitUntil("the streams", () => engine.streams.count === 20);
+    await waitUntil("the streams", () => engine.services.streams.count === 20);
     expect((await send(`GET ${PAGE}`, { as })).status).toBe(200);
     const { status, headers } = await send(`GET ${PAGE}/live`, { as });
     expect([status, headers.get("retry-after")]).toEqual([429, "1"]);
@@ -68,8 +74,12 @@ describe("one account's calls in flight", () => {
 
 describe("when its caller has gone", () => {
   it("a call that waits is never started, though it was pipelined, and gives up its place", async () => {
-    const { send, as, begin, stall, engine, arrivalOf, app } = await start();
-    const [timeline, release, arrived] = [vi.spyOn(engine.reads, "timeline"), stall(), arrivalOf(60)];
+    const { send, as, begin, stall, arrivalOf, app } = await start();
+    const [timeline, release, arrived] = [
+      vi.spyOn(OPERATIONS_BY_NAME.timeline, "run"),
+      stall(),
+      arrivalOf(60),
+    ];
     const connections = Array.from({ length: 20 }, () => begin(PAGE, 3));
     await arrived;
     for (const { socket } of connections) socket.destroy();
@@ -105,7 +115,7 @@ describe("when its caller has gone", () => {
       socket.write(
         `GET /v1/accounts/bob/posts?types=rare HTTP/1.1\r\nauthorization: Bearer ${bearer}\r\n\r\n`,
       );
-      const { failures } = engine.operations.requests.routes.get("GET /v1/accounts/{id}/posts");
+      const { failures } = engine.services.monitor.requests.routes.get("GET /v1/accounts/{id}/posts");
       await waitUntil("the read to end", () => failures.size > 0);
       expect([...failures]).toEqual([[499, 1]]);
       expect(stretches).toHaveBeenCalledTimes(1);

@@ -1,9 +1,9 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { attacks } from "../../../bench/benchmarks/worst-token/attacks.js";
+import { ENDPOINTS } from "../../../src/http/endpoints.js";
 import { Allowance, DEBT_MS } from "../../../src/http/meter/allowance.js";
-import { PATH_PARAM } from "../../../src/http/route.js";
-import { ROUTES } from "../../../src/http/routes/index.js";
 import { LIMITS } from "../../../src/model/limits.js";
+import { PATH_PARAM } from "../../../src/model/signature.js";
 
 import { PAGE, start, TOKEN_ROUTES } from "./support.js";
 
@@ -80,7 +80,7 @@ describe("an account that has had too much work done", () => {
 
 it("the OpenAPI document has 429 and its Retry-After on every route that a token may call", async () => {
   const { paths } = (await (await start()).send("GET /openapi.json")).json;
-  for (const { path, method, access } of ROUTES) {
+  for (const { path, method, access } of ENDPOINTS) {
     const headers = paths[path][method.toLowerCase()].responses[429]?.headers;
     expect(Object.keys(headers ?? {}), path).toEqual(access === "admin" ? [] : ["Retry-After"]);
   }
@@ -89,7 +89,7 @@ it("the OpenAPI document has 429 and its Retry-After on every route that a token
 it("the benchmark of one token's worst tries every route", () => {
   const landmarks = { longAgo: "", seenUpTo: "", notifications: [], ids: { popular: "1", chained: "2" } };
   const tried = attacks(landmarks).flatMap(({ requests }) => requests);
-  for (const { method, path } of ROUTES) {
+  for (const { method, path } of ENDPOINTS) {
     const pattern = new RegExp(`^${path.replace(PATH_PARAM, "[^/?]+")}(\\?|$)`);
     expect(
       tried.some((request) => request.method === method && pattern.test(request.path)),

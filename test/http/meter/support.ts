@@ -1,10 +1,11 @@
 import { onTestFinished, vi } from "vitest";
+import { ENDPOINTS } from "../../../src/http/endpoints.js";
 import { Allowance } from "../../../src/http/meter/allowance.js";
-import { ROUTES } from "../../../src/http/routes/index.js";
+import { APPLICATION } from "../../../src/model/principal.js";
 import { openSocket, startServer } from "../support.js";
 
 export const PAGE = "/v1/accounts/ann/timeline";
-export const TOKEN_ROUTES = ROUTES.filter(({ access }) => access !== "admin");
+export const TOKEN_ROUTES = ENDPOINTS.filter(({ access }) => access !== "admin");
 
 /** Takes this much CPU time, however busy the machine is. */
 export function burn(ms: number) {
@@ -19,12 +20,12 @@ export async function start(options = {}) {
   const as = server.sign({ account: "ann", scope: "write" });
   const charge = vi.spyOn(Allowance.prototype, "charge");
   onTestFinished(() => charge.mockRestore());
-  const { store } = server.engine.operations.context;
+  const { store } = server.engine.services;
   return {
     ...server,
     as,
     store,
-    limited: server.engine.operations.requests.limited,
+    limited: server.engine.services.monitor.requests.limited,
 
     /** What these calls are charged, in milliseconds. */
     async priceOf(calls: () => Promise<unknown>) {
@@ -39,7 +40,7 @@ export async function start(options = {}) {
       const released = new Promise<void>((resolve) => {
         release = resolve;
       });
-      const { log } = server.engine as unknown as { log: { advance(view: unknown): Promise<boolean> } };
+      const { log } = server.engine.services;
       const look = log.advance.bind(log);
       const stalled = vi.spyOn(log, "advance").mockImplementation((view) => released.then(() => look(view)));
       const letGo = () => {
@@ -63,7 +64,8 @@ export async function start(options = {}) {
       new Promise<void>((resolve) => server.app.server.on("request", () => --count === 0 && resolve())),
 
     post: (count: number, fields = {}) =>
-      server.engine.writes.import(
+      server.engine.importRecords(
+        APPLICATION,
         Array.from({ length: count }, (_, at) => ({
           kind: "post",
           author: "bob",

@@ -115,9 +115,10 @@ export function createPost(state: State, input: NewPost, nowMs: number, answer: 
   const known = externalId ? state.find({ author, externalId }) : undefined;
   if (known && !contentAt(known)) throw new Refusal("gone");
   const named = input.replyTo ?? input.repostOf;
-  const orphan = typeof named === "object" && !state.find(named) && known?.parent?.entry.author.erased.at();
-  const as = input.replyTo ? "reply" : "repost";
-  const parent = orphan ? { as, entry: known.parent.entry } : parentOf(state, input);
+  const stored = known?.parent?.entry;
+  const orphan = typeof named === "object" && !state.find(named) && stored?.author.erased.at();
+  const as = input.replyTo ? ("reply" as const) : ("repost" as const);
+  const parent = orphan && stored ? { as, entry: stored } : parentOf(state, input);
   if (parent) state.learn(parent.entry, answer?.replyTo ?? answer?.repostOf);
   if (known) {
     if (!repeats(known, input, parent)) throw new Refusal("conflict");

@@ -119,7 +119,7 @@ export function talliesOf(viewer: Account | undefined, entry: Entry, instant = N
   for (const { kind } of reactionsShown(viewer, entry, instant))
     reactions[kind] = given.filter((other) => other.kind === kind).length;
   const children = entry.children.filter((child) => contentAt(child, instant));
-  const [replies, quotes, bare] = ["reply", "quote", "repost"].map((as) =>
+  const [replies = [], quotes = [], bare = []] = ["reply", "quote", "repost"].map((as) =>
     children.filter(({ parent }) => parent?.as === as),
   );
   const own = given.filter(({ account }) => account === viewer).map(({ kind }) => kind);

@@ -39,7 +39,7 @@ function setPrivacy(state: State, account: Account, isPrivate: boolean): void {
   const closing = isPrivate && !account.private.at();
   state.set(account.private, isPrivate);
   const early = [...account.early].filter(([follower, mark]) => mark.at() && !follower.erased.at());
-  for (const [follower] of closing ? early.sort((a, b) => a[1].at() - b[1].at()) : []) {
+  for (const [follower] of closing ? early.sort((a, b) => Number(a[1].at()) - Number(b[1].at())) : []) {
     state.mark(account.early, follower, false);
     if (account.standing.at() === "active") continue;
     link(state, "follow", follower, account, false);
@@ -53,11 +53,11 @@ function chainOf(entry: Entry | undefined): Entry[] {
 }
 
 /** The original of a bare repost, unless an import left this reaction on the repost itself. */
-function reacted(state: State, named: Entry, { account, kind }: Write & { kind: string }): Entry {
+function reacted(state: State, named: Entry, { account, kind }: Extract<Write, { kind: string }>): Entry {
   return named.reactions.get(state.peek(account))?.get(kind)?.at() ? named : subjectOf(named);
 }
 
-function gave(state: State, write: Write & { kind: string }): boolean {
+function gave(state: State, write: Extract<Write, { kind: string }>): boolean {
   const named = state.find(write.post);
   const marks = named && reacted(state, named, write).reactions.get(state.peek(write.account));
   return marks?.get(write.kind)?.at() !== undefined;
@@ -90,7 +90,7 @@ function permit(state: State, actor: Actor, write: Write): void {
     const own = state.find(write.post)?.author === self;
     if (!own || write.op === "editPost") see(write.post);
     allow(own);
-    if (write.op === "editPost") allow(state.find(write.post).feeds.every(isWelcome));
+    if (write.op === "editPost") allow(Boolean(state.find(write.post)?.feeds.every(isWelcome)));
   } else if ("kind" in write) {
     allow(write.account === actor.account);
     if (!gave(state, write) || write.op === "react") see(write.post);
@@ -101,8 +101,10 @@ export function applyWrite(state: State, write: Write, nowMs: number, answer?: P
   if (actor) permit(state, actor, write);
   // Taking something away never puts an erased name back into use.
   if (/^(un|remove|delete)/.test(write.op)) {
-    const { account, target, follower, followee, post } = write;
-    const names = [account, target, follower, followee, write.op === "deletePost" ? post.author : undefined];
+    const { account, target, follower, followee } = write as Record<string, string | undefined>;
+    const author =
+      write.op === "deletePost" && typeof write.post === "object" ? write.post.author : undefined;
+    const names = [account, target, follower, followee, author];
     if (names.some((name) => name !== undefined && state.isErased(name))) return { changed: false };
     // A token's undoing stores no new name and no new words.
     const unused = names.some(

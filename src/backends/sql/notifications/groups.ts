@@ -2,10 +2,11 @@ import type { AccountKey } from "../../../model/change.js";
 import { NAMED_ACTORS, type NotificationType } from "../../../model/notifications.js";
 import type { PostId } from "../../../model/post-id.js";
 import { LINK } from "../../../model/relations.js";
-import type { GroupQuery, GroupRow, Member } from "../../../ports/notification-store.js";
+import type { GroupQuery, GroupRow, Member, Sieve } from "../../../ports/notification-store.js";
+import { GUARD } from "../../../ports/notification-store.js";
 import type { Dialect, Driver, Row } from "../driver.js";
 import { limitOf } from "../select.js";
-import { GUARD, MEMBER_TEXT, tablesOf, toMember } from "./tables.js";
+import { MEMBER_TEXT, tablesOf, toMember } from "./tables.js";
 
 /**
  * How many of the erasures that await their purge are taken off the count of a larger group, the latest first.
@@ -14,11 +15,11 @@ import { GUARD, MEMBER_TEXT, tablesOf, toMember } from "./tables.js";
 const ERASURES_COUNTED = 50;
 
 /** One statement, so that counts and names are of one moment. Its cost does not depend on the size of a group. */
-function groupsSql(dialect: Dialect, { by, order, forBadge }: GroupQuery): string {
+function groupsSql(dialect: Dialect, sieve: Sieve, { by, order, forBadge }: GroupQuery): string {
   const { groups, members } = tablesOf(dialect);
   const links = dialect.table("links");
   const erasures = dialect.table("erasures");
-  const avoiding = `link.kind in (${LINK.mute}, ${LINK.block}, ${LINK.blockedBy})`;
+  const avoiding = `link.kind in (${sieve.links})`;
   // Written as a value of the pair's rows, this stays one probe. A condition would invite a walk of all who are avoided.
   const avoidedSince = `(select max(case when ${avoiding} then since end) from ${links} as link
     where link.actor = $1 and target = member.actor)`;
@@ -47,9 +48,8 @@ function groupsSql(dialect: Dialect, { by, order, forBadge }: GroupQuery): strin
       else counted - (select count(*) from shunned where stored.id =
         (select case when guard = ${GUARD.none} then group_id end from ${members}
          where actor = shunned.account and recipient = stored.recipient and topic = stored.topic)) end,
-      -- The rules decide; this only spares them the reposts of strangers, who can be many.
       case when type = 'repost' then (select string_agg(${MEMBER_TEXT}, ',') ${ofGroup} and guard > ${GUARD.none}
-        and (guard = ${GUARD.feeds} or 0 < (select since from ${links} as link
+        and (guard not in (${sieve.guardsForFollowers}) or 0 < (select since from ${links} as link
           where link.actor = stored.recipient and target = member.actor and link.kind = ${LINK.follow}))) end
     from (
       select * from ${groups} ${index}
@@ -89,9 +89,9 @@ function toGroup([
 export async function readGroups(
   driver: Driver,
   recipient: AccountKey,
-  avoided: number,
+  sieve: Sieve,
   query: GroupQuery,
 ): Promise<GroupRow[]> {
-  const parameters = [recipient, query.after, query.upTo, query.limit, avoided];
-  return (await driver.query(groupsSql(driver.dialect, query), parameters)).map(toGroup);
+  const parameters = [recipient, query.after, query.upTo, query.limit, sieve.linkCount];
+  return (await driver.query(groupsSql(driver.dialect, sieve, query), parameters)).map(toGroup);
 }

@@ -1,15 +1,15 @@
 import type { AccountKey } from "../../../model/change.js";
 import type { PostId } from "../../../model/post-id.js";
+import type { Undone } from "../../../ports/notification-store.js";
 import {
-  canRepeat,
   type GroupState,
+  GUARD,
   isSeen,
   type MemberKey,
   type SeenMarks,
 } from "../../../ports/notification-store.js";
 import { type Dialect, encodeRows, type Row, rowsOf, type Session, type Value } from "../driver.js";
-import { CAUSE, encodeCauses, GUARD, tablesOf, touchRecipients } from "./tables.js";
-import { rememberUndone, type Undone } from "./undone.js";
+import { CAUSE, encodeCauses, tablesOf, touchRecipients } from "./tables.js";
 
 /** Takes members out of groups, or out of their counts. The caller holds the lease's lock. */
 export class MemberEditor {
@@ -22,33 +22,28 @@ export class MemberEditor {
     this.tables = tablesOf(dialect);
   }
 
-  async undo(keys: readonly MemberKey[], nowMs: number): Promise<void> {
-    if (keys.length === 0) return;
+  async removeCauses(keys: readonly MemberKey[]): Promise<Undone[]> {
     const wanted = `select * from ${rowsOf(this.dialect, "$1", CAUSE)} as wanted`;
-    await this.remember(await this.remove(wanted, [encodeCauses(keys)]), nowMs);
+    return keys.length === 0 ? [] : this.remove(wanted, [encodeCauses(keys)]);
   }
 
-  async undoVia(posts: readonly PostId[], nowMs: number): Promise<void> {
-    if (posts.length === 0) return;
+  async removeVia(posts: readonly PostId[]): Promise<Undone[]> {
     const wanted = this.keysWhere(this.dialect.inList("via", "$1", "bigint"));
-    await this.remember(await this.remove(wanted, [this.dialect.list(posts)]), nowMs);
+    return posts.length === 0 ? [] : this.remove(wanted, [this.dialect.list(posts)]);
   }
 
-  /** They leave no trace. The condition may end in an order and a limit. Gives how many went. */
+  /** The condition may end in an order and a limit. Gives how many went. */
   async removeWhere(condition: string, parameters: Value[]): Promise<number> {
     return (await this.remove(this.keysWhere(condition), parameters)).length;
   }
 
-  /** Brings the guards of these accounts' public reposts in line with their privacy. */
-  async reguard(actors: readonly AccountKey[]): Promise<void> {
+  async reguard(actors: readonly AccountKey[], from: number, to: number): Promise<void> {
     if (actors.length === 0) return;
     const { session, dialect } = this;
     const rows = await session.query(
-      `update ${this.tables.members} set guard = ${GUARD.privateAuthor} - guard
-       where ${dialect.inList("actor", "$1", "bigint")}
-         and via is not null and topic like 'repost %' and guard <= ${GUARD.privateAuthor}
-         and guard <> (select private from ${dialect.table("accounts")} where id = actor)
-       returning recipient, group_id, case when guard = ${GUARD.none} then 1 else -1 end`,
+      `update ${this.tables.members} set guard = ${to}
+       where ${dialect.inList("actor", "$1", "bigint")} and via is not null and topic like 'repost %' and guard = ${from}
+       returning recipient, group_id, ${Number(to === GUARD.none) - Number(from === GUARD.none)}`,
       [dialect.list(actors)],
     );
     await this.recount(rows);
@@ -56,14 +51,6 @@ export class MemberEditor {
 
   private keysWhere(condition: string): string {
     return `select actor, recipient, topic from ${this.tables.members} where ${condition}`;
-  }
-
-  private remember(removed: Undone[], nowMs: number): Promise<void> {
-    return rememberUndone(
-      this.session,
-      removed.filter(({ topic }) => canRepeat(topic)),
-      nowMs,
-    );
   }
 
   private async remove(keys: string, parameters: Value[]): Promise<Undone[]> {

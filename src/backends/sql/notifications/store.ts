@@ -1,53 +1,14 @@
-import type { AccountKey } from "../../../model/change.js";
-import type { PostId } from "../../../model/post-id.js";
-import {
-  causeOf,
-  type Effect,
-  type MemberKey,
-  type NewMember,
-  NOTIFICATIONS_LEASE,
-  type NotificationStore,
-} from "../../../ports/notification-store.js";
-import { type Dialect, type Driver, encodeRows, rowsOf, type Session, type Value } from "../driver.js";
+import { GUARD, NOTIFICATIONS_LEASE, type NotificationStore } from "../../../ports/notification-store.js";
+import { type Driver, encodeRows, rowsOf, type Session, type Value } from "../driver.js";
 import { limitOf } from "../select.js";
-import { addMembers } from "./add.js";
 import { readGroups } from "./groups.js";
 import { saveMarks } from "./marks.js";
 import { sqlOutbox } from "./outbox.js";
 import { MemberEditor } from "./remove.js";
-import { GUARD, lockLease, MEMBER_TEXT, tablesOf, toMember } from "./tables.js";
+import { lockLease, MEMBER_TEXT, tablesOf, toMember } from "./tables.js";
+import { beginNotifications } from "./transaction.js";
 
 const REMOVALS_PER_BATCH = 1_000;
-
-/** Removals are done first, so whatever a later effect undoes is never added. */
-async function apply(
-  session: Session,
-  dialect: Dialect,
-  effects: Effect[],
-  webhooks: boolean,
-): Promise<void> {
-  const added: NewMember[] = [];
-  const removed = new Map<string, MemberKey>();
-  const deletedPosts = new Set<PostId>();
-  const privacy = new Set<AccountKey>();
-  for (const effect of effects.toReversed()) {
-    if ("remove" in effect) removed.set(causeOf(effect.remove), effect.remove);
-    else if ("removeVia" in effect) deletedPosts.add(effect.removeVia);
-    else if ("privacy" in effect) privacy.add(effect.privacy);
-    else if (
-      "add" in effect &&
-      !removed.has(causeOf(effect.add)) &&
-      !deletedPosts.has(effect.add.via as PostId)
-    )
-      added.push(effect.add);
-  }
-  const editor = new MemberEditor(session, dialect);
-  const nowMs = effects.at(-1)?.timeMs ?? 0;
-  await editor.undo([...removed.values()], nowMs);
-  await editor.undoVia([...deletedPosts], nowMs);
-  await editor.reguard([...privacy]);
-  await addMembers(session, dialect, added.reverse(), webhooks);
-}
 
 export function sqlNotifications(driver: Driver): NotificationStore {
   const { dialect } = driver;
@@ -76,16 +37,8 @@ export function sqlNotifications(driver: Driver): NotificationStore {
   return {
     outbox: sqlOutbox(driver),
 
-    record: (holder, effects, upTo, withWebhooks) =>
-      driver.transaction(async (session) => {
-        const lease = await lockLease(session, dialect);
-        if (lease?.holder !== holder) return false;
-        if (upTo <= lease.position) return true;
-        const fresh = effects.filter(({ position }) => position > lease.position);
-        await apply(session, dialect, fresh, withWebhooks);
-        await session.query(`update ${leases} set position = $1 where ${ownLease}`, [upTo]);
-        return true;
-      }),
+    transaction: (work) =>
+      driver.transaction(async (session) => work(await beginNotifications(session, dialect))),
 
     async standing(recipient) {
       const [[position, id, latest, version] = []] = await driver.query(
@@ -99,7 +52,7 @@ export function sqlNotifications(driver: Driver): NotificationStore {
       };
     },
 
-    groups: (recipient, avoided, query) => readGroups(driver, recipient, avoided, query),
+    groups: (recipient, sieve, query) => readGroups(driver, recipient, sieve, query),
 
     async member({ recipient, group, position }) {
       const [row] = await driver.query<[string]>(

@@ -1,4 +1,4 @@
-import type { AccountKey } from "../../../model/change.js";
+import type { AccountKey, Position } from "../../../model/change.js";
 import type { PostId } from "../../../model/post-id.js";
 import {
   type Member,
@@ -7,13 +7,6 @@ import {
   type SeenMarks,
 } from "../../../ports/notification-store.js";
 import { type Dialect, encodeRows, rowsOf, type Session } from "../driver.js";
-
-/**
- * Why a bare repost may be hidden from its recipient. A member with no guard is counted when it is written, which is
- * what lets a huge group be read quickly; one with a guard is put to the rules at each read.
- * The first two are the values of `accounts.private`.
- */
-export const GUARD = { none: 0, privateAuthor: 1, followers: 2, feeds: 3 } as const;
 
 export function tablesOf({
   table,
@@ -50,7 +43,7 @@ export function toMember(text: string): Member {
 export async function lockLease(
   session: Session,
   dialect: Dialect,
-): Promise<{ holder: string; position: number } | undefined> {
+): Promise<{ holder: string; position: Position } | undefined> {
   const [row] = await session.query<[string, bigint]>(
     `select holder, position from ${dialect.table("leases")} where name = '${NOTIFICATIONS_LEASE}' ${dialect.forUpdate}`,
   );

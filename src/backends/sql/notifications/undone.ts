@@ -1,16 +1,7 @@
 // What is remembered of members that were taken back, so that doing and undoing a thing over and over is told once.
-import { causeOf, type MemberKey } from "../../../ports/notification-store.js";
+import type { MemberKey, Undone } from "../../../ports/notification-store.js";
 import { type Dialect, rowsOf, type Session } from "../driver.js";
 import { CAUSE, encodeCauses, tablesOf } from "./tables.js";
-
-/** A member as it stood when it was taken back. */
-export interface Undone extends MemberKey {
-  group: number;
-  position: number;
-  timeMs: number;
-  seen: boolean;
-  read: boolean;
-}
 
 const COLUMNS = ["actor", "recipient", "topic", "group_id", "position", "time_ms", "is_seen", "is_read"];
 
@@ -22,18 +13,17 @@ export function rememberUndone(session: Session, undone: readonly Undone[], nowM
   return session.insert("notification_undone", [...COLUMNS, "undone_ms"], rows);
 }
 
-/** Gives what is remembered of these causes, under `causeOf`, and forgets it. */
 export async function takeUndone(
   session: Session,
   dialect: Dialect,
   causes: readonly MemberKey[],
-): Promise<Map<string, Undone>> {
+): Promise<Undone[]> {
   const rows = await session.query(
     `delete from ${tablesOf(dialect).undone} where (actor, recipient, topic) in ${rowsOf(dialect, "$1", CAUSE)}
      returning ${COLUMNS.join(", ")}`,
     [encodeCauses(causes)],
   );
-  const undone = rows.map(
+  return rows.map(
     ([actor, recipient, topic, group, position, timeMs, seen, read]): Undone => ({
       actor: Number(actor),
       recipient: Number(recipient),
@@ -45,5 +35,4 @@ export async function takeUndone(
       read: Number(read) === 1,
     }),
   );
-  return new Map(undone.map((one) => [causeOf(one), one]));
 }

@@ -1,5 +1,6 @@
 import type { AccountKey } from "../../../model/change.js";
 import type { AccountReader } from "../../../ports/store.js";
+import { viewCache } from "../log/view.js";
 import { Generations } from "./generations.js";
 
 const OVERHEAD_BYTES = 80;
@@ -34,3 +35,7 @@ export class AccountKeys {
     return row.key;
   }
 }
+
+export const accountKeysIn = viewCache(
+  ({ store, view, budgets }) => new AccountKeys(store.accounts, view.erased, budgets.names),
+);

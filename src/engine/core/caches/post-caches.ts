@@ -1,21 +1,25 @@
+import type { Change } from "../../../model/change.js";
 import type { PostId } from "../../../model/post-id.js";
+import type { Post } from "../../../model/types.js";
+import type { Utf8 } from "../../../model/utf8.js";
 import { toUtf8 } from "../../../model/utf8.js";
 import { type PostRow, unreadBytes } from "../../../ports/rows.js";
 import type { PostReader } from "../../../ports/store.js";
 import type { Counters } from "../counters.js";
+import type { ViewCache } from "../log/view.js";
+import { viewCache } from "../log/view.js";
 import { PostTable } from "./post-table.js";
 import { ROW_BYTES, RowCache } from "./row-cache.js";
 
 /** A body up to this size comes with its row, which saves nearly every page a second query. */
 const EAGER_BODY_BYTES = 4_096;
 const ID_BYTES = 48;
+/** How many new posts of one look at the log are loaded ahead of their first reader. */
+const WARMED_POSTS = 1_000;
 
-/** Their `json` is `Utf8`, ready to send; rules/present.ts is what turns it into an answer. */
-export interface PostCaches {
-  /** For judging. A large body may be unread, so a post that is passed over costs little, whatever its size. */
-  posts: RowCache<PostId, PostRow>;
-  /** For showing: the same rows, each with its body. */
-  wholePosts: RowCache<PostId, PostRow>;
+/** A post whose body is ready to send. */
+export interface CachedPost extends PostRow {
+  json: Utf8<Post> | null;
 }
 
 /** About what a row takes on the heap, and so what it costs to load. */
@@ -26,19 +30,30 @@ export function postRowBytes({ json, type, feeds, thread }: PostRow): number {
   return bytes + ROW_BYTES + (thread.originals.length + (thread.above?.length ?? 0)) * ID_BYTES;
 }
 
-/** The two share one table, in which a whole row takes the place of its outline. */
-export function createPostCaches(store: PostReader, counters: Counters, budgetBytes: number): PostCaches {
-  async function load(ids: readonly PostId[], mostBytes?: number): Promise<Map<PostId, PostRow>> {
-    counters.postLoads += ids.length;
-    const rows = await store.byId(ids, mostBytes);
-    for (const row of rows) row.json &&= toUtf8(row.json);
-    return new Map(rows.map((row) => [row.id, row]));
-  }
+function postsChangedBy(change: Change): PostId[] | undefined {
+  if (change.kind === "purged") return change.posts.map(BigInt);
+  // A new post counts too: somebody may have guessed its id, and be loading its absence.
+  return "sources" in change || "carriers" in change ? [BigInt(change.id)] : undefined;
+}
 
-  const table = new PostTable(budgetBytes, postRowBytes);
-  return {
-    posts: new RowCache({ table, load: (ids) => load(ids, EAGER_BODY_BYTES) }),
-    wholePosts: new RowCache({
+/** Two caches that share one table, in which a whole row takes the place of its outline. */
+class PostCaches implements ViewCache {
+  /** For judging. A large body is left unread, so a post that is passed over costs little, whatever its size. */
+  readonly outlines: RowCache<PostId, CachedPost>;
+  /** For showing: the same rows, each with its body. */
+  readonly whole: RowCache<PostId, CachedPost>;
+  private readonly created: PostId[] = [];
+
+  constructor(store: PostReader, counters: Counters, budgetBytes: number) {
+    async function load(ids: readonly PostId[], mostBytes?: number): Promise<Map<PostId, CachedPost>> {
+      counters.postLoads += ids.length;
+      const rows = await store.byId(ids, mostBytes);
+      for (const row of rows) row.json &&= toUtf8(row.json);
+      return new Map(rows.map((row) => [row.id, row as CachedPost]));
+    }
+    const table = new PostTable<CachedPost>(budgetBytes, postRowBytes);
+    this.outlines = new RowCache({ table, load: (ids) => load(ids, EAGER_BODY_BYTES) });
+    this.whole = new RowCache({
       table: {
         empty: false,
         get(id) {
@@ -50,6 +65,23 @@ export function createPostCaches(store: PostReader, counters: Counters, budgetBy
         clear: () => table.clear(),
       },
       load,
-    }),
-  };
+    });
+  }
+
+  apply(change: Change): void {
+    if (change.kind === "imported") this.outlines.detachLoads();
+    for (const id of postsChangedBy(change) ?? []) {
+      this.outlines.invalidate(id);
+      this.whole.invalidate(id);
+      if (change.kind === "post.created") this.created.push(id);
+    }
+  }
+
+  applied(): void {
+    this.outlines.warm(this.created.splice(0).slice(-WARMED_POSTS));
+  }
 }
+
+export const postsIn = viewCache(
+  ({ store, counters, budgets }) => new PostCaches(store.posts, counters, budgets.posts),
+);

@@ -1,5 +1,4 @@
 import { hashOf, type PostId } from "../../../model/post-id.js";
-import type { PostRow } from "../../../ports/rows.js";
 import { Generations } from "./generations.js";
 import type { RowTable } from "./row-cache.js";
 
@@ -7,10 +6,10 @@ import type { RowTable } from "./row-cache.js";
  * Posts under a hash of their id, since a `Map` finds a small integer faster than a bigint. Two that
  * share a hash only put each other out.
  */
-export class PostTable implements RowTable<PostId, PostRow> {
-  private readonly rows: Generations<number, PostRow>;
+export class PostTable<Row extends { id: PostId }> implements RowTable<PostId, Row> {
+  private readonly rows: Generations<number, Row>;
 
-  constructor(budgetBytes: number, bytesOf: (row: PostRow) => number) {
+  constructor(budgetBytes: number, bytesOf: (row: Row) => number) {
     this.rows = new Generations(budgetBytes, bytesOf);
   }
 
@@ -18,12 +17,12 @@ export class PostTable implements RowTable<PostId, PostRow> {
     return this.rows.empty;
   }
 
-  get(id: PostId): PostRow | undefined {
+  get(id: PostId): Row | undefined {
     const row = this.rows.get(hashOf(id));
     return row !== undefined && row.id === id ? row : undefined;
   }
 
-  set(id: PostId, row: PostRow): void {
+  set(id: PostId, row: Row): void {
     this.rows.set(hashOf(id), row);
   }
 

@@ -1,3 +1,5 @@
+import type { Change } from "../../../model/change.js";
+import type { ViewCache } from "../log/view.js";
 import type { Generations } from "./generations.js";
 
 type Load<Key, Row> = Promise<Map<Key, Row>>;
@@ -13,20 +15,22 @@ export type RowTable<Key, Row extends object> = Pick<
   "empty" | "get" | "set" | "delete" | "clear"
 >;
 
-export interface RowSource<Key, Row extends object> {
+export interface RowLoader<Key, Row extends object> {
   table: RowTable<Key, Row>;
   /** A key that is left out is not cached. */
   load(keys: readonly Key[]): Promise<Map<Key, Row>>;
+  /** The rows that a change makes wrong. */
+  outdatedBy?(change: Change): readonly Key[] | "all" | undefined;
 }
 
 /** Rows of the store, bounded in bytes, loaded in batches with one load in flight for each, and invalidated by the log. */
-export class RowCache<Key extends bigint | number | string, Row extends object> {
+export class RowCache<Key extends bigint | number | string, Row extends object> implements ViewCache {
   private readonly rows: RowTable<Key, Row>;
   private readonly loading = new Map<Key, Load<Key, Row>>();
   private gathering: { keys: Key[]; load: Load<Key, Row> } | undefined;
 
-  constructor(private readonly source: RowSource<Key, Row>) {
-    this.rows = source.table;
+  constructor(private readonly loader: RowLoader<Key, Row>) {
+    this.rows = loader.table;
   }
 
   get(key: Key): Row | undefined {
@@ -37,6 +41,12 @@ export class RowCache<Key extends bigint | number | string, Row extends object> 
   getAll(keys: readonly Key[]): (Row | undefined)[] | Promise<(Row | undefined)[]> {
     const rows = keys.map((key) => this.rows.get(key));
     return rows.includes(undefined) ? this.complete(keys, rows) : rows;
+  }
+
+  apply(change: Change): void {
+    const keys = this.loader.outdatedBy?.(change);
+    if (keys === "all") this.clear();
+    else if (keys) for (const key of keys) this.invalidate(key);
   }
 
   /** Loads rows ahead of their first reader, if this process has readers at all. */
@@ -97,7 +107,7 @@ export class RowCache<Key extends bigint | number | string, Row extends object> 
     if (this.gathering?.load === load) this.gathering = undefined;
     let rows: Map<Key, Row> | undefined;
     try {
-      rows = await this.source.load(keys);
+      rows = await this.loader.load(keys);
       return rows;
     } finally {
       for (const key of keys) {

@@ -1,9 +1,10 @@
 import { setImmediate } from "node:timers/promises";
-import type { AccountKey } from "../../../model/change.js";
+import type { AccountKey, Change } from "../../../model/change.js";
 import { countBelow, type SortedIds } from "../../../model/id-window.js";
 import { firstIdAt, type PostId, timeOf } from "../../../model/post-id.js";
 import { rankOf } from "../../../model/relations.js";
 import type { PostReader } from "../../../ports/store.js";
+import { viewCache } from "../log/view.js";
 
 /** Four bytes each. Accounts past these are simply always asked for. */
 const MOST_ACCOUNTS = 2 ** 24;
@@ -18,7 +19,7 @@ const secondOf = (id: PostId): number => Math.min(UNKNOWN, Math.floor(timeOf(id)
  * When each account last posted, or later: kept current from the log, and loaded in the background once the process
  * has readers. The store is then asked only about the few of a reader's sources that can reach the page.
  */
-export class SourceHeads {
+class SourceHeads {
   /** In seconds, plus one; 0 if it has no posts. */
   private heads = new Uint32Array(1_024);
   private knownUpTo: AccountKey = 0;
@@ -26,7 +27,14 @@ export class SourceHeads {
 
   constructor(private readonly store: PostReader) {}
 
-  raise(source: AccountKey, id: PostId): void {
+  apply(change: Change): void {
+    if (change.kind === "post.created")
+      for (const { key } of change.sources) this.raise(key, BigInt(change.id));
+    if (change.kind === "imported")
+      for (const [source, head] of change.pulled) this.raise(source, BigInt(head));
+  }
+
+  private raise(source: AccountKey, id: PostId): void {
     if (source >= MOST_ACCOUNTS) return;
     if (source >= this.heads.length) {
       const grown = new Uint32Array(2 ** Math.ceil(Math.log2(source + 1)));
@@ -90,3 +98,5 @@ export class SourceHeads {
     }
   }
 }
+
+export const headsIn = viewCache(({ store }) => new SourceHeads(store.posts));

@@ -1,7 +1,8 @@
-import type { AccountKey } from "../../../model/change.js";
+import type { AccountKey, Change } from "../../../model/change.js";
 import { IdWindow, type SortedIds } from "../../../model/id-window.js";
-import { type PostId, TOP } from "../../../model/post-id.js";
+import { TOP } from "../../../model/post-id.js";
 import type { PostReader } from "../../../ports/store.js";
+import { viewCache } from "../log/view.js";
 import { Generations } from "./generations.js";
 
 interface Index {
@@ -17,7 +18,7 @@ const DEEPEST = 128;
  * Each source's recent posts, whatever their route: loaded on demand, then kept current from the log.
  * As with an inbox, the entry is made before the store is asked, so posts that arrive in between land.
  */
-export class SourceIndexes {
+class SourceIndexes {
   private readonly depth: number;
   private readonly indexes: Generations<AccountKey, Index>;
 
@@ -54,11 +55,18 @@ export class SourceIndexes {
     return index.loading;
   }
 
-  add(source: AccountKey, id: PostId): void {
-    this.indexes.peek(source)?.ids.add(id);
+  apply(change: Change): void {
+    if (change.kind === "post.created")
+      for (const { key } of change.sources) this.indexes.peek(key)?.ids.add(BigInt(change.id));
+    if (change.kind === "imported") for (const [source] of change.pulled) this.invalidate(source);
+    if (change.kind === "account.erased") this.invalidate(change.account);
   }
 
   invalidate(source: AccountKey): void {
     this.indexes.delete(source);
   }
 }
+
+export const indexesIn = viewCache(
+  ({ store, settings, budgets }) => new SourceIndexes(store.posts, settings.inboxSize, budgets.sourceIndexes),
+);

@@ -2,12 +2,24 @@ import { setImmediate } from "node:timers/promises";
 import { FanlineError, isOutage } from "../../../model/errors.js";
 import { LIMITS } from "../../../model/limits.js";
 import type { WriteTransaction } from "../../../ports/write-transaction.js";
-import type { Context } from "../parts.js";
+import type { Parts } from "../parts.js";
 import { Draft } from "./draft.js";
-import { Needs, type Operation } from "./needs.js";
+import { Needs } from "./needs.js";
+
+/** One caller's share of a commit. It is applied whole, or fails alone. */
+export interface Task<Result> {
+  /** How many writes it holds. */
+  size: number;
+  /** About how much text and data it holds. */
+  bytes?: number;
+  declare(needs: Needs): void;
+  apply(draft: Draft): Result;
+  /** Stores what the draft has no table for. It is called after the draft is saved, and only if `apply` succeeded. */
+  finish?(transaction: WriteTransaction): Promise<void>;
+}
 
 interface Request {
-  operation: Operation<unknown>;
+  task: Task<unknown>;
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }
@@ -26,19 +38,19 @@ export class Committer {
   private running: Promise<void> | undefined;
 
   constructor(
-    private readonly context: Context,
+    private readonly parts: Pick<Parts, "store" | "clock">,
     private readonly onCommit: () => void,
   ) {}
 
-  commit<Result>(operation: Operation<Result>): Promise<Result> {
+  commit<Result>(task: Task<Result>): Promise<Result> {
     if (this.waitingWrites >= WAITING_WRITES || this.waitingBytes >= WAITING_BYTES) {
       throw new FanlineError("overloaded", "Too many writes are already waiting; try again shortly");
     }
-    this.waitingWrites += operation.size;
-    this.waitingBytes += operation.bytes ?? 0;
+    this.waitingWrites += task.size;
+    this.waitingBytes += task.bytes ?? 0;
     this.running ??= this.run();
     return new Promise((resolve, reject) => {
-      this.waiting.push({ operation, resolve: resolve as Request["resolve"], reject });
+      this.waiting.push({ task, resolve: resolve as Request["resolve"], reject });
     });
   }
 
@@ -59,9 +71,9 @@ export class Committer {
     let writes = 0;
     let bytes = 0;
     while (count < this.waiting.length && writes < mostWrites && bytes < mostBytes) {
-      const { operation } = this.waiting[count++] as Request;
-      writes += operation.size;
-      bytes += operation.bytes ?? 0;
+      const { task } = this.waiting[count++] as Request;
+      writes += task.size;
+      bytes += task.bytes ?? 0;
     }
     this.waitingBytes -= bytes;
     this.waitingWrites -= writes;
@@ -75,7 +87,7 @@ export class Committer {
       return chosen;
     };
     try {
-      const answers = await this.context.store.write((transaction) => this.write(transaction, choose()));
+      const answers = await this.parts.store.write((transaction) => this.write(transaction, choose()));
       for (const answer of answers) answer();
       this.onCommit();
     } catch (error) {
@@ -92,11 +104,13 @@ export class Committer {
   private async write(transaction: WriteTransaction, group: Request[]): Promise<(() => void)[]> {
     const head = { ...transaction.head, timeMs: this.timeAfter(transaction.head.timeMs) };
     const needs = new Needs(head.timeMs);
-    for (const { operation } of group) operation.declare(needs);
+    for (const { task } of group) task.declare(needs);
     const draft = new Draft(head, await needs.load(transaction));
-    const answers = group.map(({ operation, resolve, reject }) => {
+    const applied: Task<unknown>[] = [];
+    const answers = group.map(({ task, resolve, reject }) => {
       try {
-        const result = draft.atomically(() => operation.apply(draft));
+        const result = draft.atomically(() => task.apply(draft));
+        applied.push(task);
         return () => resolve(result);
       } catch (error) {
         return () => reject(error);
@@ -104,12 +118,13 @@ export class Committer {
     });
     const delta = draft.delta();
     if (delta) await transaction.save(delta);
+    for (const task of applied) if (task.finish) await task.finish(transaction);
     return answers;
   }
 
   /** Skew between servers must not sort a later post below an earlier one. A clock that was far off is forgotten. */
   private timeAfter(lastMs: number): number {
-    const nowMs = Math.floor(this.context.clock());
+    const nowMs = Math.floor(this.parts.clock());
     return lastMs > nowMs && lastMs - nowMs <= LIMITS.clockSkewMs ? lastMs : nowMs;
   }
 }

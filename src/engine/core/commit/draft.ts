@@ -3,35 +3,21 @@ import { type ErasedName, hashName } from "../../../model/erased-name.js";
 import { FanlineError } from "../../../model/errors.js";
 import { firstIdAt, POSTS_PER_MILLISECOND, type PostId, timeOf } from "../../../model/post-id.js";
 import { LAST_ACCOUNT_KEY, LINK, type LinkKind } from "../../../model/relations.js";
-import { causeOf, type MemberKey, type MovedMember } from "../../../ports/notification-store.js";
+import { causeOf, type MemberKey } from "../../../ports/notification-store.js";
 import {
   type AccountRow,
   type ErasureRow,
   isPrivacySettled,
   type LinkRow,
+  newAccountRow,
   type ReactionRow,
   type RepostRow,
-  STANDING,
   type StoredPost,
   type TallyRow,
 } from "../../../ports/rows.js";
 import type { Delta, Head, Stranding } from "../../../ports/write-transaction.js";
 import { DraftRows, GroupedRows, Journal } from "./journal.js";
-
-/** The stored rows that a group of writes may touch. */
-export interface Loaded {
-  accounts: AccountRow[];
-  erasedNames: ErasedName[];
-  posts: StoredPost[];
-  links: LinkRow[];
-  reactions: ReactionRow[];
-  tallies: TallyRow[];
-  notified: MemberKey[];
-  reposts: RepostRow[];
-  /** The posts that may be gone after these writes, and have more reposts than were loaded. */
-  partlyLoaded: ReadonlySet<PostId>;
-  lastIds: PostId[];
-}
+import type { Loaded } from "./needs.js";
 
 const LINK_KINDS = Object.keys(LINK).length;
 
@@ -53,8 +39,8 @@ export class Draft {
   readonly erasures: DraftRows<string, ErasureRow>;
   readonly erasedNames: DraftRows<string, ErasedName>;
   readonly mentions: DraftRows<string, [account: AccountKey, post: PostId]>;
-  /** Of one that is stored already, only the key is known. */
-  readonly notifications: DraftRows<string, MemberKey | MovedMember>;
+  /** Only for an import to tell which it has already. They are not saved with the draft. */
+  readonly notifications: DraftRows<string, MemberKey>;
   private readonly accounts: DraftRows<AccountKey, AccountRow>;
   private readonly posts: DraftRows<PostId, StoredPost>;
   // These two only lead to a row's key. What they hold may since have been replaced.
@@ -165,20 +151,7 @@ export class Draft {
     if (this.head.lastAccount === LAST_ACCOUNT_KEY) {
       throw new FanlineError("conflict", `A database holds at most ${LAST_ACCOUNT_KEY} accounts`);
     }
-    const row = {
-      key: ++this.head.lastAccount,
-      name,
-      followers: 0,
-      following: 0,
-      posts: 0,
-      standing: STANDING.unclaimed,
-      data: null,
-      private: this.head.defaultPrivate,
-      privateSet: false,
-      erased: false,
-      pin: null,
-      changed: 0,
-    };
+    const row = newAccountRow(++this.head.lastAccount, name, this.head.defaultPrivate);
     this.named.put(row);
     this.accounts.put(row);
     return row;
@@ -235,6 +208,11 @@ export class Draft {
     return this.links.get(actor, linkKey(target, kind));
   }
 
+  /** Whether the link is there, and has not been undone. */
+  holds(actor: AccountKey, target: AccountKey, kind: LinkKind): boolean {
+    return Boolean(this.link(actor, target, kind)?.since);
+  }
+
   reaction(account: AccountKey, post: PostId, kind: string): ReactionRow | undefined {
     return this.reactions.get(`${account}:${post}:${kind}`);
   }
@@ -276,7 +254,6 @@ export class Draft {
       strandings: this.strandings.all(),
       mentions: this.mentions.changed().flatMap(({ after }) => (after ? [after] : [])),
       erasedNames: this.erasedNames.changed().flatMap(({ after }) => after ?? []),
-      notifications: this.notifications.changed().flatMap(({ after }) => (after as MovedMember) ?? []),
       erasures: this.erasures.changed().flatMap(({ after }) => after ?? []),
     };
     if (this.changes.length === 0 && Object.values(rows).every(({ length }) => length === 0))
@@ -286,3 +263,6 @@ export class Draft {
     return { ...rows, changes: this.changes, head: this.head };
   }
 }
+
+/** Records a change and gives its position: the draft's log, or an import's summary of its chunk. */
+export type Recorder = (change: ChangeBody) => number;

@@ -1,9 +1,12 @@
 import { externalAlias } from "../../../model/alias.js";
 import type { AccountKey } from "../../../model/change.js";
+import type { ErasedName } from "../../../model/erased-name.js";
 import type { ParsedPostRef } from "../../../model/inputs.js";
 import { LIMITS } from "../../../model/limits.js";
 import type { PostId } from "../../../model/post-id.js";
 import { idInRef, isByExternalId } from "../../../model/post-ref.js";
+import type { MemberKey } from "../../../ports/notification-store.js";
+import type { AccountRow, LinkRow, ReactionRow, TallyRow } from "../../../ports/rows.js";
 import {
   carriersOf,
   isPrivacySettled,
@@ -13,7 +16,21 @@ import {
   subjectOf,
 } from "../../../ports/rows.js";
 import type { WriteTransaction } from "../../../ports/write-transaction.js";
-import type { Draft, Loaded } from "./draft.js";
+
+/** The stored rows that a group of writes may touch. */
+export interface Loaded {
+  accounts: AccountRow[];
+  erasedNames: ErasedName[];
+  posts: StoredPost[];
+  links: LinkRow[];
+  reactions: ReactionRow[];
+  tallies: TallyRow[];
+  notified: MemberKey[];
+  reposts: RepostRow[];
+  /** The posts that may be gone after these writes, and have more reposts than were loaded. */
+  partlyLoaded: ReadonlySet<PostId>;
+  lastIds: PostId[];
+}
 
 /** An account by its name or its key. */
 type Who = string | AccountKey;
@@ -31,6 +48,8 @@ export class Needs {
   readonly nameHashes = new Set<string>();
   /** Causes that may be among the notifications already. */
   readonly notifications: [actor: string, recipient: string, topic: string][] = [];
+  /** The posts that have been asked for. */
+  readonly posts: ParsedPostRef[] = [];
   private readonly names = new Set<string>();
   private readonly keys = new Set<AccountKey>();
   private readonly ids = new Set<PostId>();
@@ -42,7 +61,6 @@ export class Needs {
   private readonly newReposts: [repost: Named, original: ParsedPostRef][] = [];
   private readonly burials: ParsedPostRef[] = [];
   private readonly gone: PostId[] = [];
-  private tallies = false;
   private ancestors = false;
 
   constructor(readonly nowMs: number) {}
@@ -59,7 +77,7 @@ export class Needs {
 
   /** With it come the accounts that carry it, its parent and originals, and their tallies. */
   post(ref: ParsedPostRef): void {
-    this.tallies = true;
+    this.posts.push(ref);
     const id = isByExternalId(ref) ? this.alias(ref.author, externalAlias(ref.externalId)) : idInRef(ref);
     if (typeof id === "bigint") this.ids.add(id);
   }
@@ -133,7 +151,7 @@ export class Needs {
       const post = postOf(ref);
       return post ? [subjectOf(post)] : (isByExternalId(ref) && planned.get(planKey(ref))) || [];
     };
-    const joined: Share[] = [];
+    const joined: RepostShare[] = [];
     for (const [{ author, externalId }, ref] of this.newReposts) {
       const [key, originals] = [keyOf(author), subjectsOf(ref)];
       if (key) for (const original of originals) joined.push([original, shareOf(original, key, "repost")]);
@@ -150,7 +168,7 @@ export class Needs {
       if (thread) for (const id of [thread.parent.id, ...thread.originals, ...above]) related.add(BigInt(id));
     }
     const posts = wanted.concat(await transaction.postsById([...related]));
-    const tallies = await transaction.tallies(this.tallies ? posts.map(({ id }) => id) : []);
+    const tallies = await transaction.tallies(this.posts.length > 0 ? posts.map(({ id }) => id) : []);
     const reposted = new Set(tallies.flatMap(({ post, reposts }) => (reposts > 0 ? post : [])));
     const going = [...this.gone, ...buried.flatMap(({ id }) => (reposted.has(id) ? id : []))];
     const { stranded, partlyLoaded } = await loadStranded(transaction, going);
@@ -200,7 +218,7 @@ export class Needs {
 
 const planKey = ({ author, externalId }: Named): string => JSON.stringify([author, externalId]);
 
-type Share = [original: PostId, share: bigint];
+type RepostShare = [original: PostId, share: bigint];
 
 /**
  * The rows of the reposts that may be deleted, and the oldest of their shares and of those that may be joined. One
@@ -208,15 +226,15 @@ type Share = [original: PostId, share: bigint];
  */
 async function loadShares(
   transaction: WriteTransaction,
-  joined: Share[],
+  joined: RepostShare[],
   buried: StoredPost[],
 ): Promise<RepostRow[]> {
-  const own = buried.flatMap(({ id, author, thread }): [...Share, post: PostId][] =>
+  const own = buried.flatMap(({ id, author, thread }): [...RepostShare, post: PostId][] =>
     thread && thread.parent.as !== "reply"
       ? [[BigInt(thread.parent.id), shareOf(id, author, thread.parent.as), id]]
       : [],
   );
-  const shares = new Map<string, Share>();
+  const shares = new Map<string, RepostShare>();
   for (const [original, share] of [...joined, ...own]) shares.set(`${original}:${share}`, [original, share]);
   const oldest = await transaction.repostsByShare(
     [...shares.values()],
@@ -249,14 +267,4 @@ function whole<Need, Tuple extends readonly unknown[]>(
   keyOf: (need: Need) => Tuple,
 ): Whole<Tuple>[] {
   return needs.map(keyOf).filter((tuple) => !tuple.includes(undefined)) as Whole<Tuple>[];
-}
-
-/** One caller's share of a commit. It is applied whole, or fails alone. */
-export interface Operation<Result> {
-  /** How many writes it holds. */
-  size: number;
-  /** About how much text and data it holds. */
-  bytes?: number;
-  declare(needs: Needs): void;
-  apply(draft: Draft): Result;
 }

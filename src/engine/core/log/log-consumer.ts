@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
+import type { Position } from "../../../model/change.js";
 import type { Commit } from "../../../ports/store.js";
 import { Background } from "../background.js";
-import type { Context } from "../parts.js";
+import type { Parts } from "../parts.js";
 import type { LogFollower } from "./log-follower.js";
 import type { View } from "./view.js";
 
@@ -28,9 +29,9 @@ export type CommitHandler = (
 ) => Promise<Handled> | Promise<void>;
 
 /** The place, as the lease's holder knows it. It is good for one view, since a restore replaces the view. */
-interface Place {
+interface Held {
   view: View;
-  position: number;
+  position: Position;
   /** What the store has. Only commits that were ignored lie between the two. */
   stored: number;
   renewAtMs: number;
@@ -43,20 +44,20 @@ interface Place {
 export class LogConsumer {
   private readonly holder = randomUUID();
   private readonly background: Background;
-  private place: Place | undefined;
+  private place: Held | undefined;
   /** The log's mark when there was last nothing left to read. */
   private drainedAt: unknown;
   private retryAtMs = 0;
   private renewal: Promise<unknown> | undefined;
 
   constructor(
-    private readonly context: Context,
+    private readonly parts: Pick<Parts, "store" | "logger">,
     private readonly log: LogFollower,
     private readonly name: string,
     private readonly start: number,
     private readonly handle: CommitHandler,
   ) {
-    this.background = new Background(context.logger);
+    this.background = new Background(parts.logger);
     this.background.run({ name, restMs: POLL_MS, step: () => this.step() });
   }
 
@@ -64,13 +65,13 @@ export class LogConsumer {
     await this.background.stop();
     // If the store is away, the lease lapses by itself.
     await this.storeIgnored()
-      .then(() => this.context.store.leases.release(this.name, this.holder))
+      .then(() => this.parts.store.leases.release(this.name, this.holder))
       .catch(() => {});
   }
 
   /** Undefined while another process has the lease. */
   hold(): Promise<number | undefined> {
-    return this.context.store.leases.hold(this.name, this.holder, LEASE_MS, this.start);
+    return this.parts.store.leases.hold(this.name, this.holder, LEASE_MS, this.start);
   }
 
   /** One at a time: a handler may have the lease's row locked, and each renewal that waits takes a connection. */
@@ -92,7 +93,7 @@ export class LogConsumer {
       return false;
     }
     const { position } = place;
-    const { commits, lost } = await this.context.store.log.since(position, COMMITS_PER_PASS);
+    const { commits, lost } = await this.parts.store.log.since(position, COMMITS_PER_PASS);
     const last = commits.at(-1);
     if (last) {
       const renewing = setInterval(() => this.renew(), RENEW_MS);
@@ -109,7 +110,7 @@ export class LogConsumer {
   }
 
   /** Asks the store only when the lease is due for renewal: each asking is a commit that waits for the disk. */
-  private async heldPlace(): Promise<Place | undefined> {
+  private async heldPlace(): Promise<Held | undefined> {
     const [{ view }, nowMs] = [this.log, performance.now()];
     if (this.place?.view === view && nowMs < this.place.renewAtMs) return this.place;
     this.place = undefined;
@@ -125,8 +126,8 @@ export class LogConsumer {
     else this.place = undefined;
   }
 
-  private async store(place: Place, position: number): Promise<void> {
-    if (await this.context.store.leases.advance(this.name, this.holder, position)) place.stored = position;
+  private async store(place: Held, position: Position): Promise<void> {
+    if (await this.parts.store.leases.advance(this.name, this.holder, position)) place.stored = position;
     else this.place = undefined;
   }
 }

@@ -1,7 +1,8 @@
+import type { Position } from "../../../model/change.js";
 import { Stopwatch } from "../../../model/stopwatch.js";
-import type { Context } from "../parts.js";
+import type { ChangeLog } from "../../../ports/store.js";
 import { Wakeup } from "../wakeup.js";
-import { View } from "./view.js";
+import type { View } from "./view.js";
 
 const COMMITS_PER_QUERY = 256;
 /** A process that is further behind than this many queries starts afresh. */
@@ -15,7 +16,8 @@ export class LogFollower {
   private next: Promise<View> | undefined;
 
   constructor(
-    private readonly context: Context,
+    private readonly log: ChangeLog,
+    private readonly loadView: () => Promise<View>,
     public view: View,
   ) {}
 
@@ -44,7 +46,7 @@ export class LogFollower {
   }
 
   /** Catches up if the view is short of a position. Resolves to false if that replaced the view instead. */
-  async reach(view: View, position: number): Promise<boolean> {
+  async reach(view: View, position: Position): Promise<boolean> {
     return position <= view.position || (await this.catchUp()) === view;
   }
 
@@ -52,7 +54,7 @@ export class LogFollower {
     try {
       const { view } = this;
       const { mark } = view;
-      if (!(await this.advance(view))) this.view = await View.load(this.context);
+      if (!(await this.advance(view))) this.view = await this.loadView();
       if (this.view.mark !== mark) this.moved.ring();
       return this.view;
     } finally {
@@ -62,7 +64,7 @@ export class LogFollower {
 
   private async advance(view: View): Promise<boolean> {
     for (let query = 0; query < QUERIES_PER_LOOK; query++) {
-      const commits = await this.context.store.catchUp.log.after(view.mark, COMMITS_PER_QUERY);
+      const commits = await this.log.after(view.mark, COMMITS_PER_QUERY);
       if (!commits || !view.advance(commits)) return false;
       if (commits.length < COMMITS_PER_QUERY) return true;
     }

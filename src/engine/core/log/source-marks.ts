@@ -1,4 +1,4 @@
-import type { AccountKey } from "../../../model/change.js";
+import type { AccountKey, Position } from "../../../model/change.js";
 
 const SLOTS = 2 ** 18;
 
@@ -9,7 +9,7 @@ const SLOTS = 2 ** 18;
 export class SourceMarks {
   private readonly positions = new Float64Array(SLOTS);
 
-  raise(source: AccountKey, position: number): void {
+  raise(source: AccountKey, position: Position): void {
     if (position > this.at(source)) this.positions[source & (SLOTS - 1)] = position;
   }
 

@@ -1,4 +1,4 @@
-import type { AccountKey } from "../../../model/change.js";
+import type { AccountKey, Position } from "../../../model/change.js";
 import type { RowCache } from "../caches/row-cache.js";
 
 type Key = bigint | number | string;
@@ -28,7 +28,7 @@ export class Facts {
     const anyCache = cache as unknown as AnyCache;
     const fetched = this.fetched?.get(anyCache);
     const known = fetched?.has(key);
-    const row = (known ? fetched?.get(key) : cache.get(key)) as (Row & { changed?: number }) | undefined;
+    const row = (known ? fetched?.get(key) : cache.get(key)) as (Row & { changed?: Position }) | undefined;
     if (row?.changed !== undefined) this.saw(row.changed);
     if (row || known) return row;
     this.missing ??= new Map();
@@ -42,7 +42,7 @@ export class Facts {
   }
 
   /** For a row that the stage was handed, and did not look up. */
-  saw(changed: number): void {
+  saw(changed: Position): void {
     if (changed > this.latest) this.latest = changed;
   }
 

@@ -1,6 +1,7 @@
-import type { AccountKey } from "../../../model/change.js";
+import type { AccountKey, Position } from "../../../model/change.js";
+import type { Principal } from "../../../model/principal.js";
+import { APPLICATION } from "../../../model/principal.js";
 import { Stopwatch } from "../../../model/stopwatch.js";
-import type { ReaderState } from "../../../ports/inbox-cache.js";
 import type { LogFollower } from "../log/log-follower.js";
 import type { View } from "../log/view.js";
 import type { Viewer } from "../rules/viewer.js";
@@ -15,8 +16,8 @@ export class Reading {
   stopwatch: Stopwatch | undefined;
   /** The size of the rows that it has judged, by which a scan is bounded. */
   bytesJudged = 0;
-  /** For each ancestor that holds part of a long chain's audiences: whether the viewer is outside any of them. */
-  outsideAbove: Map<string, boolean> | undefined;
+  /** See `Scene.remember`. */
+  verdicts: Map<string, boolean> | undefined;
   /** Only these accounts' privacy bears on the read, so no stranger's change makes it start over. */
   private takenAsPublic: Set<AccountKey> | undefined;
 
@@ -24,17 +25,20 @@ export class Reading {
     private readonly log: LogFollower,
     readonly view: View,
     /** Posts that arrived later are left to `newer`. */
-    readonly position: number,
-    /** Undefined for the application itself, which sees all that exists. */
+    readonly position: Position,
+    readonly principal: Principal = APPLICATION,
+    /** The principal's relations. Undefined for the application, which sees all that exists. */
     readonly viewer?: Viewer,
-    readonly state?: ReaderState,
-    /** The state was built for this read, at its position, and so needs nothing from the tail. */
-    readonly fresh = false,
   ) {}
 
   /** The same moment, under no rules. */
   unrestricted(): Reading {
     return new Reading(this.log, this.view, this.position);
+  }
+
+  isErased(account: AccountKey): boolean {
+    const { erased } = this.view;
+    return erased.size > 0 && erased.has(account);
   }
 
   /** As `Facts.gather`, for a stage that decides what the viewer sees. A long read pauses, or is stopped, here. */

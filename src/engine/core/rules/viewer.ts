@@ -5,14 +5,14 @@ import { BLOCKED, includes, MUTED, rankOf } from "../../../model/relations.js";
 export const NOBODY: AccountKey = 0;
 
 /** Somebody who is signed out. Like `NOBODY`, but with no reactions of its own to be told of. */
-export const VISITOR: AccountKey = -1;
+export const VISITOR_KEY: AccountKey = -1;
 
 /** One account's relations, as the rules ask about them. An erased account is in none, from the moment of erasure. */
 export class Viewer {
   /** Whether it has any mutes or blocks, which few do. */
   private readonly avoids: boolean;
   /** The rules ask about a post's author several times in a row. */
-  private lastAsked: AccountKey = VISITOR;
+  private lastAsked: AccountKey = VISITOR_KEY;
   private lastAnswer = false;
 
   constructor(

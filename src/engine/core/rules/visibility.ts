@@ -1,10 +1,9 @@
+// The one place that decides who may see what. Pages, streams, single posts, notifications and writes all ask here.
+// The rules are synchronous, and know the world only through a `Scene`.
+
 import type { AccountKey } from "../../../model/change.js";
 import type { Audience, PostRow, Thread } from "../../../ports/rows.js";
-import type { Facts } from "../reads/facts.js";
-import type { Reading } from "../reads/reading.js";
 import type { Viewer } from "./viewer.js";
-
-// The one place that decides who may see what: for pages, streams, single posts, lists, counts and notifications.
 
 export type Hidden =
   | "deleted"
@@ -16,14 +15,25 @@ export type Hidden =
   | "parent_hidden"
   | "original_gone";
 
-function isErased({ view: { erased } }: Reading, account: AccountKey): boolean {
-  return erased.size > 0 && erased.has(account);
-}
-
 export type Relations = Pick<Viewer, "key" | "follows" | "blocks">;
 
-/** By relations alone, so `private_author` holds only if the author is private. */
-export function whyOutside(viewer: Relations, audience: Audience): Hidden | undefined {
+/** What the rules may ask. A read answers from its caches, and a write from its draft. */
+export interface Scene {
+  /** Undefined for the application, which sees all that exists. */
+  readonly viewer?: Relations | undefined;
+  isErased(account: AccountKey): boolean;
+  isPublic(account: AccountKey): boolean;
+  post(id: string): PostRow | undefined;
+  /** Lets a scene keep the verdict on an ancestor's audiences, which all the replies below it share. */
+  remember?(ancestor: string, judge: () => boolean): boolean;
+}
+
+/** Why the viewer is not in an audience. `scene` is asked only if the author's privacy decides. */
+export function whyOutside(
+  scene: Pick<Scene, "isPublic">,
+  viewer: Relations,
+  audience: Audience,
+): Hidden | undefined {
   const { author, visibility } = audience;
   if (author === viewer.key) return undefined;
   if (viewer.blocks(author)) return "blocked";
@@ -32,95 +42,77 @@ export function whyOutside(viewer: Relations, audience: Audience): Hidden | unde
       ? undefined
       : "feeds_only";
   if (viewer.follows(author)) return undefined;
-  return visibility === "followers" ? "followers_only" : "private_author";
+  if (visibility === "followers") return "followers_only";
+  return scene.isPublic(author) ? undefined : "private_author";
 }
 
-/** A read that rests on this starts over if the account goes private under it. */
-export function isPublic(reading: Reading, account: AccountKey, facts: Facts): boolean {
-  if (facts.get(reading.view.rows.profiles, account)?.private !== false) return false;
-  if (facts.takenAsPublic.at(-1) !== account) facts.takenAsPublic.push(account);
-  return true;
-}
-
-function outsideOf(reading: Reading, viewer: Viewer, audience: Audience, facts: Facts): Hidden | undefined {
-  const reason = whyOutside(viewer, audience);
-  if (reason !== "private_author") return reason;
-  return isPublic(reading, audience.author, facts) ? undefined : reason;
-}
-
-/** Every audience is asked about, so that all the profiles that are missing come in one batch. */
-function outsideAny(reading: Reading, viewer: Viewer, audiences: readonly Audience[], facts: Facts): boolean {
+/** It goes on after the first that is closed, so that all the profiles that are missing are loaded in one batch. */
+function outsideAny(scene: Scene, viewer: Relations, audiences: readonly Audience[]): boolean {
   let outside = false;
-  for (const audience of audiences) if (outsideOf(reading, viewer, audience, facts)) outside = true;
-  return outside;
-}
-
-/** The replies of a long chain share its upper parts, so a read judges each part once. */
-function outsideAbove(reading: Reading, viewer: Viewer, above: readonly string[], facts: Facts): boolean {
-  reading.outsideAbove ??= new Map();
-  let outside = false;
-  for (const id of above) {
-    let verdict = reading.outsideAbove.get(id);
-    if (verdict === undefined) {
-      const part = facts.get(reading.view.rows.posts, BigInt(id))?.thread;
-      verdict = !part || outsideAny(reading, viewer, part.audiences, facts);
-      if (facts.complete) reading.outsideAbove.set(id, verdict);
-    }
-    outside ||= verdict;
-  }
+  for (const audience of audiences) if (whyOutside(scene, viewer, audience)) outside = true;
   return outside;
 }
 
 /** Every audience that a viewer has to be in to see the post. */
-export function audiencesOf({ view }: Reading, post: PostRow, facts: Facts): Audience[] {
-  const parts = post.thread?.above?.map((id) => facts.get(view.rows.posts, BigInt(id))) ?? [];
-  return [post, ...[post, ...parts].flatMap((part) => part?.thread?.audiences ?? [])];
+export function audiencesOf(scene: Scene, post: PostRow): Audience[] {
+  const ancestors = post.thread?.above?.map((id) => scene.post(id)) ?? [];
+  return [post, ...[post, ...ancestors].flatMap((each) => each?.thread?.audiences ?? [])];
 }
 
 /** Whether the viewer may not see some post that this one descends from. */
-export function isParentHidden(reading: Reading, { audiences, above }: Thread, facts: Facts): boolean {
-  const { viewer } = reading;
+export function isParentHidden(scene: Scene, { audiences, above }: Thread): boolean {
+  const { viewer } = scene;
   if (!viewer) return false;
-  const near = outsideAny(reading, viewer, audiences, facts);
-  return (above !== undefined && outsideAbove(reading, viewer, above, facts)) || near;
+  let outside = outsideAny(scene, viewer, audiences);
+  for (const id of above ?? []) {
+    const judge = (): boolean => {
+      const thread = scene.post(id)?.thread;
+      return !thread || outsideAny(scene, viewer, thread.audiences);
+    };
+    if (scene.remember?.(id, judge) ?? judge()) outside = true;
+  }
+  return outside;
 }
 
 /** Why the viewer could not see this post even if it, and all that it repeats, were live. */
-export function whyBarred(reading: Reading, post: PostRow, facts: Facts): Hidden | undefined {
-  const { viewer } = reading;
-  if (!viewer) return undefined;
-  const reason = outsideOf(reading, viewer, post, facts);
-  return post.thread && isParentHidden(reading, post.thread, facts) ? (reason ?? "parent_hidden") : reason;
+export function whyBarred(scene: Scene, post: PostRow): Hidden | undefined {
+  if (!scene.viewer) return undefined;
+  const reason = whyOutside(scene, scene.viewer, post);
+  return post.thread && isParentHidden(scene, post.thread) ? (reason ?? "parent_hidden") : reason;
 }
 
-export function isOriginalGone(reading: Reading, { originals }: Thread, facts: Facts): boolean {
+/** Why the post itself is there for nobody. */
+export function whyGone(scene: Scene, post: PostRow): Hidden | undefined {
+  if (scene.isErased(post.author)) return "erased";
+  return post.json === null ? "deleted" : undefined;
+}
+
+export function isOriginalGone(scene: Scene, { originals }: Thread): boolean {
   let gone = false;
   for (const id of originals) {
-    const original = facts.get(reading.view.rows.posts, BigInt(id));
-    if (!original?.json || isErased(reading, original.author)) gone = true;
+    const original = scene.post(id);
+    if (!original || whyGone(scene, original)) gone = true;
   }
   return gone;
 }
 
-export function whyHidden(reading: Reading, post: PostRow, facts: Facts): Hidden | undefined {
-  if (isErased(reading, post.author)) return "erased";
-  if (post.json === null) return "deleted";
-  const reason = whyBarred(reading, post, facts);
-  return post.thread && isOriginalGone(reading, post.thread, facts) ? (reason ?? "original_gone") : reason;
+export function whyHidden(scene: Scene, post: PostRow): Hidden | undefined {
+  const gone = whyGone(scene, post);
+  if (gone) return gone;
+  const reason = whyBarred(scene, post);
+  return post.thread && isOriginalGone(scene, post.thread) ? (reason ?? "original_gone") : reason;
 }
 
 /** `closed` shows that the account exists and is private, and nothing of its data, counts or lists. */
 export function accessTo(
-  reading: Reading,
+  scene: Pick<Scene, "viewer" | "isErased">,
   account: AccountKey,
   isPrivate: boolean,
 ): "open" | "closed" | "hidden" {
-  const { viewer } = reading;
-  if (isErased(reading, account) || viewer?.blocks(account)) return "hidden";
+  const { viewer } = scene;
+  if (scene.isErased(account) || viewer?.blocks(account)) return "hidden";
   return isPrivate && viewer && !viewer.follows(account) ? "closed" : "open";
 }
-
-export type LeftOut = "not_followed" | "muted" | "reply_to_stranger";
 
 /** A mute covers all that the account carries, but for the viewer's own words. */
 function isCarrierMuted(viewer: Viewer, { author, feeds }: PostRow): boolean {
@@ -129,23 +121,27 @@ function isCarrierMuted(viewer: Viewer, { author, feeds }: PostRow): boolean {
 }
 
 /** Whether the viewer has muted the post's author or one of its feeds, or those of anything that it repeats. */
-export function isMuted(reading: Reading, viewer: Viewer, post: PostRow, facts: Facts): boolean {
+export function isMuted(scene: Scene, viewer: Viewer, post: PostRow): boolean {
   if (isCarrierMuted(viewer, post)) return true;
   if (!post.thread) return false;
-  const originals = post.thread.originals.map((id) => facts.get(reading.view.rows.posts, BigInt(id)));
+  const originals = post.thread.originals.map((id) => scene.post(id));
   return originals.some((original) => original && isCarrierMuted(viewer, original));
+}
+
+/** Whether the viewer is to be told of what an account does. */
+export function heeds(scene: Pick<Scene, "isErased">, viewer: Viewer, account: AccountKey): boolean {
+  return !viewer.mutes(account) && !viewer.blocks(account) && !scene.isErased(account);
 }
 
 /** Why a post is not in the viewer's timeline, whether or not the viewer may see it. */
 export function whyLeftOut(
-  reading: Reading,
+  scene: Scene,
   viewer: Viewer,
   post: PostRow,
-  facts: Facts,
-): LeftOut | undefined {
+): "not_followed" | "muted" | "reply_to_stranger" | undefined {
   const { author, feeds, thread } = post;
   if (!viewer.follows(author) && !feeds.some((feed) => viewer.follows(feed))) return "not_followed";
-  if (isMuted(reading, viewer, post, facts)) return "muted";
+  if (isMuted(scene, viewer, post)) return "muted";
   if (thread?.parent.as !== "reply") return undefined;
   const addressee = thread.addressee ?? thread.parent.author;
   if (!viewer.follows(addressee)) return "reply_to_stranger";

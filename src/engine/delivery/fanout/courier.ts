@@ -1,10 +1,10 @@
 import { setImmediate } from "node:timers/promises";
 import type { AccountKey } from "../../../model/change.js";
 import type { PostId } from "../../../model/post-id.js";
-import type { Delivery, Inboxes } from "../../../ports/inbox-cache.js";
+import type { Inboxes, Push } from "../../../ports/inbox-cache.js";
+import type { Counters } from "../../core/counters.js";
 import type { View } from "../../core/log/view.js";
-import type { Context } from "../../core/parts.js";
-import { FOLLOWER_BATCH } from "./follower-lists.js";
+import { FOLLOWER_BATCH, followersIn } from "./follower-lists.js";
 
 /** Ids written, or their like in other work, between two turns of the event loop. */
 export const STRIDE: number = 2 * FOLLOWER_BATCH;
@@ -15,13 +15,13 @@ const FEWEST_READERS = 50;
 
 /** Gathers deliveries into bounded pushes, and lets other work run after each. */
 export class Courier {
-  private deliveries: Delivery[] = [];
+  private deliveries: Push[] = [];
   private load = 0;
   /** The next push is made ready while the cache works on this one. */
   private inFlight: Promise<void> | undefined;
 
   constructor(
-    private readonly context: Context,
+    private readonly counters: Counters,
     private readonly inboxes: Inboxes,
     private readonly signal: AbortSignal,
   ) {}
@@ -31,7 +31,8 @@ export class Courier {
     // An inbox that is opened from now on gets these posts from the store.
     if (ids.length === 0 || this.inboxes.empty) return;
     await this.send(Uint32Array.of(source), ids);
-    if (followers > 0) for await (const readers of view.followers.walk(source)) await this.send(readers, ids);
+    if (followers > 0)
+      for await (const readers of followersIn(view).walk(source)) await this.send(readers, ids);
   }
 
   private async send(readers: Uint32Array, ids: readonly PostId[]): Promise<void> {
@@ -39,7 +40,7 @@ export class Courier {
     for (let at = 0; at < readers.length; at += step) {
       const part = readers.subarray(at, at + step);
       this.deliveries.push({ readers: part, ids });
-      this.context.counters.inboxesTried += part.length;
+      this.counters.inboxesTried += part.length;
       this.load += SOURCE_COST + part.length * ids.length;
       if (this.load >= STRIDE) await this.flush();
     }
@@ -58,7 +59,7 @@ export class Courier {
     this.signal.throwIfAborted();
     if (deliveries.length > 0) {
       this.inFlight = this.inboxes.push(deliveries).then((written) => {
-        this.context.counters.inboxWrites += written;
+        this.counters.inboxWrites += written;
       });
       // It is awaited later, unless an earlier failure ends the pass first.
       this.inFlight.catch(() => {});

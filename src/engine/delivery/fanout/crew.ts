@@ -4,7 +4,7 @@ import type { Leases, Share } from "../../../ports/coordination.js";
 const PREFIX = "worker:";
 const LEASE_MS = 4_000;
 
-export const HEARTBEAT_MS = 1_000;
+export const RENEW_MS = 1_000;
 
 /** The live workers, and this one's share of the jobs. Views may differ for a moment, as a job done twice is harmless. */
 export class Crew {

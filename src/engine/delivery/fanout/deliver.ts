@@ -12,8 +12,13 @@ import type { Decision } from "../../../model/routing.js";
 import type { Inboxes } from "../../../ports/inbox-cache.js";
 import type { Counters } from "../../core/counters.js";
 import type { View } from "../../core/log/view.js";
-import type { Context } from "../../core/parts.js";
+import type { Parts } from "../../core/parts.js";
+import type { DeliveryState } from "../inboxes/state.js";
+import type { Router } from "../routing/router.js";
 import { Courier, STRIDE } from "./courier.js";
+import { followersIn } from "./follower-lists.js";
+
+export type FanoutParts = Pick<Parts, "store" | "counters" | "clock"> & { router: Router };
 
 export const JOBS_PER_PASS: Record<Lane, number> = { light: 1_000, heavy: 100 };
 
@@ -61,34 +66,34 @@ function count(counters: Counters, { route, reason }: Decision, posts: number): 
  * The view must have reached the jobs' positions, so that its follower lists are current to them.
  */
 export async function deliver(
-  context: Context,
+  { router, counters, clock }: FanoutParts,
   view: View,
+  state: DeliveryState,
   jobs: readonly Job[],
   signal: AbortSignal,
 ): Promise<Settlement> {
-  const { router, counters, clock } = context;
-  const inboxes = view.inboxes as Inboxes;
+  const inboxes = state.inboxes as Inboxes;
   const positions = jobs.map(({ position }) => position);
   const outdated = [...new Set(jobs.flatMap(readersOf))];
   for (let at = 0; at < outdated.length; at += STRIDE) {
     await inboxes.drop(outdated.slice(at, at + STRIDE), positions.at(-1) as number);
   }
 
-  const oldestMs = view.tail.timeOf(jobs[0] as Job);
+  const oldestMs = state.tail.timeOf(jobs[0] as Job);
   const pulled = jobs.flatMap((job) => (job.kind === "imported" ? rangesOf(job) : []));
   const decided: [Decision, number][] = [];
-  const courier = new Courier(context, inboxes, signal);
+  const courier = new Courier(counters, inboxes, signal);
   // Routed a group at a time, so that a pass which falls behind leaves the rest pulled.
   for (const group of groupsOf(burstsOf(jobs))) {
     router.sawLag(view.threshold, oldestMs === undefined ? 0 : clock() - oldestMs);
     const policy = router.policy(view.threshold);
     const pushed = group.filter((burst) => {
-      const decision = router.decide(policy, burst, view.tail.pulled.isOpen(burst.key));
+      const decision = router.decide(policy, burst, state.tail.pulled.isOpen(burst.key));
       decided.push([decision, burst.ids.length]);
       if (decision.route === "pull") pulled.push(...burst.ranges);
       return decision.route === "push";
     });
-    if (!inboxes.empty) await view.followers.prefetch(pushed);
+    if (!inboxes.empty) await followersIn(view).prefetch(pushed);
     for (const { key, followers, ids } of pushed) await courier.sendFrom(view, key, followers, ids);
   }
   await courier.finish();

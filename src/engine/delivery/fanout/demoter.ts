@@ -3,8 +3,9 @@ import { countBelow } from "../../../model/id-window.js";
 import type { Share } from "../../../ports/coordination.js";
 import { sourceOf } from "../../../ports/rows.js";
 import type { View } from "../../core/log/view.js";
-import type { Context } from "../../core/parts.js";
+import type { DeliveryState } from "../inboxes/state.js";
 import { Courier } from "./courier.js";
+import type { FanoutParts } from "./deliver.js";
 
 export const DEMOTE_EVERY_MS = 1_000;
 
@@ -17,17 +18,17 @@ const FILLED_POSTS = 20;
  * merging them. It goes round them all a few at a time, so it needs no event for whatever changed its mind.
  */
 export async function demoteSome(
-  context: Context,
+  { store, router, counters }: FanoutParts,
   view: View,
+  { tail, inboxes }: DeliveryState,
   share: Share,
   signal: AbortSignal,
 ): Promise<Settlement | undefined> {
-  const { store, router, counters } = context;
-  const { tail, position } = view;
+  const { position } = view;
   const mine = (source: AccountKey): boolean => source % share.of === share.index;
   const policy = router.policy(view.threshold);
-  if (policy.effectiveThreshold < policy.threshold || !view.inboxes) return undefined;
-  const courier = new Courier(context, view.inboxes, signal);
+  if (policy.effectiveThreshold < policy.threshold || !inboxes) return undefined;
+  const courier = new Courier(counters, inboxes, signal);
   const demoted: NonNullable<Settlement["demoted"]> = [];
   for (const account of await store.accounts.byKey(tail.pulled.nextOpen(SOURCES_PER_PASS, mine))) {
     const { key, followers } = account;

@@ -1,8 +1,9 @@
 import { LRUCache } from "lru-cache";
-import type { AccountKey, Source } from "../../../model/change.js";
+import type { AccountKey, Change, Source } from "../../../model/change.js";
 import { LINK } from "../../../model/relations.js";
 import type { AccountReader } from "../../../ports/store.js";
 import type { Counters } from "../../core/counters.js";
+import { viewCache } from "../../core/log/view.js";
 
 interface List {
   /** Undefined until the first walk has finished. */
@@ -68,15 +69,17 @@ export class FollowerLists {
     for (const [source, list] of opened) this.fill(source, list, [loaded.get(source) ?? new Uint32Array(0)]);
   }
 
+  apply(change: Change): void {
+    if (change.kind === "imported" && change.readers.length > 0) this.lists.clear();
+    if (change.kind === "follow.created" || change.kind === "follow.deleted")
+      this.change(change.source, change.reader, change.kind === "follow.created");
+  }
+
   change(source: AccountKey, follower: AccountKey, follows: boolean): void {
     const list = this.lists.peek(source);
     if (!list) return;
     if (list.changed.set(follower, follows).size > CHANGES_KEPT) this.lists.delete(source);
     else if (list.batches) this.keep(source, list);
-  }
-
-  clear(): void {
-    this.lists.clear();
   }
 
   private async *load(source: AccountKey): AsyncIterable<Uint32Array> {
@@ -122,3 +125,7 @@ export class FollowerLists {
     this.lists.set(source, list === this.lists.peek(source) ? { ...list } : list, { size });
   }
 }
+
+export const followersIn = viewCache(
+  ({ store, counters, budgets }) => new FollowerLists(store.accounts, counters, budgets.followerLists),
+);

@@ -1,10 +1,12 @@
-import type { Job } from "../../../model/change.js";
+import type { Epoch, Job } from "../../../model/change.js";
 import { isOutage, messageOf } from "../../../model/errors.js";
 import { backoffMs, pause } from "../../../model/retry.js";
-import type { Epoch } from "../../../ports/inbox-cache.js";
 import type { LogFollower } from "../../core/log/log-follower.js";
 import type { View } from "../../core/log/view.js";
-import type { Context } from "../../core/parts.js";
+import type { Parts } from "../../core/parts.js";
+import type { DeliveryState } from "../inboxes/state.js";
+import { deliveryIn } from "../inboxes/state.js";
+import type { FanoutParts } from "./deliver.js";
 import { deliver } from "./deliver.js";
 
 const ATTEMPTS = 5;
@@ -12,7 +14,7 @@ const ATTEMPTS = 5;
 /** Applies jobs to the shared cache and settles them, the same way whichever queue named them. */
 export class JobRunner {
   constructor(
-    private readonly context: Context,
+    private readonly parts: FanoutParts & Pick<Parts, "logger">,
     private readonly log: LogFollower,
     private readonly signal: AbortSignal,
   ) {}
@@ -20,27 +22,28 @@ export class JobRunner {
   /** Resolves to how many jobs it dealt with. It rejects only in an outage, which never counts against a job. */
   async run(fetch: () => Promise<Job[]>): Promise<number> {
     const view = await this.log.catchUp();
+    const state = deliveryIn(view);
     // The next epoch begins with no jobs.
-    if (!view.epoch) return 0;
+    if (!state.epoch) return 0;
     const fetched = await fetch();
     if (fetched.some(({ position }) => position > view.position)) await this.log.catchUp();
     const jobs = fetched.filter(({ position }) => position <= view.position);
-    if (jobs.length > 0) await this.isolate(view, jobs);
+    if (jobs.length > 0) await this.isolate(view, state, jobs);
     return jobs.length;
   }
 
   /** Halves a failing batch until the job at fault is alone, then retries that one, and at last parks it. */
-  private async isolate(view: View, jobs: Job[]): Promise<void> {
-    const { store, clock, logger } = this.context;
+  private async isolate(view: View, state: DeliveryState, jobs: Job[]): Promise<void> {
+    const { store, clock, logger } = this.parts;
     for (let attempt = 1; ; attempt++) {
       try {
-        const settlement = await deliver(this.context, view, jobs, this.signal);
-        return await store.backlog.settle((view.epoch as Epoch).id, settlement);
+        const settlement = await deliver(this.parts, view, state, jobs, this.signal);
+        return await store.backlog.settle((state.epoch as Epoch).id, settlement);
       } catch (error) {
         if (isOutage(error) || this.signal.aborted) throw error;
         if (jobs.length > 1) {
-          await this.isolate(view, jobs.slice(0, jobs.length >> 1));
-          return this.isolate(view, jobs.slice(jobs.length >> 1));
+          await this.isolate(view, state, jobs.slice(0, jobs.length >> 1));
+          return this.isolate(view, state, jobs.slice(jobs.length >> 1));
         }
         if (attempt === ATTEMPTS) {
           const { position } = jobs[0] as Job;

@@ -1,6 +1,6 @@
 import { laneOf } from "../../../model/change.js";
 import { backoffMs, pause } from "../../../model/retry.js";
-import type { Context } from "../../core/parts.js";
+import type { Parts } from "../../core/parts.js";
 import type { JobRunner } from "./job-runner.js";
 
 const KEPT_CHARACTERS = 4_096;
@@ -19,7 +19,7 @@ function positionIn(body: string): number | undefined {
  * no harm. Heavy jobs are left to their own lane, and an outage is waited out here, before anything is acknowledged.
  */
 export function queueHandler(
-  { store, clock, logger }: Context,
+  { store, clock, logger }: Pick<Parts, "store" | "clock" | "logger">,
   runner: JobRunner,
   signal: AbortSignal,
 ): (bodies: string[]) => Promise<void> {

@@ -1,8 +1,10 @@
 import { LANES } from "../../../model/change.js";
 import type { Background } from "../../core/background.js";
 import type { LogFollower } from "../../core/log/log-follower.js";
-import type { Context } from "../../core/parts.js";
-import { Crew, HEARTBEAT_MS } from "./crew.js";
+import type { Parts } from "../../core/parts.js";
+import { deliveryIn } from "../inboxes/state.js";
+import { Crew, RENEW_MS } from "./crew.js";
+import type { FanoutParts } from "./deliver.js";
 import { JOBS_PER_PASS } from "./deliver.js";
 import { DEMOTE_EVERY_MS, demoteSome } from "./demoter.js";
 import { JobRunner } from "./job-runner.js";
@@ -12,18 +14,22 @@ import { queueHandler } from "./queue-handler.js";
 const QUEUE_GRACE_MS = 10_000;
 /**
  * Each pass ends in a commit that writes have to wait for. So the busier they are, the longer jobs gather: a
- * millisecond more for each in the last light pass. Readers see a post meanwhile all the same.
+ * millisecond more for each in the last light pass. Readings see a post meanwhile all the same.
  */
 const GATHER_MS = { least: 20, most: 100 };
 /** Gathering is lag too, and may use only this much of the objective. */
 const GATHER_SHARE = 0.1;
 
 /** With a shared cache, the workers divide the store's jobs among them by author. */
-export function startSharedFanout(context: Context, log: LogFollower, background: Background): void {
-  const { store, queue, clock, settings } = context;
+export function startSharedFanout(
+  parts: FanoutParts & Pick<Parts, "queue" | "settings" | "logger">,
+  log: LogFollower,
+  background: Background,
+): void {
+  const { store, queue, clock, settings } = parts;
   const crew = new Crew(store.leases);
-  const runner = new JobRunner(context, log, background.signal);
-  background.run({ name: "heartbeat", restMs: HEARTBEAT_MS, step: () => crew.heartbeat() });
+  const runner = new JobRunner(parts, log, background.signal);
+  background.run({ name: "heartbeat", restMs: RENEW_MS, step: () => crew.heartbeat() });
   background.onStop(() => crew.leave());
 
   const mostGatherMs = Math.min(GATHER_MS.most, settings.lagObjective * GATHER_SHARE);
@@ -34,7 +40,7 @@ export function startSharedFanout(context: Context, log: LogFollower, background
     const dueMs = (): number => (queued ? clock() - QUEUE_GRACE_MS : Number.MAX_SAFE_INTEGER);
     background.run({
       name: `${lane} fan-out`,
-      restMs: HEARTBEAT_MS,
+      restMs: RENEW_MS,
       wakeup: queued ? undefined : log.moved,
       gatherMs: () => Math.min(GATHER_MS.least + lastPass.light, mostGatherMs),
       async step() {
@@ -49,12 +55,13 @@ export function startSharedFanout(context: Context, log: LogFollower, background
     restMs: DEMOTE_EVERY_MS,
     async step() {
       const { view } = log;
-      const settlement = await demoteSome(context, view, crew.share, background.signal);
-      if (settlement && view.epoch) await store.backlog.settle(view.epoch.id, settlement);
+      const state = deliveryIn(view);
+      const settlement = await demoteSome(parts, view, state, crew.share, background.signal);
+      if (settlement && state.epoch) await store.backlog.settle(state.epoch.id, settlement);
       return false;
     },
   });
 
-  const consumer = queue?.consume(queueHandler(context, runner, background.signal));
+  const consumer = queue?.consume(queueHandler(parts, runner, background.signal));
   if (consumer) background.onStop(() => consumer.stop());
 }

@@ -1,4 +1,4 @@
-import type { AccountKey, PulledRange } from "../../../model/change.js";
+import type { AccountKey, Position, PulledRange } from "../../../model/change.js";
 import { BOTTOM, type PostId } from "../../../model/post-id.js";
 import { SourceMarks } from "../../core/log/source-marks.js";
 
@@ -7,7 +7,7 @@ export interface Pulled {
   head: PostId;
   low: PostId;
   /** None arrived later, so an inbox built since then holds them all. */
-  position: number;
+  position: Position;
 }
 
 /** The sources with posts that were not pushed, which readers merge from their indexes. */
@@ -25,7 +25,7 @@ export class PulledSources {
     return this.open.has(source);
   }
 
-  since(source: AccountKey, position: number): Pulled | undefined {
+  since(source: AccountKey, position: Position): Pulled | undefined {
     const pulled = this.marks.at(source) > position ? this.sources.get(source) : undefined;
     return pulled && pulled.position > position ? pulled : undefined;
   }

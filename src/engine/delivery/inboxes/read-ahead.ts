@@ -1,14 +1,15 @@
-import type { AccountKey } from "../../../model/change.js";
+import type { AccountKey, Change, Position } from "../../../model/change.js";
 import { countBelow, type SortedIds } from "../../../model/id-window.js";
 import { BOTTOM, type PostId } from "../../../model/post-id.js";
 import { Generations } from "../../core/caches/generations.js";
+import { viewCache } from "../../core/log/view.js";
 
 /** A run of one reader's timeline, as the store gave it. */
-export interface Stretch {
+export interface KeptIds {
   /** That of the reader's state, which fixes whose posts these are. */
-  builtAt: number;
+  builtAt: Position;
   /** Every post that had arrived by then is in it, from the floor of `ids` up to `below`. */
-  position: number;
+  position: Position;
   below: PostId;
   ids: SortedIds;
 }
@@ -22,28 +23,30 @@ const MOST_IDS = 1_000;
  * a reader who keeps scrolling the store is asked for more each time, and the rest is kept for the next pages.
  */
 export class ReadAhead {
-  private readonly stretches: Generations<AccountKey, Stretch>;
+  private readonly kept: Generations<AccountKey, KeptIds>;
   private importedAt = 0;
 
   constructor(budgetBytes: number) {
-    this.stretches = new Generations(budgetBytes, ({ ids }) => OVERHEAD_BYTES + ids.ids.byteLength);
+    this.kept = new Generations(budgetBytes, ({ ids }) => OVERHEAD_BYTES + ids.ids.byteLength);
   }
 
-  /** The kept stretch if it holds `count` ids below the bound, and else how many to ask the store for. */
-  find(reader: AccountKey, builtAt: number, below: PostId, count: number): Stretch | number {
-    const kept = this.stretches.get(reader);
+  /** What is kept, if it holds `count` ids below the bound, and else how many to ask the store for. */
+  find(reader: AccountKey, builtAt: Position, below: PostId, count: number): KeptIds | number {
+    const kept = this.kept.get(reader);
     if (!kept || kept.builtAt !== builtAt || kept.position < this.importedAt) return count;
     if (below > kept.below || below < kept.ids.floor) return count;
     if (kept.ids.floor === BOTTOM || countBelow(kept.ids, below) >= count) return kept;
     return Math.max(count, Math.min(MOST_IDS, GROWTH * kept.ids.size));
   }
 
-  keep(reader: AccountKey, stretch: Stretch): void {
-    this.stretches.set(reader, stretch);
+  keep(reader: AccountKey, ids: KeptIds): void {
+    this.kept.set(reader, ids);
   }
 
-  /** Imported posts do not count as arrivals, so no stretch from before can be made up to date. */
-  sawImport(position: number): void {
-    this.importedAt = position;
+  /** Imported posts do not count as arrivals, so nothing kept from before can be made up to date. */
+  apply({ kind, position }: Change): void {
+    if (kind === "imported") this.importedAt = position;
   }
 }
+
+export const readAheadIn = viewCache(({ budgets }) => new ReadAhead(budgets.readAhead));

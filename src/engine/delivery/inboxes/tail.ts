@@ -1,3 +1,4 @@
+import type { Position } from "../../../model/change.js";
 import {
   type AccountKey,
   bytesOf,
@@ -11,7 +12,7 @@ import {
 } from "../../../model/change.js";
 import type { PostId } from "../../../model/post-id.js";
 import type { ReaderState } from "../../../ports/inbox-cache.js";
-import { Linger } from "../../core/log/linger.js";
+import type { Linger } from "../../core/log/linger.js";
 import { SourceFilter } from "../../core/log/source-marks.js";
 import { PulledSources } from "./pulled-sources.js";
 
@@ -44,7 +45,6 @@ const weightOf = (job: Job): number => Math.ceil(bytesOf(job) / JOB_BYTES) + rea
  * else is forgotten raises the horizon, below which no cached state is trusted.
  */
 export class Tail {
-  readonly linger = new Linger();
   readonly pulled = new PulledSources();
   /** The jobs before this position were dead letters, or settled, when the store was last asked. */
   readonly firstDue: Record<Lane, number> = { light: 0, heavy: 0 };
@@ -55,8 +55,9 @@ export class Tail {
   private readonly outdated = new Map<AccountKey, number>();
 
   constructor(
-    private horizon: number,
+    private horizon: Position,
     private readonly limits: TailLimits,
+    private readonly linger: Linger,
   ) {}
 
   get unsettled(): number {
@@ -130,7 +131,7 @@ export class Tail {
     }
   }
 
-  private take(position: number): Job | undefined {
+  private take(position: Position): Job | undefined {
     const job = (this.jobs.light.get(position) ?? this.jobs.heavy.get(position))?.job;
     if (!job) return undefined;
     this.jobs[laneOf(job)].delete(position);

@@ -9,11 +9,12 @@ export interface Traffic {
   timelineReads: number;
 }
 
-/** In microseconds of CPU. Only their proportions matter. */
-const COSTS = {
-  memory: { probe: 0.02, write: 0.08, pull: 0.1 },
-  shared: { probe: 1, write: 1.5, pull: 0.3 },
-};
+/** In microseconds of CPU, for one kind of inbox. Only their proportions matter. */
+export interface Costs {
+  probe: number;
+  write: number;
+  pull: number;
+}
 
 /** Below this, pushing costs too little to be worth a thought. */
 const WORTH_WEIGHING = 1_000_000;
@@ -25,9 +26,8 @@ const LOWEST_RATE = 2;
  * (2010). Pushing costs its rate times its followers, the active ones most; pulling costs its followers' reads.
  * Followers are on both sides, and cancel. A source is taken to post at the mean rate plus what it has been seen to.
  */
-export function breakEvenRate(traffic: Traffic, shared: boolean): number {
+export function breakEvenRate(traffic: Traffic, { probe, write, pull }: Costs): number {
   if (traffic.followersReached < WORTH_WEIGHING) return Infinity;
-  const { probe, write, pull } = COSTS[shared ? "shared" : "memory"];
   const affordablePosts = (traffic.timelineReads * pull) / (probe + traffic.activeShare * write);
   return LOWEST_RATE + Math.max(0, affordablePosts - traffic.posts) / Math.max(1, traffic.accounts);
 }

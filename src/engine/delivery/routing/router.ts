@@ -2,8 +2,8 @@ import { LRUCache } from "lru-cache";
 import type { AccountKey, Source } from "../../../model/change.js";
 import type { Decision } from "../../../model/routing.js";
 import { cacheBudgets } from "../../../settings/budgets.js";
-import type { Counters } from "../../core/counters.js";
-import type { EngineParts } from "../../core/parts.js";
+import type { Parts } from "../../core/parts.js";
+import type { Costs } from "./break-even.js";
 import { breakEvenRate } from "./break-even.js";
 import { Governor } from "./governor.js";
 import { decide, type Policy } from "./policy.js";
@@ -11,11 +11,11 @@ import { Rate } from "./rate.js";
 
 const SOURCE_BYTES = 320;
 
-export interface Activity extends Source {
+export interface PostingSource extends Source {
   postsPerMinute: number;
 }
 
-type Load = Pick<Activity, "followers" | "postsPerMinute">;
+type Load = Pick<PostingSource, "followers" | "postsPerMinute">;
 
 /** By the pushes that each would cost. A celebrity that has gone quiet still ranks above a small account that has. */
 export function heavierFirst(a: Load, b: Load): number {
@@ -40,8 +40,8 @@ export class Router {
   private accounts = 0;
 
   constructor(
-    private readonly parts: EngineParts,
-    private readonly counters: Counters,
+    private readonly parts: Pick<Parts, "settings" | "clock" | "counters">,
+    private readonly costs: Costs,
   ) {
     const maxSize = cacheBudgets(parts.settings).postingRates;
     this.sources = new LRUCache({ maxSize, sizeCalculation: () => SOURCE_BYTES });
@@ -83,9 +83,9 @@ export class Router {
   }
 
   /** Of the sources that have posted since this process started, those whose pushes would cost most. */
-  heaviest(limit: number): Activity[] {
+  heaviest(limit: number): PostingSource[] {
     const nowMs = this.parts.clock();
-    let heaviest: Activity[] = [];
+    let heaviest: PostingSource[] = [];
     this.sources.forEach(({ source, rate }) => {
       heaviest.push({ ...source, postsPerMinute: rate.perMinute(nowMs) });
       if (heaviest.length >= 8 * limit) heaviest = heaviest.sort(heavierFirst).slice(0, limit);
@@ -94,7 +94,8 @@ export class Router {
   }
 
   private breakEven(): number {
-    const { rates, counted, counters } = this;
+    const { rates, counted } = this;
+    const { counters } = this.parts;
     const nowMs = this.parts.clock();
     const totals = {
       reads: counters.inboxHits + counters.rebuilds,
@@ -112,6 +113,6 @@ export class Router {
       activeShare: (rates.written.perMinute(nowMs) + 1) / (rates.tried.perMinute(nowMs) + 1),
       timelineReads: rates.reads.perMinute(nowMs) + this.peerReadsPerMinute,
     };
-    return breakEvenRate(traffic, this.parts.cache.shared);
+    return breakEvenRate(traffic, this.costs);
   }
 }

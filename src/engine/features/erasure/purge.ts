@@ -3,8 +3,8 @@ import { LINK } from "../../../model/relations.js";
 import type { Post } from "../../../model/types.js";
 import { carriersOf, type ErasureRow, type StoredPost } from "../../../ports/rows.js";
 import type { Remains } from "../../../ports/store.js";
+import type { Task } from "../../core/commit/committer.js";
 import type { Draft } from "../../core/commit/draft.js";
-import type { Operation } from "../../core/commit/needs.js";
 import { bury } from "../posts/rows.js";
 import { tallyReaction } from "../reactions/rows.js";
 import { countFollow } from "../relations/pair.js";
@@ -21,7 +21,7 @@ function unname(draft: Draft, row: StoredPost, { account, name }: ErasureRow): v
 }
 
 /** Removes one batch of an erased account's remains. They were listed before the lock, so each is looked at again. */
-export function purgeOperation(erasure: ErasureRow, remains: Remains): Operation<void> {
+export function purgeTask(erasure: ErasureRow, remains: Remains): Task<void> {
   const { account } = erasure;
   const { links, reactions } = remains;
   const posts = [...new Set([...remains.posts, ...remains.mentions])];

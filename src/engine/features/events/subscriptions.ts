@@ -1,10 +1,12 @@
 import { FanlineError } from "../../../model/errors.js";
 import type { FeedEvent } from "../../../model/event.js";
+import { nameField } from "../../../model/fields.js";
 import { subscribeOptionsSchema } from "../../../model/inputs.js";
-import { parse, parseAccount } from "../../../model/parse.js";
+import { parse } from "../../../model/parse.js";
+import type { Store } from "../../../ports/store.js";
 import { type CommitHandler, LogConsumer, OLDEST } from "../../core/log/log-consumer.js";
 import type { LogFollower } from "../../core/log/log-follower.js";
-import type { Context } from "../../core/parts.js";
+import type { Parts } from "../../core/parts.js";
 import { lostBefore, toEvents } from "./to-events.js";
 
 const EVENTS_PER_CALL = 1_000;
@@ -16,11 +18,11 @@ export interface Subscription {
   close(): Promise<void>;
 }
 
-const leaseOf = (name: unknown): string => `subscription:${parseAccount(name, "name")}`;
+const leaseOf = (name: unknown): string => `subscription:${parse(nameField, name, "name")}`;
 
-export function inEvents(context: Context, handle: EventHandler): CommitHandler {
+export function inEvents(store: Store, handle: EventHandler): CommitHandler {
   return async (commits, lost) => {
-    const events = (lost ? commits.slice(0, 1).map(lostBefore) : []).concat(await toEvents(context, commits));
+    const events = (lost ? commits.slice(0, 1).map(lostBefore) : []).concat(await toEvents(store, commits));
     for (let at = 0; at < events.length; at += EVENTS_PER_CALL)
       await handle(events.slice(at, at + EVENTS_PER_CALL));
     return events.length === 0 ? "ignored" : undefined;
@@ -34,7 +36,7 @@ export class Subscriptions {
   private closed = false;
 
   constructor(
-    private readonly context: Context,
+    private readonly parts: Pick<Parts, "store" | "logger">,
     private readonly log: LogFollower,
   ) {}
 
@@ -45,7 +47,7 @@ export class Subscriptions {
     if (typeof handle !== "function") throw new FanlineError("invalid_input", "handler must be a function");
     const start = from === "oldest" ? OLDEST : (await this.log.catchUp()).position;
     if (this.closed) throw new FanlineError("closed", "Fanline has been closed");
-    const consumer = new LogConsumer(this.context, this.log, lease, start, inEvents(this.context, handle));
+    const consumer = new LogConsumer(this.parts, this.log, lease, start, inEvents(this.parts.store, handle));
     // A subscriber is there to wait, so unlike the engine's own loops it keeps the process alive.
     const alive = setInterval(() => {}, 2 ** 30);
     const subscription: Subscription = {
@@ -68,7 +70,7 @@ export class Subscriptions {
   async unsubscribe(name: unknown): Promise<void> {
     const lease = leaseOf(name);
     await Promise.all([...this.open].filter(([, each]) => each === lease).map(([{ close }]) => close()));
-    await this.context.store.leases.remove(lease);
+    await this.parts.store.leases.remove(lease);
   }
 
   async closeAll(): Promise<void> {

@@ -1,9 +1,8 @@
 import { fieldsOfAlias } from "../../../model/alias.js";
-import type { AccountKey, Change } from "../../../model/change.js";
+import type { AccountKey, Change, Position } from "../../../model/change.js";
 import type { FeedEvent } from "../../../model/event.js";
-import type { Commit } from "../../../ports/store.js";
-import type { Context } from "../../core/parts.js";
-import { accountsByKey } from "../relations/account-lists.js";
+import type { Commit, Store } from "../../../ports/store.js";
+import { accountsByKey } from "../../core/reads/accounts.js";
 
 type Envelope = Pick<FeedEvent, "version" | "id" | "position" | "time">;
 
@@ -14,7 +13,7 @@ interface Names {
   externalId(post: string): { externalId?: string };
 }
 
-function envelope(position: number, timeMs: number): Envelope {
+function envelope(position: Position, timeMs: number): Envelope {
   // A restored database uses positions again, so the time is part of the id.
   return { version: 1, id: `${position}-${timeMs}`, position, time: new Date(timeMs).toISOString() };
 }
@@ -54,8 +53,8 @@ function fieldsOf(change: Change, names: Names): Record<string, string | undefin
   }
 }
 
-async function loadNames(context: Context, changes: readonly Change[]): Promise<Names> {
-  const { posts, erasures } = context.store;
+async function loadNames(store: Store, changes: readonly Change[]): Promise<Names> {
+  const { posts, erasures } = store;
   const [keys, erasedKeys, ids]: [AccountKey[], AccountKey[], bigint[]] = [[], [], []];
   // A dry run finds what the real one will ask for.
   const noting: Names = {
@@ -68,7 +67,7 @@ async function loadNames(context: Context, changes: readonly Change[]): Promise<
   };
   for (const change of changes) fieldsOf(change, noting);
   const aliases = new Map(ids.length > 0 ? await posts.aliases(ids) : []);
-  const accounts = await accountsByKey(context, keys);
+  const accounts = await accountsByKey(store, keys);
   const erased = new Map((await erasures.byAccount(erasedKeys)).map((row) => [row.account, row.name]));
   return {
     account: (key) => accounts.get(key)?.name,
@@ -80,9 +79,9 @@ async function loadNames(context: Context, changes: readonly Change[]): Promise<
   };
 }
 
-export async function toEvents(context: Context, commits: readonly Commit[]): Promise<FeedEvent[]> {
+export async function toEvents(store: Store, commits: readonly Commit[]): Promise<FeedEvent[]> {
   const names = await loadNames(
-    context,
+    store,
     commits.flatMap(({ changes }) => changes),
   );
   return commits.flatMap(({ changes, timeMs }) =>

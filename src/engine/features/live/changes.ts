@@ -1,10 +1,11 @@
+import type { Position } from "../../../model/change.js";
 import { type AccountKey, bytesOf, type Change, isJob, type Job } from "../../../model/change.js";
 import type { Commit } from "../../../ports/store.js";
 
 /** Most changes are these, so they are kept without what no stream needs. */
-interface NewPost {
+interface Created {
   kind: "post.created";
-  position: number;
+  position: Position;
   id: string;
   carriers: AccountKey[];
 }
@@ -12,13 +13,13 @@ interface NewPost {
 const NEW_POST_BYTES = 160;
 
 /** To a stream, a purge is the deletion of some of an erased account's posts. */
-export type PostChange = NewPost | Change<"post.edited" | "post.deleted" | "purged">;
+export type PostChange = Created | Change<"post.edited" | "post.deleted" | "purged">;
 
 /** A change that can matter to a stream. */
 export type LiveChange = Exclude<Job, { kind: "post.created" }> | PostChange;
 
 /** A post that a change is about. */
-export type Subject = [id: string, carriers: readonly AccountKey[]];
+export type ChangedPost = [id: string, carriers: readonly AccountKey[]];
 
 export const EVENT_TYPES = {
   "post.created": "post",
@@ -52,6 +53,6 @@ export function bytesIn(changes: readonly LiveChange[]): number {
   return bytes;
 }
 
-export function subjectsOf(change: PostChange): readonly Subject[] {
+export function subjectsOf(change: PostChange): readonly ChangedPost[] {
   return change.kind === "purged" ? (change.buried ?? []) : [[change.id, change.carriers]];
 }

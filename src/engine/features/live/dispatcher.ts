@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import type { AccountKey } from "../../../model/change.js";
+import type { AccountKey, Position } from "../../../model/change.js";
 import { BLOCKED, includes, MUTED, rankOf } from "../../../model/relations.js";
+import type { Store } from "../../../ports/store.js";
 import type { LogFollower } from "../../core/log/log-follower.js";
-import type { Context } from "../../core/parts.js";
 import { isPostChange, type LiveChange } from "./changes.js";
 import { Newcomers } from "./newcomers.js";
 import type { Pace } from "./pace.js";
@@ -33,7 +33,7 @@ export class Dispatcher<Streams extends Roster = Roster> {
   private readonly newcomers: Newcomers;
 
   constructor(
-    { store }: Context,
+    store: Store,
     private readonly log: LogFollower,
     reposts: Reposts,
     readonly roster: Streams,
@@ -95,11 +95,11 @@ export class Dispatcher<Streams extends Roster = Roster> {
   }
 
   /** The reader's streams whose rules lack the change at this position. */
-  private outdated(reader: AccountKey, position: number): Stream[] {
+  private outdated(reader: AccountKey, position: Position): Stream[] {
     return [...this.roster.byReader.get(reader)].filter(({ rulesAt }) => rulesAt < position);
   }
 
-  private relate(reader: AccountKey, position: number, relation: number, holds: boolean): void {
+  private relate(reader: AccountKey, position: Position, relation: number, holds: boolean): void {
     // A reader's streams share one copy.
     let [before, after]: (Uint32Array | undefined)[] = [];
     for (const stream of this.outdated(reader, position)) {
@@ -114,12 +114,12 @@ export class Dispatcher<Streams extends Roster = Roster> {
     }
   }
 
-  private reload(reader: AccountKey, position: number): void {
+  private reload(reader: AccountKey, position: Position): void {
     for (const stream of this.outdated(reader, position)) this.roster.detach(stream, position);
   }
 
   /** The page that the client then loads shows every erasure that the view has, so those need no other reset. */
-  private reset(stream: Stream, position: number): void {
+  private reset(stream: Stream, position: Position): void {
     if (stream.position >= position || stream.resetAt >= position) return;
     stream.advance(through(position));
     stream.resetAt = this.log.view.position;

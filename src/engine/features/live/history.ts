@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { LRUCache } from "lru-cache";
-import type { ChangeLog, Commit, LogMark } from "../../../ports/store.js";
+import type { Position } from "../../../model/change.js";
+import type { LogMark } from "../../../ports/rows.js";
+import type { ChangeLog, Commit } from "../../../ports/store.js";
 import { bytesIn, type LiveChange, liveChanges } from "./changes.js";
 import { firstWhere } from "./search.js";
 
@@ -17,10 +19,10 @@ const LATEST_SHARE = 1 / 4;
 /** All the changes from some position up to another. */
 interface Part {
   changes: LiveChange[];
-  upTo: number;
+  upTo: Position;
 }
 
-function partAfter(position: number, { changes, upTo }: Part): Part {
+function partAfter(position: Position, { changes, upTo }: Part): Part {
   const start = firstWhere(changes.length, (at) => (changes[at] as LiveChange).position > position);
   const next = changes[start + PART_SIZE];
   return { changes: changes.slice(start, start + PART_SIZE), upTo: next ? next.position - 1 : upTo };
@@ -81,7 +83,7 @@ export class History {
   }
 
   /** The next few changes after a position that is below the mark. Undefined if some have been trimmed. */
-  async after(position: number): Promise<Part | undefined> {
+  async after(position: Position): Promise<Part | undefined> {
     if (position >= this.floor) return partAfter(position, { changes: this.changes, upTo: this.position });
     // Parts begin at round positions, so that streams share them. The log may have been trimmed inside one.
     const start = position - (position % PART_SIZE);

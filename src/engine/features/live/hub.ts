@@ -1,11 +1,11 @@
 import { FanlineError, isOutage, messageOf } from "../../../model/errors.js";
 import { backoffMs, pause } from "../../../model/retry.js";
-import type { LogMark } from "../../../ports/store.js";
+import type { LogMark } from "../../../ports/rows.js";
 import { cacheBudgets } from "../../../settings/budgets.js";
 import type { LogFollower } from "../../core/log/log-follower.js";
 import { OutlivedTokens } from "../../core/outlived-tokens.js";
-import type { Context } from "../../core/parts.js";
-import type { Readers } from "../../core/reads/readings.js";
+import type { Parts } from "../../core/parts.js";
+import type { Readings } from "../../core/reads/readings.js";
 import { NOBODY } from "../../core/rules/viewer.js";
 import type { LiveChange } from "./changes.js";
 import { Dispatcher } from "./dispatcher.js";
@@ -38,14 +38,14 @@ export class Hub {
   private seenMark: unknown;
 
   constructor(
-    private readonly context: Context,
+    private readonly parts: Pick<Parts, "store" | "settings" | "logger">,
     private readonly log: LogFollower,
-    private readonly readers: Readers,
+    private readonly readings: Readings,
     private readonly end: (stream: Stream, reason: FanlineError) => void,
   ) {
     this.shared = this.sharedFrom(log.view.mark);
     this.played = this.history.position;
-    this.tokens = new OutlivedTokens(context.store.erasures, log);
+    this.tokens = new OutlivedTokens(parts.store.erasures, log);
   }
 
   get history(): History {
@@ -75,16 +75,16 @@ export class Hub {
   /** Gives a stream that is not attached its reader's present relations. */
   async loadRules(stream: Stream): Promise<void> {
     await this.history.anchor();
-    const reading = await this.readers.read(stream.account, (reading) => reading);
+    const reading = await this.readings.run(stream.reader, (reading) => reading);
     const key = reading.viewer?.key ?? NOBODY;
     const { unused } = stream;
     // An unused name has no key to lose, so its erasure shows only in when that was.
     const [erasedMs] =
-      unused || key === NOBODY ? await this.context.store.erasures.timesOf([stream.account]) : [];
+      unused || key === NOBODY ? await this.parts.store.erasures.timesOf([stream.account]) : [];
     const erased = unused ? erasedMs !== unused.erasedMs : stream.key !== NOBODY && stream.key !== key;
     const gone = erased && stream.history === this.history;
     // To erase a name again while it is unused is to revoke its tokens, and their streams are told so.
-    if (stream.actor && (!gone || unused?.erasedMs !== undefined)) await this.tokens.check(stream.actor);
+    if (stream.token && (!gone || unused?.erasedMs !== undefined)) await this.tokens.check(stream.token);
     if (gone) throw new FanlineError("gone", "The account was erased");
     stream.key = key;
     stream.unused = key === NOBODY ? { erasedMs } : undefined;
@@ -119,7 +119,7 @@ export class Hub {
     // An account that had not been used by then has missed nothing.
     if (stream.unused) stream.advance(through(stream.rulesAt));
     if (stream.position < history.position) {
-      const alone = new Dispatcher(this.context, this.log, this.shared.reposts, new LoneRoster(stream));
+      const alone = new Dispatcher(this.parts.store, this.log, this.shared.reposts, new LoneRoster(stream));
       while (stream.position < history.position) {
         await pace.breathe();
         if (alone.roster.empty || history !== this.history) return false;
@@ -152,20 +152,20 @@ export class Hub {
   }
 
   private sharedFrom(mark: LogMark): Shared {
-    const { context, log } = this;
-    const budgets = cacheBudgets(context.settings);
-    const reposts = new Reposts(context.store.posts, log, budgets.liveReposts);
+    const { parts, log } = this;
+    const budgets = cacheBudgets(parts.settings);
+    const reposts = new Reposts(parts.store.posts, log, budgets.liveReposts);
     const roster = new SharedRoster((stream) => void this.catchUp(stream, true));
     return {
-      history: new History(context.store.log, mark, budgets.liveHistory),
+      history: new History(parts.store.log, mark, budgets.liveHistory),
       reposts,
-      attached: new Dispatcher(context, log, reposts, roster),
+      attached: new Dispatcher(parts.store, log, reposts, roster),
     };
   }
 
   private reasonFor(error: unknown): FanlineError {
     if (error instanceof FanlineError) return error;
-    this.context.logger.error({ error: messageOf(error) }, "a live stream failed");
+    this.parts.logger.error({ error: messageOf(error) }, "a live stream failed");
     return new FanlineError("internal", "The stream failed; the log has the cause", { cause: error });
   }
 }

@@ -1,3 +1,4 @@
+import { performance as nodePerformance } from "node:perf_hooks";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import type { Sink } from "./stream.js";
 
@@ -26,7 +27,7 @@ export function briskPace(): Pace {
 }
 
 /** The time that the event loop has spent on anything but waiting. */
-const busyMs = (): number => performance.eventLoopUtilization().active;
+const busyMs = (): number => nodePerformance.eventLoopUtilization().active;
 
 /** Ends a turn, and gives the milliseconds that it cost. */
 type EndTurn = () => number;

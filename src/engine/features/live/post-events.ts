@@ -1,6 +1,7 @@
 import type { AccountKey } from "../../../model/change.js";
 import { stepOf } from "../../../model/cursor.js";
 import type { PostId } from "../../../model/post-id.js";
+import { postsIn } from "../../core/caches/post-caches.js";
 import type { LogFollower } from "../../core/log/log-follower.js";
 import { isPostChange, type LiveChange, type PostChange, subjectsOf } from "./changes.js";
 import type { Pace } from "./pace.js";
@@ -117,7 +118,7 @@ export class PostEvents {
   /** The log holds no content, so of several edits only the last can be told, and none after a delete. */
   private async isOvertaken(change: PostChange): Promise<boolean> {
     if (change.kind !== "post.edited") return false;
-    const [post] = await this.log.view.rows.posts.getAll([BigInt(change.id)]);
+    const [post] = await postsIn(this.log.view).outlines.getAll([BigInt(change.id)]);
     return !post?.json || post.changed > change.position;
   }
 }

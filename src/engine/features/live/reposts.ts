@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { AccountKey } from "../../../model/change.js";
+import type { AccountKey, Position } from "../../../model/change.js";
 import { stepOf } from "../../../model/cursor.js";
 import type { PostId } from "../../../model/post-id.js";
 import { carriersOf, type RepostEntry } from "../../../ports/rows.js";
@@ -30,7 +30,7 @@ export class RepostPage {
   constructor(
     rows: readonly RepostEntry[],
     /** It holds every change up to here. */
-    readonly readAt: number,
+    readonly readAt: Position,
   ) {
     const [entries, carriers]: [RepostEntry[], AccountKey[]] = [[], []];
     for (const row of rows) {
@@ -54,7 +54,7 @@ export class RepostPage {
   }
 
   /** Whether the entry's repost had been made by a position. */
-  isBefore(at: number, position: number): boolean {
+  isBefore(at: number, position: Position): boolean {
     return (this.orders[at] as number) < position;
   }
 

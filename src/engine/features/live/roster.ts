@@ -1,4 +1,4 @@
-import type { AccountKey } from "../../../model/change.js";
+import type { AccountKey, Position } from "../../../model/change.js";
 import { includes, MUTED } from "../../../model/relations.js";
 import { NOBODY } from "../../core/rules/viewer.js";
 import { type Stream, through } from "./stream.js";
@@ -41,10 +41,10 @@ export abstract class Roster {
   private readonly members = new Set<Stream>();
 
   /** The last event of the change at this position that all of them are known to have had. */
-  abstract stepIn(position: number): string;
+  abstract stepIn(position: Position): string;
 
   /** Notes work that was done for one stream in the change at this position, which may detach it there. */
-  abstract charge(stream: Stream, units: number, position: number): void;
+  abstract charge(stream: Stream, units: number, position: Position): void;
 
   protected abstract isIndexed(stream: Stream): boolean;
 
@@ -90,7 +90,7 @@ export abstract class Roster {
   }
 
   /** For a stream that has had all up to a position, and has to read its rules again before it goes on. */
-  detach(stream: Stream, position: number): boolean {
+  detach(stream: Stream, position: Position): boolean {
     if (!this.remove(stream)) return false;
     stream.advance(through(position));
     return true;
@@ -142,13 +142,13 @@ export class SharedRoster extends Roster {
     return "";
   }
 
-  charge(stream: Stream, units: number, position: number): void {
+  charge(stream: Stream, units: number, position: Position): void {
     const total = (this.charged.get(stream) ?? 0) + units;
     this.charged.set(stream, total);
     if (total > ALLOWANCE) this.detach(stream, position - 1);
   }
 
-  override detach(stream: Stream, position: number): boolean {
+  override detach(stream: Stream, position: Position): boolean {
     const detached = super.detach(stream, position);
     if (detached) this.onDetach(stream);
     return detached;
@@ -166,7 +166,7 @@ export class LoneRoster extends Roster {
     this.add(stream);
   }
 
-  stepIn(position: number): string {
+  stepIn(position: Position): string {
     return this.stream.position === position - 1 ? this.stream.step : "";
   }
 

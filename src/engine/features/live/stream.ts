@@ -1,11 +1,11 @@
-import type { AccountKey } from "../../../model/change.js";
+import type { AccountKey, Position } from "../../../model/change.js";
 import { encodeCursor } from "../../../model/cursor.js";
 import type { FanlineError } from "../../../model/errors.js";
-import type { Actor } from "../../../model/types.js";
+import type { AccountPrincipal, Principal } from "../../../model/principal.js";
+import { readingAs } from "../../../model/principal.js";
 import type { PostQuery } from "../../core/lists/post-query.js";
 import { NOBODY } from "../../core/rules/viewer.js";
 import type { History } from "./history.js";
-import type { Roster } from "./roster.js";
 
 /** One event. All the streams that get it get the same object, so a sink can keep its encoding by it. */
 export interface Frame {
@@ -16,12 +16,12 @@ export interface Frame {
 
 /** How far a stream has come: through all changes up to a position, and through some events of the next. */
 export interface Progress {
-  position: number;
+  position: Position;
   /** The last of those events, from `stepOf`; empty if there is none. */
   step: string;
 }
 
-export function through(position: number): Progress {
+export function through(position: Position): Progress {
   return { position, step: "" };
 }
 
@@ -67,8 +67,9 @@ export class Stream implements Progress {
   /** While its account has never been used: when the name had last been erased as the stream opened. */
   unused: { erasedMs: number | undefined } | undefined;
   /** The one that it is on: the shared one, or its own while it catches up. */
-  roster: Roster | undefined;
+  roster: { remove(stream: Stream): boolean } | undefined;
   closed = false;
+  readonly reader: Principal;
 
   constructor(
     readonly account: string,
@@ -77,8 +78,10 @@ export class Stream implements Progress {
     /** The one that its positions belong to. */
     public history: History,
     /** The token that opened it, if one did. */
-    readonly actor: Actor | undefined,
-  ) {}
+    readonly token: AccountPrincipal | undefined,
+  ) {
+    this.reader = readingAs(account);
+  }
 
   has({ position, step }: Progress): boolean {
     return position < this.position || (position === this.position && step <= this.step);

@@ -1,14 +1,14 @@
+import type { z } from "zod";
 import { decodeCursor, stepIn } from "../../../model/cursor.js";
 import { FanlineError } from "../../../model/errors.js";
 import { HEARTBEAT_MS } from "../../../model/live.js";
-import { liveOptionsSchema } from "../../../model/live-options.js";
-import { parse, parseAccount } from "../../../model/parse.js";
-import type { Actor } from "../../../model/types.js";
+import type { liveOptionsSchema } from "../../../model/live-options.js";
+import type { Principal } from "../../../model/principal.js";
 import type { Background } from "../../core/background.js";
-import { parsePostQuery } from "../../core/lists/post-query.js";
+import { toPostQuery } from "../../core/lists/post-query.js";
 import type { LogFollower } from "../../core/log/log-follower.js";
-import type { Context } from "../../core/parts.js";
-import type { Readers } from "../../core/reads/readings.js";
+import type { Parts } from "../../core/parts.js";
+import type { Readings } from "../../core/reads/readings.js";
 import { Hub } from "./hub.js";
 import { type Progress, type Sink, Stream, through } from "./stream.js";
 
@@ -37,9 +37,9 @@ export class Streams {
   private looping = false;
 
   constructor(
-    private readonly context: Context,
+    private readonly parts: Pick<Parts, "store" | "settings" | "logger">,
     private readonly log: LogFollower,
-    private readonly readers: Readers,
+    private readonly readings: Readings,
     private readonly background: Background,
   ) {
     background.signal.addEventListener("abort", () => {
@@ -53,18 +53,22 @@ export class Streams {
   }
 
   /** Resolves, after the sink's first beat, to the function that closes the stream. If it rejects, nothing was sent. */
-  async open(account: unknown, options: unknown, sink: Sink, actor?: Actor): Promise<() => void> {
-    const name = parseAccount(account);
-    const { cursor, ...filters } = parse(liveOptionsSchema, options ?? {}, "options");
-    const [start, query] = [startOf(cursor), parsePostQuery(filters)];
+  async open(
+    principal: Principal,
+    name: string,
+    options: z.output<typeof liveOptionsSchema>,
+    sink: Sink,
+  ): Promise<() => void> {
+    const token = principal.kind === "account" ? principal : undefined;
+    const [start, query] = [startOf(options.cursor), toPostQuery({ ...options, cursor: undefined })];
     // A mark from before a restart of the database would look like a restore.
     if (!this.running) await this.log.catchUp();
-    this.requireRoom(name, actor !== undefined);
+    this.requireRoom(name, token !== undefined);
     const hub = this.start();
-    const stream = new Stream(name, query, sink, hub.history, actor);
+    const stream = new Stream(name, query, sink, hub.history, token);
     const entry = { started: false };
     this.streams.set(stream, entry);
-    if (actor) this.countToken(name, 1);
+    if (token) this.countToken(name, 1);
     try {
       await hub.loadRules(stream);
       if (stream.closed) throw shutDown();
@@ -85,15 +89,15 @@ export class Streams {
       const detail = `This account has ${STREAMS_PER_TOKEN_ACCOUNT} live streams open; close one first`;
       throw new FanlineError("rate_limited", detail);
     }
-    const { maxStreams } = this.context.settings;
+    const { maxStreams } = this.parts.settings;
     if (this.count < maxStreams) return;
     throw new FanlineError("overloaded", `This process holds all the ${maxStreams} live streams that it may`);
   }
 
   private start(): Hub {
-    const { context, log, readers } = this;
+    const { parts, log, readings } = this;
     this.running ??= {
-      hub: new Hub(context, log, readers, (stream, reason) => this.end(stream, reason)),
+      hub: new Hub(parts, log, readings, (stream, reason) => this.end(stream, reason)),
       heartbeat: setInterval(() => this.beat(), HEARTBEAT_MS),
     };
     if (!this.looping) {
@@ -118,7 +122,7 @@ export class Streams {
 
   private close(stream: Stream): void {
     if (!this.streams.delete(stream)) return;
-    if (stream.actor) this.countToken(stream.account, -1);
+    if (stream.token) this.countToken(stream.account, -1);
     stream.closed = true;
     stream.roster?.remove(stream);
     if (this.count > 0) return;

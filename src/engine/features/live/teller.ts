@@ -1,12 +1,14 @@
 import type { AccountKey } from "../../../model/change.js";
 import type { PostId } from "../../../model/post-id.js";
 import { carriersOf, type PostRow } from "../../../ports/rows.js";
+import { postsIn } from "../../core/caches/post-caches.js";
 import { passesFilters } from "../../core/lists/post-query.js";
 import type { LogFollower } from "../../core/log/log-follower.js";
+import type { Shown } from "../../core/reads/admit.js";
 import { Facts } from "../../core/reads/facts.js";
-import { NO_EXTRAS, postJson } from "../../core/reads/present.js";
+import { postJson } from "../../core/reads/present.js";
+import { ReadScene } from "../../core/reads/read-scene.js";
 import { Reading, StaleReading } from "../../core/reads/reading.js";
-import type { Shown } from "../../core/rules/admit.js";
 import { Viewer } from "../../core/rules/viewer.js";
 import { whyBarred, whyHidden, whyLeftOut } from "../../core/rules/visibility.js";
 import { EVENT_TYPES, type PostChange } from "./changes.js";
@@ -28,7 +30,7 @@ export interface Notice extends Progress {
   indirect: boolean;
 }
 
-interface Decision {
+interface Telling {
   /** The streams that were judged, and those of them that get the event. */
   reached: Stream[];
   allowed: Stream[];
@@ -48,7 +50,7 @@ export class Teller {
     if (notices.length < 2) return;
     await Facts.gather((facts) => {
       for (const notice of notices) {
-        const post = facts.get(this.log.view.rows.posts, notice.id);
+        const post = facts.get(postsIn(this.log.view).outlines, notice.id);
         const stream = post && this.roster.oneFollowing(carriersOf(post));
         if (stream) this.allows(stream, notice.change, post, facts);
       }
@@ -84,7 +86,7 @@ export class Teller {
   }
 
   /** Undefined if a large post was deleted before its body was loaded. That delete is still to be played. */
-  private async decided(notice: Notice): Promise<Decision | undefined> {
+  private async decided(notice: Notice): Promise<Telling | undefined> {
     try {
       return await Facts.gather((facts) => this.decide(notice, facts));
     } catch (error) {
@@ -93,8 +95,8 @@ export class Teller {
     }
   }
 
-  private decide(notice: Notice, facts: Facts): Decision {
-    const post = facts.get(this.log.view.rows.posts, notice.id);
+  private decide(notice: Notice, facts: Facts): Telling {
+    const post = facts.get(postsIn(this.log.view).outlines, notice.id);
     // A repost that has been deleted is told by a change of its own.
     if (!post || (notice.indirect && post.json === null))
       return { reached: [], allowed: [], json: "", facts };
@@ -112,16 +114,17 @@ export class Teller {
     const { view } = this.log;
     // A purged post is judged as it was before its author's erasure lifted blocks and mutes.
     const viewer = new Viewer(stream.key, stream.relations, kind === "purged" ? NO_ACCOUNTS : view.erased);
-    const reading = new Reading(this.log, view, position, viewer);
-    if (!passesFilters(stream.query, post) || whyLeftOut(reading, viewer, post, facts)) return false;
-    return !(EVENT_TYPES[kind] === "delete" ? whyBarred : whyHidden)(reading, post, facts);
+    const scene = new ReadScene(new Reading(this.log, view, position, stream.reader, viewer), facts);
+    if (!passesFilters(stream.query, post) || whyLeftOut(scene, viewer, post)) return false;
+    return !(EVENT_TYPES[kind] === "delete" ? whyBarred : whyHidden)(scene, post);
   }
 
   private jsonOf({ kind, position }: PostChange, post: PostRow, facts: Facts): string {
     if (EVENT_TYPES[kind] === "delete") return `{"id":"${post.id}"}`;
     const { view } = this.log;
     const originalId = post.thread?.originals[0];
-    const original = originalId === undefined ? undefined : facts.get(view.rows.posts, BigInt(originalId));
-    return postJson(new Reading(this.log, view, position), { original, ...post } as Shown, NO_EXTRAS, facts);
+    const original =
+      originalId === undefined ? undefined : facts.get(postsIn(view).outlines, BigInt(originalId));
+    return postJson(new Reading(this.log, view, position), { original, ...post } as Shown, facts);
   }
 }

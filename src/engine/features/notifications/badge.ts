@@ -1,30 +1,31 @@
 // The badge counts up to a thousand groups on every page, so it has to be cheap. The store is asked for them only when
 // they or the reader's relations have changed. As with inboxes, that cache only proposes: the rules judge the posts
 // at each read.
-import { LARGEST_STRETCH, LIMITS } from "../../../model/limits.js";
+
+import { LARGEST_STEP, LIMITS } from "../../../model/limits.js";
 import { BADGE_CAP } from "../../../model/notifications.js";
 import type { PostId } from "../../../model/post-id.js";
 import { isSeen } from "../../../ports/notification-store.js";
 import type { View } from "../../core/log/view.js";
 import type { Groups } from "./groups.js";
-import { type UnreadQuery, type UnreadStretch, unreadKey } from "./unread-groups.js";
+import { type UnreadGroups, type UnreadQuery, unreadGroupsIn, unreadKey } from "./unread-groups.js";
 
 export interface Badge {
   unseen: number;
   unread: number;
 }
 
-async function stretchOf(
+async function unreadOf(
   { reading: { view }, viewer, version }: Groups,
   query: UnreadQuery,
-): Promise<UnreadStretch> {
-  const cache = view.rows.unreadGroups;
+): Promise<UnreadGroups> {
+  const cache = unreadGroupsIn(view);
   const key = unreadKey(viewer.key, viewer.avoidedCount, query, version, view.relationsChangedAt(viewer.key));
-  const get = async (): Promise<UnreadStretch> => (await cache.getAll([key]))[0] as UnreadStretch;
-  const stretch = await get();
-  if (!stretch.hasAnyOf(view.erased)) return stretch;
+  const get = async (): Promise<UnreadGroups> => (await cache.getAll([key]))[0] as UnreadGroups;
+  const unread = await get();
+  if (!unread.hasAnyOf(view.erased)) return unread;
   // Another member may have to speak for that one's group.
-  if (cache.get(key) === stretch) cache.invalidate(key);
+  if (cache.get(key) === unread) cache.invalidate(key);
   return get();
 }
 
@@ -34,11 +35,11 @@ async function count(
   range: Pick<UnreadQuery, "by" | "after">,
   until: keyof Badge,
 ): Promise<Badge> {
-  const query: UnreadQuery = { ...range, upTo: Number.MAX_SAFE_INTEGER, limit: LARGEST_STRETCH };
+  const query: UnreadQuery = { ...range, upTo: Number.MAX_SAFE_INTEGER, limit: LARGEST_STEP };
   const badge = { unseen: 0, unread: 0 };
   for (let scanned = 0; badge[until] < BADGE_CAP && scanned < LIMITS.scannedPosts; scanned += query.limit) {
-    const stretch = await stretchOf(groups, query);
-    const candidates = stretch.candidates();
+    const unread = await unreadOf(groups, query);
+    const candidates = unread.candidates();
     const ids: PostId[] = [];
     for (const { post, via } of candidates) {
       if (post !== null) ids.push(post);
@@ -53,8 +54,8 @@ async function count(
       badge.unread++;
       if (!isSeen({ id, seenTo, read: false }, position, groups.marks)) badge.unseen++;
     }
-    if (stretch.scanned < query.limit) break;
-    query.upTo = stretch.below - 1;
+    if (unread.scanned < query.limit) break;
+    query.upTo = unread.below - 1;
   }
   return badge;
 }

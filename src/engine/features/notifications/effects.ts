@@ -1,5 +1,19 @@
-import type { AccountKey, Change, Source } from "../../../model/change.js";
-import { type Effect, type Subject, topicOf } from "../../../ports/notification-store.js";
+import type { AccountKey, Change, Position, Source } from "../../../model/change.js";
+import { privacyChangesIn } from "../../../model/change.js";
+import type { PostId } from "../../../model/post-id.js";
+import type { MemberKey, NewMember, Subject } from "../../../ports/notification-store.js";
+import { topicOf } from "./topics.js";
+
+/** What one change of the log does to notifications. */
+export type Effect = { position: Position; timeMs: number } & (
+  | { add: NewMember }
+  | { remove: MemberKey }
+  | { removeVia: PostId }
+  /** This account's privacy has changed. */
+  | { privacy: AccountKey }
+  /** An import has stored members, which show once the lease's position has passed them. */
+  | { imported: true }
+);
 
 /** One actor's doing, as it concerns one recipient. */
 interface Cause extends Subject {
@@ -48,10 +62,11 @@ function causesOf(change: Change): Cause[] {
 export function effectsOf(change: Change, timeMs: number): Effect[] {
   const when = { position: change.position, timeMs };
   if (change.kind === "post.deleted") return [{ ...when, removeVia: BigInt(change.id) }];
-  if (change.kind === "account.updated" && change.privacy) return [{ ...when, privacy: change.account }];
-  if (change.kind === "imported") {
-    const effects = (change.privacyOf ?? []).map((privacy): Effect => ({ ...when, privacy }));
-    return change.notifications ? [...effects, { ...when, imported: true }] : effects;
+  if (change.kind === "account.updated" || change.kind === "imported") {
+    const effects = privacyChangesIn(change).map((privacy): Effect => ({ ...when, privacy }));
+    return "notifications" in change && change.notifications
+      ? [...effects, { ...when, imported: true }]
+      : effects;
   }
   return causesOf(change)
     .filter(({ actor, recipient }) => actor !== recipient)

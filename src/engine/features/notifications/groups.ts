@@ -1,5 +1,8 @@
+import type { Position } from "../../../model/change.js";
 import { NAMED_ACTORS } from "../../../model/notifications.js";
 import type { PostId } from "../../../model/post-id.js";
+import { withField } from "../../../model/utf8.js";
+import type { NotificationStore } from "../../../ports/notification-store.js";
 import {
   type GroupQuery,
   type GroupRow,
@@ -8,14 +11,14 @@ import {
   type RecipientState,
   type SeenMarks,
 } from "../../../ports/notification-store.js";
-import type { Context } from "../../core/parts.js";
-import { Facts } from "../../core/reads/facts.js";
-import { NO_EXTRAS, postJson } from "../../core/reads/present.js";
+import { profilesIn } from "../../core/caches/account-caches.js";
+import { ANY_POST, admit, type Membership, type Shown } from "../../core/reads/admit.js";
+import type { Facts } from "../../core/reads/facts.js";
+import { postJson } from "../../core/reads/present.js";
 import type { Reading } from "../../core/reads/reading.js";
-import { ANY_POST, admit, type Membership, type Shown } from "../../core/rules/admit.js";
 import type { Viewer } from "../../core/rules/viewer.js";
-import { isMuted } from "../../core/rules/visibility.js";
-import { withField } from "../../page-json.js";
+import { heeds, isMuted } from "../../core/rules/visibility.js";
+import { sieveFor } from "./guards.js";
 
 /** A group under its recipient's rules. It shows if it has any members. */
 export interface Group extends GroupRow {
@@ -27,12 +30,12 @@ export interface Group extends GroupRow {
 export class Groups {
   readonly viewer: Viewer;
   /** Every notification up to here is recorded, and within the read. */
-  readonly position: number;
+  readonly position: Position;
   readonly marks: SeenMarks;
   readonly version: number;
 
   private constructor(
-    private readonly context: Context,
+    private readonly store: NotificationStore,
     readonly reading: Reading,
     { position, seen, version }: RecipientState,
   ) {
@@ -42,22 +45,16 @@ export class Groups {
     this.version = version;
   }
 
-  static async open(context: Context, reading: Reading): Promise<Groups> {
-    return new Groups(
-      context,
-      reading,
-      await context.store.notifications.standing((reading.viewer as Viewer).key),
-    );
+  static async open(store: NotificationStore, reading: Reading): Promise<Groups> {
+    return new Groups(store, reading, await store.standing((reading.viewer as Viewer).key));
   }
 
   /** Those of these posts that a notification may tell of. */
   async posts(ids: readonly PostId[]): Promise<Map<PostId, Shown>> {
     const { reading, viewer } = this;
     // No mute hides the reader's own post. A bare repost only points at that, so it is muted with its actor alone.
-    const heeded: Membership = (post, facts) =>
-      post.author === viewer.key ||
-      post.thread?.parent.as === "repost" ||
-      !isMuted(reading, viewer, post, facts);
+    const heeded: Membership = (post, scene) =>
+      post.author === viewer.key || post.thread?.parent.as === "repost" || !isMuted(scene, viewer, post);
     const posts = new Map<PostId, Shown>();
     for (const post of await admit(reading, ids, viewer.avoidedCount > 0 ? heeded : ANY_POST))
       posts.set(post.id, post);
@@ -67,7 +64,7 @@ export class Groups {
   /** Those that do not show come too, so that the caller knows how far it has got. */
   async load(query: GroupQuery): Promise<Group[]> {
     const { key, avoidedCount } = this.viewer;
-    const rows = await this.context.store.notifications.groups(key, avoidedCount, query);
+    const rows = await this.store.groups(key, sieveFor(avoidedCount), query);
     const ids = new Set<PostId | null>();
     for (const { post, members } of rows) {
       ids.add(post);
@@ -77,7 +74,9 @@ export class Groups {
     const posts = await this.posts([...ids] as PostId[]);
     const shows = (id: PostId | null): boolean => id === null || posts.has(id);
     return rows.map((row) => {
-      const members = shows(row.post) ? row.members.filter(({ via }) => shows(via)) : [];
+      const members = shows(row.post)
+        ? row.members.filter(({ actor, via }) => heeds(this.reading, this.viewer, actor) && shows(via))
+        : [];
       const seen = isSeen(row, members[0]?.position ?? 0, this.marks);
       // In place: a spread would give each group a shape of its own.
       return Object.assign(row, { members, seen, shown: posts.get(row.post as PostId) });
@@ -86,21 +85,16 @@ export class Groups {
 
   /** Whether one member counts, be it among the latest or not. */
   async counts({ actor, via }: Member): Promise<boolean> {
-    if (this.viewer.mutes(actor) || this.viewer.blocks(actor) || this.reading.view.erased.has(actor))
-      return false;
+    if (!heeds(this.reading, this.viewer, actor)) return false;
     return via === null || (await this.posts([via])).size > 0;
   }
 
-  /** Serializes groups that show. */
-  async present(groups: readonly Group[]): Promise<string[]> {
-    return Facts.gather((facts) => groups.map((group) => this.jsonOf(group, facts)));
-  }
-
-  private jsonOf({ id, type, kind, members, others, seen, read, shown }: Group, facts: Facts): string {
+  /** For a group that shows. */
+  jsonOf({ id, type, kind, members, others, seen, read, shown }: Group, facts: Facts): string {
     const { reading } = this;
     const actors = members
       .slice(0, NAMED_ACTORS)
-      .map(({ actor }) => facts.get(reading.view.rows.profiles, actor)?.idJson);
+      .map(({ actor }) => facts.get(profilesIn(reading.view), actor)?.idJson);
     const updatedAt = new Date((members[0] as Member).timeMs);
     const fields = {
       id: String(id),
@@ -112,6 +106,6 @@ export class Groups {
       read,
     };
     const json = withField(JSON.stringify(fields), `"actors":[${actors.filter(Boolean)}]`);
-    return shown ? withField(json, `"post":${postJson(reading, shown, NO_EXTRAS, facts)}`) : json;
+    return shown ? withField(json, `"post":${postJson(reading, shown, facts)}`) : json;
   }
 }

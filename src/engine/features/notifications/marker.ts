@@ -1,6 +1,7 @@
 import type { AccountKey } from "../../../model/change.js";
 import { pause } from "../../../model/retry.js";
 import type { Mark, NotificationStore, SeenMarks } from "../../../ports/notification-store.js";
+import { sieveFor } from "./guards.js";
 
 /** The least time between two transactions, which leaves the disk to other writes however many marks there are. */
 const GATHER_MS = 10;
@@ -26,7 +27,7 @@ export class Marker {
   /** `stored` is what the recipient has seen so far. */
   async seen(recipient: AccountKey, stored: SeenMarks, seen: SeenMarks): Promise<void> {
     if (seen.id <= stored.id && seen.latest <= stored.latest) return;
-    const unseen = await this.store.groups(recipient, 0, {
+    const unseen = await this.store.groups(recipient, sieveFor(0), {
       by: "latest",
       after: Math.max(stored.id, stored.latest),
       upTo: Number.MAX_SAFE_INTEGER,

@@ -1,4 +1,4 @@
-import { createHmac } from "node:crypto";
+import { Webhook } from "standardwebhooks";
 import { within } from "../../../model/deadline.js";
 import { FanlineError } from "../../../model/errors.js";
 import { type Settings, variableOf } from "../../../settings/definitions.js";
@@ -7,10 +7,10 @@ import { askedWaitMs } from "./retries.js";
 const TIMEOUT_MS = 15_000;
 const SECRET = /^whsec_((?:[A-Za-z\d+/]{4})*(?:[A-Za-z\d+/]{2}==|[A-Za-z\d+/]{3}=)?)$/;
 
-export interface Endpoint {
+export interface Receiver {
   url: URL;
   /** Each signs every message, so a receiver may know any one of them. */
-  keys: Buffer[];
+  signers: Webhook[];
 }
 
 export interface Message {
@@ -26,9 +26,9 @@ export interface Failure {
   askedWaitMs?: number;
 }
 
-function keyOf(settings: Settings, name: "webhookSecret" | "webhookPreviousSecret"): Buffer {
+function signerOf(settings: Settings, name: "webhookSecret" | "webhookPreviousSecret"): Webhook {
   const key = Buffer.from(SECRET.exec(settings[name] ?? "")?.[1] ?? "", "base64");
-  if (key.length >= 24 && key.length <= 64) return key;
+  if (key.length >= 24 && key.length <= 64) return new Webhook(key, { format: "raw" });
   throw new FanlineError(
     "invalid_setting",
     `${name} (${variableOf(name)}) must be whsec_ and 24 to 64 bytes in base64 ` +
@@ -37,13 +37,13 @@ function keyOf(settings: Settings, name: "webhookSecret" | "webhookPreviousSecre
 }
 
 /** Undefined if no webhooks are wanted. The errors repeat no setting, as all can hold secrets. */
-export function endpointOf(settings: Settings): Endpoint | undefined {
+export function receiverOf(settings: Settings): Receiver | undefined {
   const { webhookUrl, webhookPreviousSecret } = settings;
   if (!webhookUrl) return undefined;
-  const keys = [keyOf(settings, "webhookSecret")];
-  if (webhookPreviousSecret) keys.push(keyOf(settings, "webhookPreviousSecret"));
+  const signers = [signerOf(settings, "webhookSecret")];
+  if (webhookPreviousSecret) signers.push(signerOf(settings, "webhookPreviousSecret"));
   const url = URL.canParse(webhookUrl) ? new URL(webhookUrl) : undefined;
-  if (url && !url.username && !url.password) return { url, keys };
+  if (url && !url.username && !url.password) return { url, signers };
   throw new FanlineError(
     "invalid_setting",
     "webhookUrl (FANLINE_WEBHOOK_URL) must be a URL with no user or password; the signature shows who is calling",
@@ -51,20 +51,17 @@ export function endpointOf(settings: Settings): Endpoint | undefined {
 }
 
 /** One attempt, signed as Standard Webhooks. Gives nothing if it succeeded. */
-export async function post(
-  { url, keys }: Endpoint,
+export async function sendTo(
+  { url, signers }: Receiver,
   { id, body }: Message,
   nowMs: number,
   stopping: AbortSignal,
 ): Promise<Failure | undefined> {
-  const timestamp = String(Math.floor(nowMs / 1_000));
-  const sign = (key: Buffer): string =>
-    `v1,${createHmac("sha256", key).update(`${id}.${timestamp}.${body}`).digest("base64")}`;
   const headers = {
     "content-type": "application/json",
     "webhook-id": id,
-    "webhook-timestamp": timestamp,
-    "webhook-signature": keys.map(sign).join(" "),
+    "webhook-timestamp": String(Math.floor(nowMs / 1_000)),
+    "webhook-signature": signers.map((signer) => signer.sign(id, new Date(nowMs), body)).join(" "),
   };
   const send = async (signal: AbortSignal): Promise<Failure | undefined> => {
     try {

@@ -1,8 +1,10 @@
-import type { AccountKey } from "../../../model/change.js";
+import type { AccountKey, Position } from "../../../model/change.js";
 import type { PostId } from "../../../model/post-id.js";
-import type { GroupQuery, GroupRow, NotificationStore } from "../../../ports/notification-store.js";
+import type { GroupQuery, GroupRow } from "../../../ports/notification-store.js";
 import { Generations } from "../../core/caches/generations.js";
 import { RowCache } from "../../core/caches/row-cache.js";
+import { viewCache } from "../../core/log/view.js";
+import { sieveFor } from "./guards.js";
 
 const OVERHEAD_BYTES = 900;
 const NO_POST = -1n;
@@ -10,22 +12,22 @@ const NO_POST = -1n;
 export type UnreadQuery = Pick<GroupQuery, "by" | "after" | "upTo" | "limit">;
 
 /** A member that may make its group count towards a badge, if the rules let its posts show. */
-export interface Candidate {
+export interface UnreadMember {
   /** The group's. */
   id: number;
-  seenTo: number;
+  seenTo: Position;
   post: PostId | null;
   /** The member's. */
-  position: number;
+  position: Position;
   via: PostId | null;
 }
 
 /**
- * A stretch of one recipient's unread groups, as much of them as a badge needs, at 48 bytes a candidate. The mutes
+ * Some of one recipient's unread groups, as much of them as a badge needs, at 48 bytes a candidate. The mutes
  * and blocks of actors have been applied to it, and no rule about posts has.
  */
-export class UnreadStretch {
-  /** How many groups it was made from, and where the next stretch begins. */
+export class UnreadGroups {
+  /** How many groups it was made from, and where the next ones begin. */
   readonly scanned: number;
   readonly below: number;
   private readonly actors: Float64Array;
@@ -59,9 +61,9 @@ export class UnreadStretch {
   }
 
   /** Those of one group come together, the latest first. */
-  candidates(): Candidate[] {
+  candidates(): UnreadMember[] {
     const { numbers, posts } = this;
-    const candidates: Candidate[] = [];
+    const candidates: UnreadMember[] = [];
     for (let at = 0; at < this.actors.length; at++) {
       const [post, via] = [posts[2 * at] as PostId, posts[2 * at + 1] as PostId];
       candidates.push({
@@ -76,7 +78,7 @@ export class UnreadStretch {
   }
 }
 
-/** What a stretch depends on. An erasure aside, it holds for as long as all of these do, so none is invalidated. */
+/** What they depend on. An erasure aside, they hold for as long as all of these do, so none is invalidated. */
 export type UnreadKey = [
   recipient: AccountKey,
   avoided: number,
@@ -87,17 +89,19 @@ export type UnreadKey = [
 
 export const unreadKey = (...key: UnreadKey): string => JSON.stringify(key);
 
-export function createUnreadGroups(
-  store: NotificationStore,
-  budgetBytes: number,
-): RowCache<string, UnreadStretch> {
-  async function load(key: string): Promise<[string, UnreadStretch]> {
+export const unreadGroupsIn = viewCache(({ notificationStore, budgets }) => {
+  async function load(key: string): Promise<[string, UnreadGroups]> {
     const [recipient, avoided, query] = JSON.parse(key) as UnreadKey;
-    const rows = await store.groups(recipient, avoided, { ...query, order: "latest", forBadge: true });
-    return [key, new UnreadStretch(rows, query.by)];
+    const rows = await notificationStore.groups(recipient, sieveFor(avoided), {
+      ...query,
+      order: "latest",
+      forBadge: true,
+    });
+    return [key, new UnreadGroups(rows, query.by)];
   }
   return new RowCache({
-    table: new Generations(budgetBytes, ({ bytes }) => bytes),
+    table: new Generations<string, UnreadGroups>(budgets.unreadGroups, ({ bytes }) => bytes),
     load: async (keys) => new Map(await Promise.all(keys.map(load))),
+    outdatedBy: ({ kind }) => (kind === "imported" ? "all" : undefined),
   });
-}
+});

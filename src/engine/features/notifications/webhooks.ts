@@ -2,11 +2,12 @@ import { messageOf } from "../../../model/errors.js";
 import { pause } from "../../../model/retry.js";
 import type { Attempt, ClaimedWebhook } from "../../../ports/notification-store.js";
 import type { Background } from "../../core/background.js";
-import type { Context } from "../../core/parts.js";
-import type { Readers } from "../../core/reads/readings.js";
+import type { Parts } from "../../core/parts.js";
+import type { Uses } from "../../core/services.js";
 import type { Wakeup } from "../../core/wakeup.js";
 import { messageFor } from "./message.js";
-import { type Endpoint, type Failure, post } from "./receiver.js";
+import type { Failure, Receiver } from "./receiver.js";
+import { sendTo } from "./receiver.js";
 import { LONGEST_WAIT_MS, retryWaitMs } from "./retries.js";
 
 const AT_ONCE = 32;
@@ -14,7 +15,7 @@ const POLL_MS = 250;
 const GATHER_MS = 5;
 /** After this, another worker takes over an attempt. It is well past the timeout of one. */
 const CLAIM_MS = 60_000;
-/** A failure keeps its slot this long, so an endpoint that refuses at once cannot keep the store busy. */
+/** A failure keeps its slot this long, so an receiver that refuses at once cannot keep the store busy. */
 const FAILURE_REST_MS = 1_000;
 const WARN_EVERY_MS = 10_000;
 
@@ -27,7 +28,10 @@ const OVERLOADED = new Set([TOO_MANY_REQUESTS, 502, 503, 504]);
 const SENDERS = { lease: "webhooks", holder: "senders", ttlMs: 3_600_000, renewMs: 60_000 };
 
 /** The worker that makes notifications may be one that was not given the URL, and must still fill the outbox. */
-export async function wantsWebhooks({ settings, store }: Context): Promise<boolean> {
+export async function wantsWebhooks({
+  settings,
+  store,
+}: Pick<Parts, "settings" | "store">): Promise<boolean> {
   return Boolean(settings.webhookUrl) || (await store.leases.list(SENDERS.lease)).some(({ held }) => held);
 }
 
@@ -49,9 +53,8 @@ export class WebhookSender {
   private gone = false;
 
   constructor(
-    private readonly context: Context,
-    private readonly readers: Readers,
-    private readonly endpoint: Endpoint,
+    private readonly services: Uses<"store" | "notificationStore" | "readings" | "clock" | "logger">,
+    private readonly receiver: Receiver,
     private readonly counters: WebhookCounters,
     private readonly background: Background,
     private readonly wakeup: Wakeup,
@@ -61,7 +64,7 @@ export class WebhookSender {
     const { background, wakeup } = this;
     const step = (): Promise<undefined> => this.exchange(this.room());
     const announce = (): Promise<false> =>
-      this.context.store.leases.hold(SENDERS.lease, SENDERS.holder, SENDERS.ttlMs, 0).then(() => false);
+      this.services.store.leases.hold(SENDERS.lease, SENDERS.holder, SENDERS.ttlMs, 0).then(() => false);
     background.run({ name: "asking for webhooks", restMs: SENDERS.renewMs, step: announce });
     background.run({ name: "sending webhooks", restMs: POLL_MS, gatherMs: () => GATHER_MS, wakeup, step });
     background.onStop(async () => {
@@ -73,16 +76,16 @@ export class WebhookSender {
 
   /** How many more attempts may begin now. */
   private room(): number {
-    const nowMs = this.context.clock();
+    const nowMs = this.services.clock();
     // No wait is this long, so the clock has gone back.
     if (this.quietUntilMs > nowMs + 2 * LONGEST_WAIT_MS) this.quietUntilMs = 0;
     return this.gone || nowMs < this.quietUntilMs ? 0 : AT_ONCE - this.sending.size;
   }
 
   private async exchange(limit: number): Promise<undefined> {
-    const { store, clock } = this.context;
+    const { notificationStore, clock } = this.services;
     const [ended, nowMs] = [this.ended.slice(), clock()];
-    const claimed = await store.notifications.outbox.exchange(ended, {
+    const claimed = await notificationStore.outbox.exchange(ended, {
       nowMs,
       untilMs: nowMs + CLAIM_MS,
       limit,
@@ -100,7 +103,7 @@ export class WebhookSender {
 
   /** Gives when to try again, if at all. */
   private async attempt(delivery: ClaimedWebhook): Promise<number | undefined> {
-    const { clock, logger } = this.context;
+    const { clock, logger } = this.services;
     const { signal } = this.background;
     const failure = await this.send(delivery).catch((error): Failure => ({ reason: messageOf(error) }));
     if (failure === undefined) return undefined;
@@ -119,10 +122,10 @@ export class WebhookSender {
     return retryAtMs;
   }
 
-  /** The refused message goes, or it would disable the endpoint again after a restart. The others stay in the outbox. */
+  /** The refused message goes, or it would disable the receiver again after a restart. The others stay in the outbox. */
   private disable(): undefined {
     if (!this.gone)
-      this.context.logger.error(
+      this.services.logger.error(
         {},
         "the webhook URL answered 410 Gone, so this worker sends no more until it restarts",
       );
@@ -132,9 +135,9 @@ export class WebhookSender {
   }
 
   private async send(delivery: ClaimedWebhook): Promise<Failure | undefined> {
-    const message = await messageFor(this.context, this.readers, delivery);
-    if (!message) return void (await this.context.store.notifications.withhold(delivery));
-    const failure = await post(this.endpoint, message, this.context.clock(), this.background.signal);
+    const message = await messageFor(this.services, delivery);
+    if (!message) return void (await this.services.notificationStore.withhold(delivery));
+    const failure = await sendTo(this.receiver, message, this.services.clock(), this.background.signal);
     if (failure === undefined) this.counters.webhooksSent++;
     return failure;
   }

@@ -1,15 +1,16 @@
-import type { AccountKey } from "../../../model/change.js";
+import type { AccountKey, Position } from "../../../model/change.js";
 import { FanlineError } from "../../../model/errors.js";
 import { type PostId, TOP } from "../../../model/post-id.js";
 import { MUTED } from "../../../model/relations.js";
 import type { Inboxes } from "../../../ports/inbox-cache.js";
 import type { PostRow } from "../../../ports/rows.js";
+import type { Store } from "../../../ports/store.js";
 import type { Candidates } from "../../core/lists/candidates.js";
-import type { LogFollower } from "../../core/log/log-follower.js";
 import type { View } from "../../core/log/view.js";
-import type { Context } from "../../core/parts.js";
 import { Viewer } from "../../core/rules/viewer.js";
+import type { Uses } from "../../core/services.js";
 import { mergeTimeline } from "../../delivery/inboxes/merge.js";
+import { deliveryIn } from "../../delivery/inboxes/state.js";
 
 const ATTEMPTS = 4;
 /** How many more ids than the caches gave are asked of the store, to leave room for new and missing ones. */
@@ -21,7 +22,8 @@ export interface Differences {
   unexpected: PostId[];
 }
 
-export function inboxesOf({ inboxes }: View): Inboxes {
+export function inboxesOf(view: View): Inboxes {
+  const { inboxes } = deliveryIn(view);
   if (inboxes) return inboxes;
   throw new FanlineError(
     "unavailable",
@@ -41,10 +43,10 @@ function sameRelations({ erased }: View, cached: Uint32Array, stored: Uint32Arra
  * The caches may hold posts that are deleted, muted or no longer followed, as each read checks; but not ids of no post.
  */
 async function comparePosts(
-  { store }: Context,
+  store: Store,
   sources: Uint32Array,
   cached: Candidates,
-  position: number,
+  position: Position,
 ): Promise<Omit<Differences, "relations">> {
   const { ids, size } = await store.posts.newest(sources, TOP, cached.ids.length + SPARE_IDS);
   const [inCaches, inStore] = [new Set(cached.ids), new Set(ids.subarray(0, size))];
@@ -68,30 +70,38 @@ async function comparePosts(
  * inbox. Undefined if the reader has no state that a read would trust.
  */
 export async function compareTimeline(
-  context: Context,
-  log: LogFollower,
+  { store, settings, log }: Uses<"store" | "settings" | "log">,
   reader: AccountKey,
 ): Promise<Differences | undefined> {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const { view } = log;
-    const cohort = view.tail.linger.enter();
+    const cohort = view.linger.enter();
     try {
+      const delivery = deliveryIn(view);
       const state = await inboxesOf(view).read(reader, Infinity, true);
       if (!state) return undefined;
       // Read between the state and the look, so if the two differ because of a write, the view knows of that write.
-      const { sources: relations } = await context.store.accounts.sources(reader);
-      if ((await log.catchUp()) !== view) continue;
+      const { sources: relations } = await store.accounts.sources(reader);
+      if ((await log.catchUp()) !== view || deliveryIn(view) !== delivery) continue;
       const { position } = view;
       if (view.erased.has(reader) || state.builtAt > position) return undefined;
       const sources = new Viewer(reader, state.sources, view.erased)
         .sources()
         .filter((key) => !view.erased.has(key));
-      const cached = await mergeTimeline(view, reader, state, sources, TOP, context.settings.inboxSize);
+      const cached = await mergeTimeline(
+        view,
+        delivery.tail,
+        reader,
+        state,
+        sources,
+        TOP,
+        settings.inboxSize,
+      );
       if (!cached) return undefined;
       const differ = !sameRelations(view, state.sources, relations);
-      return { relations: differ, ...(await comparePosts(context, sources, cached, position)) };
+      return { relations: differ, ...(await comparePosts(store, sources, cached, position)) };
     } finally {
-      view.tail.linger.leave(cohort);
+      view.linger.leave(cohort);
     }
   }
   throw new FanlineError("unavailable", "The cache keeps starting afresh; try again shortly");

@@ -1,18 +1,14 @@
 import { isOutage } from "../../../model/errors.js";
-import type { ProcessStatus, Readiness, Status, VerifyReport } from "../../../model/status.js";
-import type { Background } from "../../core/background.js";
-import type { Committer } from "../../core/commit/committer.js";
-import type { LogFollower } from "../../core/log/log-follower.js";
-import type { Context } from "../../core/parts.js";
-import type { Readers } from "../../core/reads/readings.js";
-import { laneBacklogs, type StoredFigures, storedFigures } from "./backlogs.js";
-import { defaultPrivacyOperation } from "./default-privacy.js";
-import { pinOperation, thresholdOperation } from "./overrides.js";
+import type { ProcessStatus, Readiness, Status } from "../../../model/status.js";
+import type { Uses } from "../../core/services.js";
+import type { Delivery } from "../../delivery/delivery.js";
+import { deliveryIn } from "../../delivery/inboxes/state.js";
+import { laneLags } from "../../delivery/upkeep.js";
+import { type StoredFigures, storedFigures } from "./backlogs.js";
 import { checkReadiness } from "./readiness.js";
 import { type Report, Reporter } from "./reporter.js";
 import { Requests } from "./requests.js";
-import { describe, type Findings, heaviestAuthors, policyInForce } from "./status.js";
-import { verify } from "./verify.js";
+import { type Findings, heaviestAuthors, policyInForce, toStatus } from "./status.js";
 
 /** One process, and the backlogs as it sees them. */
 export interface Vitals extends Readiness, Pick<Status, "lanes"> {
@@ -22,64 +18,49 @@ export interface Vitals extends Readiness, Pick<Status, "lanes"> {
   stored: StoredFigures | undefined;
 }
 
-/** What an operator sees and sets. */
-export class Operations {
+/** Gathers what an operator sees. */
+export class Monitor {
   readonly requests = new Requests();
   private readonly reporter: Reporter;
 
   constructor(
-    readonly context: Context,
-    readonly log: LogFollower,
-    readonly readers: Readers,
-    private readonly committer: Committer,
-    readonly background: Background,
+    private readonly services: Uses<
+      "store" | "queue" | "settings" | "counters" | "clock" | "log" | "background"
+    > & { delivery: Delivery; streams: { count: number } },
   ) {
-    this.reporter = new Reporter(context, log, this.requests);
+    this.reporter = new Reporter(services, this.requests);
   }
 
   /** Makes this process a listed part of the deployment. Only the first call counts. */
-  announce(role: ProcessStatus["role"], streams: { count: number }): void {
-    this.reporter.announce(role, streams, this.background);
+  announce(role: ProcessStatus["role"]): void {
+    this.reporter.announce(role, this.services.streams, this.services.background);
   }
 
   async vitals(): Promise<Vitals> {
-    const { context, log } = this;
-    const [readiness, stored] = await this.whileUp(() => storedFigures(context, log.view));
+    const { log, clock } = this.services;
+    const [readiness, stored] = await this.whileUp(() => storedFigures(this.services, log.view));
     const { view } = log;
     const own = this.reporter.own();
     return {
       ...readiness,
       own,
-      lanes: laneBacklogs(context, view),
-      pulledSources: view.tail.pulled.size,
+      lanes: laneLags(clock, view),
+      pulledSources: deliveryIn(view).tail.pulled.size,
       stored,
     };
   }
 
   async status(): Promise<Status> {
     const [readiness, findings] = await this.whileUp(() => this.survey());
-    return { ...readiness, ...describe(this.context, this.log.view, findings ?? this.surveyAlone()) };
-  }
-
-  verify(options?: unknown): Promise<VerifyReport> {
-    return verify(this.context, this.log, options);
-  }
-
-  async pin(account: unknown, route: unknown): Promise<void> {
-    await this.committer.commit(pinOperation(account, route));
-  }
-
-  async setThreshold(threshold: unknown): Promise<void> {
-    await this.committer.commit(thresholdOperation(threshold));
-  }
-
-  async setDefaultPrivate(value: unknown): Promise<void> {
-    await this.committer.commit(defaultPrivacyOperation(value));
+    return {
+      ...readiness,
+      ...toStatus(this.services, this.services.log.view, findings ?? this.surveyAlone()),
+    };
   }
 
   /** Asks the store only if it has just answered, so that an outage costs one timeout and not several. */
   private async whileUp<Result>(ask: () => Promise<Result>): Promise<[Readiness, Result | undefined]> {
-    const readiness = await checkReadiness(this.context, () => this.log.catchUp());
+    const readiness = await checkReadiness(this.services, () => this.services.log.catchUp());
     try {
       return [readiness, readiness.status === "down" ? undefined : await ask()];
     } catch (error) {
@@ -89,9 +70,9 @@ export class Operations {
   }
 
   private async survey(): Promise<Findings> {
-    const { context, reporter } = this;
-    const { view } = this.log;
-    const [stored, peers] = await Promise.all([storedFigures(context, view), reporter.peers()]);
+    const { services, reporter } = this;
+    const { view } = this.services.log;
+    const [stored, peers] = await Promise.all([storedFigures(services, view), reporter.peers()]);
     const own = reporter.own();
     const reports = reporter.listed ? [own, ...peers] : peers;
     const policy = policyInForce(own, reports);
@@ -99,7 +80,7 @@ export class Operations {
       ...stored,
       reports,
       policy,
-      heaviest: await heaviestAuthors(context, view, [own, ...peers], policy),
+      heaviest: await heaviestAuthors(services.store, view, [own, ...peers], policy),
     };
   }
 

@@ -2,11 +2,11 @@ import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import type { ProcessStatus } from "../../../model/status.js";
 import type { Background } from "../../core/background.js";
-import type { LogFollower } from "../../core/log/log-follower.js";
-import type { Context } from "../../core/parts.js";
+import type { Uses } from "../../core/services.js";
+import type { Delivery } from "../../delivery/delivery.js";
 import type { Policy } from "../../delivery/routing/policy.js";
 import { Rate } from "../../delivery/routing/rate.js";
-import type { Activity } from "../../delivery/routing/router.js";
+import type { PostingSource } from "../../delivery/routing/router.js";
 import type { Requests } from "./requests.js";
 
 const REPORT_EVERY_MS = 2_000;
@@ -22,7 +22,7 @@ export interface Report {
   override?: number;
   /** JSON turns an infinite rate into null. */
   policy: Omit<Policy, "breakEvenRate"> & { breakEvenRate: number | null };
-  heaviest: Activity[];
+  heaviest: PostingSource[];
 }
 
 /** Tells the other processes about this one, through the store, and hears about them. */
@@ -31,15 +31,14 @@ export class Reporter {
   private readonly startedMs: number;
   private announced: { role: ProcessStatus["role"]; streams: { count: number } } | undefined;
   private readonly reads = { rate: new Rate(), counted: 0 };
-  private ranking = { heaviest: [] as Activity[], untilMs: 0 };
+  private ranking = { heaviest: [] as PostingSource[], untilMs: 0 };
   private sent: { gist: string; atMs: number } | undefined;
 
   constructor(
-    private readonly context: Context,
-    private readonly log: LogFollower,
+    private readonly services: Uses<"store" | "counters" | "clock" | "log"> & { delivery: Delivery },
     private readonly requests: Requests,
   ) {
-    this.startedMs = context.clock();
+    this.startedMs = services.clock();
   }
 
   /** False for a passing command, which is no part of the deployment. */
@@ -60,14 +59,14 @@ export class Reporter {
     background.run({ name: "reporting status", restMs: REPORT_EVERY_MS, step });
     // If the store is away, the report lapses by itself.
     background.onStop(async () => {
-      if (this.sent) await this.context.store.monitoring.withdraw(this.id).catch(() => {});
+      if (this.sent) await this.services.store.monitoring.withdraw(this.id).catch(() => {});
     });
   }
 
   own(): Report {
-    const { counters, router, cache, settings, clock } = this.context;
-    const [nowMs, override] = [clock(), this.log.view.threshold];
-    const policy = router.policy(override);
+    const { counters, delivery, clock, log } = this.services;
+    const [nowMs, override] = [clock(), log.view.threshold];
+    const policy = delivery.router.policy(override);
     const reads = counters.inboxHits + counters.rebuilds;
     this.reads.rate.add(reads - this.reads.counted, nowMs);
     this.reads.counted = reads;
@@ -77,7 +76,7 @@ export class Reporter {
         host: hostname(),
         pid: process.pid,
         role: this.announced?.role ?? "library",
-        fansOut: settings.worker || !cache.shared,
+        fansOut: delivery.fansOut,
         startedAt: new Date(this.startedMs).toISOString(),
         reportedAt: new Date(nowMs).toISOString(),
         effectiveThreshold: policy.effectiveThreshold,
@@ -92,14 +91,14 @@ export class Reporter {
   }
 
   async peers(): Promise<Report[]> {
-    const bodies = await this.context.store.monitoring.reports();
+    const bodies = await this.services.store.monitoring.reports();
     return bodies.map((body) => JSON.parse(body) as Report).filter(({ process }) => process.id !== this.id);
   }
 
-  private heaviest(): Activity[] {
+  private heaviest(): PostingSource[] {
     const startMs = performance.now();
     if (startMs < this.ranking.untilMs) return this.ranking.heaviest;
-    const heaviest = this.context.router.heaviest(HEAVIEST);
+    const heaviest = this.services.delivery.router.heaviest(HEAVIEST);
     // A short list is the whole list, and cost nothing.
     const restMs = heaviest.length < HEAVIEST ? 0 : (performance.now() - startMs) * RANKING_REST;
     this.ranking = { heaviest, untilMs: startMs + restMs };
@@ -107,7 +106,7 @@ export class Reporter {
   }
 
   private async exchange(): Promise<void> {
-    const { store, cache, router } = this.context;
+    const { store, delivery } = this.services;
     const report = this.own();
     const { activity, effectiveThreshold, openStreams } = report.process;
     const gist = JSON.stringify([activity, effectiveThreshold, openStreams, report.override]);
@@ -116,8 +115,8 @@ export class Reporter {
       await store.monitoring.report(this.id, JSON.stringify(report), LAPSE_MS);
       this.sent = { gist, atMs };
     }
-    if (!cache.shared) return;
-    const peers = await this.peers();
-    router.peerReadsPerMinute = peers.reduce((sum, { process }) => sum + process.readsPerMinute, 0);
+    await delivery.hearPeers?.(async () =>
+      (await this.peers()).reduce((sum, { process }) => sum + process.readsPerMinute, 0),
+    );
   }
 }

@@ -1,4 +1,5 @@
-import { type Activity, LATENCY_BOUNDS_MS, type Latency } from "../../../model/status.js";
+import { LATENCY_BOUNDS_MS } from "../../../model/limits.js";
+import type { Activity, Latency } from "../../../model/status.js";
 
 export type RequestKind = keyof Activity["latency"];
 
@@ -15,7 +16,8 @@ export class RouteTimings implements Latency {
     readonly kind: RequestKind | undefined,
   ) {}
 
-  observe(tookMs: number): void {
+  observe(tookMs: number, failure?: number): void {
+    if (failure) this.failures.set(failure, (this.failures.get(failure) ?? 0) + 1);
     let bucket = 0;
     while (bucket < LATENCY_BOUNDS_MS.length && tookMs > (LATENCY_BOUNDS_MS[bucket] as number)) bucket++;
     (this.buckets[bucket] as number)++;

@@ -1,22 +1,17 @@
 import type { AccountKey } from "../../../model/change.js";
 import type { Activity, Counts, HeavyAuthor, Status } from "../../../model/status.js";
-import type { Settings } from "../../../settings/definitions.js";
+import type { Store } from "../../../ports/store.js";
+import { backendsOf } from "../../../settings/backends.js";
 import { Counters } from "../../core/counters.js";
 import type { View } from "../../core/log/view.js";
-import type { Context } from "../../core/parts.js";
+import type { Parts } from "../../core/parts.js";
+import { deliveryIn } from "../../delivery/inboxes/state.js";
 import { decide, type Policy } from "../../delivery/routing/policy.js";
 import { heavierFirst } from "../../delivery/routing/router.js";
-import { laneBacklogs, type StoredFigures } from "./backlogs.js";
+import { laneLags } from "../../delivery/upkeep.js";
+import type { StoredFigures } from "./backlogs.js";
 import { HEAVIEST, type Report } from "./reporter.js";
 import { byKind, sumLatencies } from "./requests.js";
-
-function backendsOf({ databaseUrl, redisUrl, kafkaBrokers, sqsQueueUrl }: Settings): Status["backends"] {
-  return {
-    database: databaseUrl ? "postgres" : "sqlite",
-    cache: redisUrl ? "redis" : "memory",
-    queue: sqsQueueUrl ? "sqs" : kafkaBrokers.length > 0 ? "kafka" : undefined,
-  };
-}
 
 function addInto<Name extends string>(sums: Partial<Record<Name, number>>, more: typeof sums): void {
   for (const name in more) sums[name] = (sums[name] ?? 0) + (more[name] ?? 0);
@@ -41,7 +36,7 @@ export function policyInForce(own: Report, reports: readonly Report[]): Policy {
 
 /** A process knows only the posts since it started, so the highest rate that any has seen is the truest. */
 export async function heaviestAuthors(
-  { store }: Context,
+  store: Store,
   view: View,
   reports: readonly Report[],
   policy: Policy,
@@ -54,7 +49,12 @@ export async function heaviestAuthors(
     .filter(({ erased }) => !erased)
     .map(({ key, name, followers, pin }) => {
       const postsPerMinute = rates.get(key) as number;
-      const load = { followers, postsPerMinute, pin: pin ?? undefined, pulled: view.tail.pulled.isOpen(key) };
+      const load = {
+        followers,
+        postsPerMinute,
+        pin: pin ?? undefined,
+        pulled: deliveryIn(view).tail.pulled.isOpen(key),
+      };
       return {
         account: name,
         followers,
@@ -72,12 +72,11 @@ export interface Findings extends StoredFigures {
   heaviest: HeavyAuthor[];
 }
 
-export function describe(
-  context: Context,
+export function toStatus(
+  { settings, clock }: Pick<Parts, "settings" | "clock">,
   view: View,
   { reports, policy, heaviest, accounts, consumers, deadLetters }: Findings,
 ): Omit<Status, "status" | "dependencies"> {
-  const { settings, clock } = context;
   const processes = reports
     .map(({ process }) => process)
     .sort((a, b) => a.startedAt.localeCompare(b.startedAt));
@@ -87,7 +86,7 @@ export function describe(
     size: { accounts, changes: view.position },
     processes,
     totals: totalOf(processes.map(({ activity }) => activity)),
-    lanes: laneBacklogs(context, view),
+    lanes: laneLags(clock, view),
     consumers,
     deadLetters,
     routing: {
@@ -96,7 +95,7 @@ export function describe(
       overridden: view.threshold !== undefined,
       effectiveThreshold: policy.effectiveThreshold,
       lagObjectiveSeconds: settings.lagObjective / 1_000,
-      pulledSources: view.tail.pulled.size,
+      pulledSources: deliveryIn(view).tail.pulled.size,
     },
     heaviest,
   };

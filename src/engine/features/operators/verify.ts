@@ -1,45 +1,27 @@
 import { randomInt } from "node:crypto";
 import pLimit from "p-limit";
-import { z } from "zod";
+import type { z } from "zod";
 import type { AccountKey } from "../../../model/change.js";
 import { FanlineError } from "../../../model/errors.js";
-import { nameField } from "../../../model/fields.js";
-import { parse } from "../../../model/parse.js";
-import type { Mismatch, VerifyReport } from "../../../model/status.js";
+import type { verifyOptionsSchema } from "../../../model/inputs.js";
+import type { VerifyReport } from "../../../model/status.js";
 import { carriersOf } from "../../../ports/rows.js";
+import type { Store } from "../../../ports/store.js";
+import { indexesIn } from "../../core/caches/source-indexes.js";
 import type { LogFollower } from "../../core/log/log-follower.js";
-import type { Context } from "../../core/parts.js";
+import type { Uses } from "../../core/services.js";
 import { compareTimeline, type Differences, inboxesOf } from "./compare.js";
 
 const DEFAULT_BATCH = 250;
-const LARGEST_BATCH = 1_000;
 /** So that readers keep most of the store's connections. */
 const AT_ONCE = 2;
 const IDS_SHOWN = 10;
-
-const expected = `must be a whole number from 1 to ${LARGEST_BATCH}`;
-const batchField = z.int(expected).min(1, expected).max(LARGEST_BATCH, expected);
-
-export const verifyOptionsSchema = z.strictObject({
-  accounts: z.array(nameField).min(1).max(LARGEST_BATCH).optional().describe("Check these."),
-  sample: batchField.optional().describe("Check this many accounts, drawn at random."),
-  cursor: z
-    .string()
-    .regex(/^\d{1,10}$/, "must be the `next` of an earlier report")
-    .optional()
-    .describe("The `next` of an earlier report."),
-  limit: batchField.optional().describe(`Accounts in this batch; ${DEFAULT_BATCH} by default.`),
-  repair: z.boolean().optional().describe("Drop the cached timelines that are wrong."),
-});
 
 interface Batch extends Pick<VerifyReport, "accounts" | "next"> {
   keys: AccountKey[];
 }
 
-async function chooseBatch(
-  { store }: Context,
-  options: z.output<typeof verifyOptionsSchema>,
-): Promise<Batch> {
+async function chooseBatch(store: Store, options: z.output<typeof verifyOptionsSchema>): Promise<Batch> {
   const { accounts, sample, cursor, limit } = options;
   if ([accounts, sample, cursor ?? limit].filter((choice) => choice !== undefined).length > 1)
     throw new FanlineError("invalid_input", "Give only one of accounts, sample, and cursor with limit");
@@ -70,29 +52,32 @@ async function chooseBatch(
 async function dropState({ view }: LogFollower, reader: AccountKey, { missing }: Differences): Promise<void> {
   await inboxesOf(view).drop([reader], Number.MAX_SAFE_INTEGER);
   // A pulled post would have come from its source's index.
-  for (const source of missing.flatMap(carriersOf)) view.indexes.invalidate(source);
+  for (const source of missing.flatMap(carriersOf)) indexesIn(view).invalidate(source);
 }
 
-export async function verify(context: Context, log: LogFollower, input: unknown): Promise<VerifyReport> {
-  const options = parse(verifyOptionsSchema, input ?? {}, "options");
+export async function verifyBatch(
+  services: Uses<"store" | "settings" | "logger" | "log">,
+  options: z.output<typeof verifyOptionsSchema>,
+): Promise<VerifyReport> {
+  const { store, logger, log } = services;
   const { repair = false } = options;
-  const { keys, accounts, next } = await chooseBatch(context, options);
+  const { keys, accounts, next } = await chooseBatch(store, options);
   const inboxes = inboxesOf(await log.catchUp());
   // Most accounts have no inbox, and asking for all at once takes few calls.
   const states = await Promise.all(keys.map((key) => inboxes.read(key, 1, true)));
   const cached = keys.filter((_, at) => states[at]);
 
   let compared = 0;
-  const mismatches: Mismatch[] = [];
+  const mismatches: VerifyReport["mismatches"] = [];
   const limit = pLimit(AT_ONCE);
   const checking = limit.map(cached, async (key) => {
-    const found = await compareTimeline(context, log, key);
+    const found = await compareTimeline(services, key);
     if (!found) return;
     compared++;
     const { relations, missing, unexpected } = found;
     if (!relations && missing.length + unexpected.length === 0) return;
     if (repair) await dropState(log, key, found);
-    const [row] = await context.store.accounts.byKey([key]);
+    const [row] = await store.accounts.byKey([key]);
     mismatches.push({
       account: row?.name ?? "",
       relations,
@@ -103,9 +88,6 @@ export async function verify(context: Context, log: LogFollower, input: unknown)
   });
   await checking.finally(() => limit.clearQueue());
   if (mismatches.length > 0)
-    context.logger.warn(
-      { mismatches: mismatches.length, repair },
-      "cached timelines differed from the database",
-    );
+    logger.warn({ mismatches: mismatches.length, repair }, "cached timelines differed from the database");
   return { accounts, compared, mismatches, next };
 }

@@ -1,13 +1,14 @@
 import { hash } from "node:crypto";
 import stringify from "safe-stable-stringify";
+import type { z } from "zod";
 import { FanlineError } from "../../../model/errors.js";
-import type { ParsedWrite } from "../../../model/inputs.js";
+import type { newPostSchema } from "../../../model/inputs.js";
 import { LIMITS } from "../../../model/limits.js";
 import { type PostId, timeOf } from "../../../model/post-id.js";
 import type { Post } from "../../../model/types.js";
 import type { StoredPost } from "../../../ports/rows.js";
 
-export type PostInput = Omit<ParsedWrite<"post">, "op">;
+export type PostInput = z.output<typeof newPostSchema>;
 
 type Content = Omit<PostInput, "createdAt">;
 

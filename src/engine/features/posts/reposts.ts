@@ -1,21 +1,28 @@
 // Reposts and quotes are counted through rows of their own, so that one account's repeats count once, and so that they
 // can be uncounted when their original goes without being read or changed.
+
 import { isDeepStrictEqual } from "node:util";
+import type { Parent } from "../../../model/change.js";
 import { FanlineError } from "../../../model/errors.js";
 import { LIMITS } from "../../../model/limits.js";
 import type { PostId } from "../../../model/post-id.js";
 import {
   type Audience,
   carriersOf,
+  emptyTally,
   type RepostRow,
   type StoredPost,
   shareOf,
   type Thread,
 } from "../../../ports/rows.js";
+import type { Task } from "../../core/commit/committer.js";
 import type { Draft } from "../../core/commit/draft.js";
-import type { Operation } from "../../core/commit/needs.js";
-import { tallyChild } from "../reactions/rows.js";
-import { isShown } from "./thread.js";
+import { isShown } from "../../core/commit/draft-scene.js";
+import type { Uses } from "../../core/services.js";
+
+const STRANDED_POLL_MS = 500;
+
+const STRANDINGS_PER_STEP = 200;
 
 function inShare(draft: Draft, original: PostId, share: bigint): RepostRow[] {
   return draft.reposts.inGroup(original).filter((row) => row.share === share);
@@ -63,7 +70,7 @@ export function strandReposts(draft: Draft, post: PostId): void {
   if (draft.partlyLoaded.has(post)) draft.strandings.put({ post, waiting: true });
 }
 
-export function strandOperation(posts: readonly PostId[]): Operation<void> {
+function strandTask(posts: readonly PostId[]): Task<void> {
   return {
     size: posts.length,
     declare(needs) {
@@ -76,4 +83,25 @@ export function strandOperation(posts: readonly PostId[]): Operation<void> {
       }
     },
   };
+}
+
+/** Goes on with the reposts that were too many for the commit in which their original went. */
+export function startUncounting({
+  store,
+  committer,
+  background,
+}: Uses<"store" | "committer" | "background">): void {
+  async function step(): Promise<boolean> {
+    const posts = await store.posts.stranding(STRANDINGS_PER_STEP);
+    if (posts.length > 0) await committer.commit(strandTask(posts));
+    return posts.length > 0;
+  }
+  background.run({ name: "uncounting reposts", restMs: STRANDED_POLL_MS, step });
+}
+
+export function tallyChild(draft: Draft, parent: Parent, step: 1 | -1): void {
+  const post = BigInt(parent.id);
+  const tally = { ...(draft.tallies.get(post) ?? emptyTally(post)) };
+  tally[parent.as === "reply" ? "replies" : "reposts"] += step;
+  draft.tallies.put(tally);
 }

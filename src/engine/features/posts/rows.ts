@@ -1,44 +1,17 @@
 import { aliasOf } from "../../../model/alias.js";
+import { Encoded } from "../../../model/answer.js";
 import type { AccountKey } from "../../../model/change.js";
-import { FanlineError } from "../../../model/errors.js";
-import type { ParsedPostRef, ParsedWrite } from "../../../model/inputs.js";
 import type { PostId } from "../../../model/post-id.js";
-import { isByExternalId, postNotFound } from "../../../model/post-ref.js";
 import type { Post } from "../../../model/types.js";
-import { type Audience, carriersOf, STANDING, type StoredPost, sourceOf } from "../../../ports/rows.js";
+import { toUtf8, withField } from "../../../model/utf8.js";
+import { type Audience, carriersOf, type StoredPost } from "../../../ports/rows.js";
 import type { Draft } from "../../core/commit/draft.js";
+import { isLive } from "../../core/commit/draft-scene.js";
 import type { Needs } from "../../core/commit/needs.js";
-import { withField } from "../../page-json.js";
-import { tallyChild } from "../reactions/rows.js";
-import {
-  conflictOver,
-  digestOf,
-  distinct,
-  isRepeat,
-  type PostInput,
-  postTimeMs,
-  refuseFuture,
-  serializePost,
-  withParent,
-} from "./content.js";
-import { countRepost, findSameRepost, strandReposts } from "./reposts.js";
-import {
-  findNamed,
-  findPost,
-  isLive,
-  isShown,
-  type Place,
-  placeUnder,
-  relationTo,
-  threadUnder,
-} from "./thread.js";
-
-export interface Outcome {
-  changed: boolean;
-  /** The post, serialized. */
-  json?: string;
-  pending?: boolean;
-}
+import type { Outcome } from "../../core/commit/write.js";
+import { digestOf, distinct, type PostInput, postTimeMs, serializePost } from "./content.js";
+import { countRepost, strandReposts, tallyChild } from "./reposts.js";
+import { type Place, relationTo, threadUnder } from "./thread.js";
 
 export function declareNewPost(needs: Needs, input: PostInput): void {
   const alias = aliasOf(input);
@@ -59,7 +32,7 @@ interface Kept {
 }
 
 /** With no `visibility`, a post that names any private feed is for the followers of those alone. */
-function audienceOf(draft: Draft, input: PostInput & Kept): Audience {
+export function audienceOf(draft: Draft, input: PostInput & Kept): Audience {
   const author = draft.account(input.author).key;
   const named = distinct(input.feeds)?.map((name) => draft.account(name)) ?? [];
   const feeds = named.map(({ key }) => key);
@@ -130,110 +103,10 @@ export function bury(draft: Draft, row: StoredPost): StoredPost {
   return tombstoneOf(row);
 }
 
-function answer(draft: Draft, changed: boolean, { thread }: StoredPost, json: string): Outcome {
+export function outcomeOf(draft: Draft, changed: boolean, { thread }: StoredPost, json: string): Outcome {
   const original = thread?.originals[0] === undefined ? undefined : draft.post(BigInt(thread.originals[0]));
   return { changed, json: isLive(draft, original) ? withField(json, `"original":${original.json}`) : json };
 }
 
-/** The answer to a request whose `externalId` is taken. */
-function answerRepeat(draft: Draft, known: StoredPost, given: PostInput): Outcome {
-  if (known.json === null)
-    throw new FanlineError("gone", `externalId ${JSON.stringify(given.externalId)} was deleted`);
-  const ref = given.replyTo ?? given.repostOf;
-  const stored = known.thread ? draft.post(BigInt(known.thread.parent.id)) : undefined;
-  // A repeat is still one when its parent has lost its externalId, as erasure makes it.
-  const orphaned =
-    ref && isByExternalId(ref) && !findPost(draft, ref) && stored && draft.accountAt(stored.author).erased;
-  const named = orphaned ? stored : findNamed(draft, given);
-  const input = withParent(given, named === stored ? named : named && placeUnder(draft, named, given).parent);
-  if (!isRepeat(known, input)) throw conflictOver(input);
-  return answer(draft, false, known, known.json);
-}
-
-function checkNewPost(draft: Draft, { visibility, feeds, createdAt }: PostInput): void {
-  if (visibility === "feeds" && !feeds?.length) {
-    throw new FanlineError("invalid_input", 'visibility "feeds" needs at least one account in feeds');
-  }
-  refuseFuture(createdAt, draft.nowMs);
-  const abandoned = feeds?.find((feed) => draft.isAbandoned(feed));
-  if (abandoned === undefined) return;
-  throw new FanlineError(
-    "gone",
-    `The private feed ${JSON.stringify(abandoned)} was erased; to use its name again, first update that account with private true or false`,
-  );
-}
-
-export function createPost(draft: Draft, given: PostInput): Outcome {
-  const { author, externalId } = given;
-  const known = externalId ? findPost(draft, { author, externalId }) : undefined;
-  if (known) return answerRepeat(draft, known, given);
-  const named = findNamed(draft, given);
-  if (named && !isShown(draft, named)) throw postNotFound((given.replyTo ?? given.repostOf) as ParsedPostRef);
-  checkNewPost(draft, given);
-  const place = named && placeUnder(draft, named, given);
-  const input = withParent(given, place?.parent);
-  // One with an externalId is stored, since the application will come back for it under that name.
-  if (place && !externalId && relationTo(input) === "repost") {
-    const same = findSameRepost(draft, place.parent.id, audienceOf(draft, input));
-    if (same) return answer(draft, false, same, same.json as string);
-  }
-
-  const row = newPostRow(draft, draft.nextId(postTimeMs(input.createdAt, draft.nowMs)), input, place);
-  countPost(draft, row, 1);
-  for (const key of carriersOf(row)) draft.raiseStanding(key, STANDING.active);
-  const arrival = draft.log({
-    kind: "post.created",
-    id: String(row.id),
-    sources: carriersOf(row).map((key) => sourceOf(draft.accountAt(key))),
-    parent: row.thread?.parent,
-    notify: noteMentions(draft, row.id, input.notify),
-  });
-  draft.putPost({ ...row, arrival, changed: arrival });
-  return answer(draft, true, row, row.json);
-}
-
-export function editPost(draft: Draft, { post: ref, text, data }: ParsedWrite<"editPost">): Outcome {
-  if (text === undefined && data === undefined) {
-    throw new FanlineError("invalid_input", "An edit needs text or data; null removes either");
-  }
-  const row = findPost(draft, ref);
-  if (!isShown(draft, row)) throw postNotFound(ref);
-  const post = JSON.parse(row.json) as Post;
-  const edited = {
-    ...post,
-    text: text === undefined ? post.text : text,
-    data: data === undefined ? post.data : data,
-  };
-  if (serializePost(row.id, edited) === serializePost(row.id, post))
-    return answer(draft, false, row, row.json);
-  if (row.thread?.parent.as === "repost") {
-    throw new FanlineError(
-      "conflict",
-      "A bare repost has nothing to edit; post a quote, with repostOf and text",
-    );
-  }
-  if (row.thread?.parent.as === "quote" && (edited.text ?? edited.data ?? null) === null) {
-    throw new FanlineError("conflict", "A quote keeps some text or data; delete it and repost instead");
-  }
-  const json = serializePost(row.id, edited, draft.nowMs);
-  const changed = draft.log({ kind: "post.edited", id: String(row.id), carriers: carriersOf(row) });
-  draft.putPost({ ...row, json, changed });
-  return answer(draft, true, row, json);
-}
-
-export function deletePost(draft: Draft, ref: ParsedPostRef): Outcome {
-  const row = findPost(draft, ref);
-  if (isLive(draft, row)) {
-    draft.putPost(bury(draft, row));
-    draft.log({
-      kind: "post.deleted",
-      id: String(row.id),
-      carriers: carriersOf(row),
-      parent: row.thread?.parent,
-    });
-    return { changed: true };
-  }
-  if (row || !isByExternalId(ref)) return { changed: false };
-  draft.putPost(tombstoneOf(newPostRow(draft, draft.nextId(draft.nowMs), ref, undefined)));
-  return { changed: true };
-}
+/** The answer to a write that gives its post. */
+export const postIn = ({ json }: Outcome): Encoded<Post> => new Encoded(toUtf8(json as string));

@@ -1,30 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
-import { externalAlias } from "../../../model/alias.js";
 import type { AccountKey, Parent } from "../../../model/change.js";
 import { FanlineError } from "../../../model/errors.js";
-import type { ParsedPostRef } from "../../../model/inputs.js";
 import { LIMITS } from "../../../model/limits.js";
-import { idInRef, isByExternalId, postNotFound } from "../../../model/post-ref.js";
+import { postNotFound } from "../../../model/post-ref.js";
 import { type StoredPost, subjectOf, type Thread } from "../../../ports/rows.js";
 import type { Draft } from "../../core/commit/draft.js";
+import { findPost } from "../../core/commit/draft-scene.js";
 import type { PostInput } from "./content.js";
-
-export function findPost(draft: Draft, ref: ParsedPostRef): StoredPost | undefined {
-  if (!isByExternalId(ref)) return draft.post(idInRef(ref));
-  const author = draft.findAccount(ref.author);
-  return author && draft.postByAlias(author.key, externalAlias(ref.externalId));
-}
-
-export function isLive(draft: Draft, row: StoredPost | undefined): row is StoredPost & { json: string } {
-  return Boolean(row?.json) && !draft.accountAt((row as StoredPost).author).erased;
-}
-
-/** Live, and so is all that it repeats: a post that some read can show. */
-export function isShown(draft: Draft, row: StoredPost | undefined): row is StoredPost & { json: string } {
-  return (
-    isLive(draft, row) && (row.thread?.originals ?? []).every((id) => isLive(draft, draft.post(BigInt(id))))
-  );
-}
 
 /** The post that a new one names, live or not. */
 export function findNamed(draft: Draft, { replyTo, repostOf }: PostInput): StoredPost | undefined {

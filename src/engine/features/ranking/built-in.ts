@@ -1,16 +1,16 @@
 import type { AccountKey } from "../../../model/change.js";
+import type { Signals } from "../../../model/explanation.js";
 import type { PostId } from "../../../model/post-id.js";
-import type { Signals } from "../../../model/types.js";
 import { subjectOf } from "../../../ports/rows.js";
 import type { Settings } from "../../../settings/definitions.js";
-import type { Shown } from "../../core/rules/admit.js";
+import type { Shown } from "../../core/reads/admit.js";
 
 /** A reply or a repost takes more than a tap. */
 const REACTIONS_PER_ANSWER = 2;
 /** Decay alone would let one author fill a page whenever the others' posts are a few days older. */
 const LONGEST_RUN = 2;
 
-export interface Candidate {
+export interface Ranked {
   post: Shown;
   signals: Signals;
   engagement: number;
@@ -24,7 +24,7 @@ export interface Candidate {
 /** Most signals are 0, and a page takes three logarithms for each post. */
 const log2OnePlus = (value: number): number => (value === 0 ? 0 : Math.log2(1 + value));
 
-export function toCandidate(settings: Settings, post: Shown, signals: Signals): Candidate {
+export function toCandidate(settings: Settings, post: Shown, signals: Signals): Ranked {
   const { reactions, replies, reposts, interactions, ageMs } = signals;
   const engagement =
     settings.rankEngagement * log2OnePlus(reactions + REACTIONS_PER_ANSWER * (replies + reposts));
@@ -34,8 +34,8 @@ export function toCandidate(settings: Settings, post: Shown, signals: Signals): 
 }
 
 /** Counts pairs within each author's posts, which are few: cheaper than sorting the whole window once more. */
-function countBetterPosts(candidates: readonly Candidate[]): void {
-  const byAuthor = new Map<AccountKey, Candidate[]>();
+function countBetterPosts(candidates: readonly Ranked[]): void {
+  const byAuthor = new Map<AccountKey, Ranked[]>();
   for (const candidate of candidates) {
     const newer = byAuthor.get(candidate.post.author) ?? [];
     for (const other of newer) (other.logScore < candidate.logScore ? other : candidate).outscoredBy++;
@@ -44,7 +44,7 @@ function countBetterPosts(candidates: readonly Candidate[]): void {
 }
 
 /** In place: where an author would have too many in a row, the best post by another moves up. */
-function breakRuns(ranked: Candidate[]): void {
+function breakRuns(ranked: Ranked[]): void {
   let run = 0;
   for (let at = 0, author: AccountKey | undefined; at < ranked.length; at++) {
     if (run === LONGEST_RUN) {
@@ -53,16 +53,16 @@ function breakRuns(ranked: Candidate[]): void {
       if (other === ranked.length) return;
       if (other > at) ranked.splice(at, 0, ...ranked.splice(other, 1));
     }
-    const next = (ranked[at] as Candidate).post.author;
+    const next = (ranked[at] as Ranked).post.author;
     run = next === author ? run + 1 : 1;
     author = next;
   }
 }
 
 /** A post is ranked once, as the best of itself and its bare reposts. The others of those come after all the rest. */
-function splitRepeats(ranked: Candidate[]): [firsts: Candidate[], repeats: Candidate[]] {
+function splitRepeats(ranked: Ranked[]): [firsts: Ranked[], repeats: Ranked[]] {
   if (!ranked.some(({ post }) => post.original)) return [ranked, []];
-  const parts: [Candidate[], Candidate[]] = [[], []];
+  const parts: [Ranked[], Ranked[]] = [[], []];
   const seen = new Set<PostId>();
   for (const candidate of ranked) {
     const subject = subjectOf(candidate.post);
@@ -73,7 +73,7 @@ function splitRepeats(ranked: Candidate[]): [firsts: Candidate[], repeats: Candi
 }
 
 /** Orders candidates, given newest first. An author's second best post loses some score, its third more. */
-export function rankBuiltIn({ rankAuthorDecay }: Settings, candidates: Candidate[]): Candidate[] {
+export function rankBuiltIn({ rankAuthorDecay }: Settings, candidates: Ranked[]): Ranked[] {
   countBetterPosts(candidates);
   const logDecay = Math.log2(rankAuthorDecay);
   for (const candidate of candidates) {

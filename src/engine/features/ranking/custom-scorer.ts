@@ -1,12 +1,13 @@
+import type { AccountPrincipal } from "../../../model/principal.js";
 import { LONGEST_TIMER_MS } from "../../../model/retry.js";
 import type { Scorer, ScorerCandidate, Scores, TimelinePage } from "../../../model/timeline.js";
 import type { Post } from "../../../model/types.js";
-import type { Context } from "../../core/parts.js";
+import type { Parts } from "../../core/parts.js";
+import type { Shown } from "../../core/reads/admit.js";
 import { Facts } from "../../core/reads/facts.js";
-import { NO_EXTRAS, postJson } from "../../core/reads/present.js";
+import { postJson } from "../../core/reads/present.js";
 import type { Reading } from "../../core/reads/reading.js";
-import type { Shown } from "../../core/rules/admit.js";
-import type { Candidate } from "./built-in.js";
+import type { Ranked } from "./built-in.js";
 
 export type Fallback = NonNullable<TimelinePage["fallback"]>;
 
@@ -15,7 +16,7 @@ const LATE = Symbol("late");
 
 /** A copy, so nothing that a scorer does to it reaches a page or a cache. */
 function toPost(reading: Reading, post: Shown, facts: Facts): Post {
-  return JSON.parse(postJson(reading, post, NO_EXTRAS, facts));
+  return JSON.parse(postJson(reading, post, facts));
 }
 
 function areScores(answer: unknown, count: number): answer is Scores {
@@ -29,15 +30,11 @@ export class CustomScorer {
   private unlogged = 0;
 
   constructor(
-    private readonly context: Context,
+    private readonly parts: Pick<Parts, "settings" | "clock" | "logger">,
     private readonly scorer: Scorer,
   ) {}
 
-  async score(
-    reading: Reading,
-    account: string,
-    candidates: readonly Candidate[],
-  ): Promise<Scores | Fallback> {
+  async score(reading: Reading, candidates: readonly Ranked[]): Promise<Scores | Fallback> {
     const given = await Facts.gather((facts) =>
       candidates.map(
         ({ post, signals, logScore }): ScorerCandidate => ({
@@ -48,7 +45,8 @@ export class CustomScorer {
       ),
     );
     const { scorer } = this;
-    const { scorerTimeout } = this.context.settings;
+    const { account } = reading.principal as AccountPrincipal;
+    const { scorerTimeout } = this.parts.settings;
     const waiting = new AbortController();
     let timer: NodeJS.Timeout | undefined;
     const deadline = new Promise<typeof LATE>((resolve) => {
@@ -73,7 +71,7 @@ export class CustomScorer {
   }
 
   private fallBack(fallback: Fallback, cause: string): Fallback {
-    const { clock, logger } = this.context;
+    const { clock, logger } = this.parts;
     this.unlogged++;
     if (clock() - this.loggedAtMs >= LOG_EVERY_MS) {
       logger.warn({ fallback, pages: this.unlogged }, `The scorer ${cause}; the page is in time order`);

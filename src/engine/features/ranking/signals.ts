@@ -1,11 +1,14 @@
 import type { AccountKey } from "../../../model/change.js";
+import type { Signals } from "../../../model/explanation.js";
 import { type PostId, timeOf } from "../../../model/post-id.js";
-import type { Signals } from "../../../model/types.js";
-import type { RecentReactions } from "../../core/caches/account-caches.js";
+import { postsIn } from "../../core/caches/post-caches.js";
+import { indexesIn } from "../../core/caches/source-indexes.js";
+import type { Shown } from "../../core/reads/admit.js";
 import { Facts } from "../../core/reads/facts.js";
 import type { Reading } from "../../core/reads/reading.js";
-import type { Shown } from "../../core/rules/admit.js";
 import type { Viewer } from "../../core/rules/viewer.js";
+import type { RecentReactions } from "../reactions/caches.js";
+import { recentReactionsIn, talliesIn } from "../reactions/caches.js";
 import { repeatedBy } from "../stories/fold.js";
 
 /** How many of the reader's own newest posts are searched for replies and reposts. */
@@ -31,11 +34,11 @@ function reactedTo(recent: RecentReactions): Counts {
   return counts;
 }
 
-function answered({ view: { rows, indexes } }: Reading, reader: AccountKey, facts: Facts): Counts {
+function answered({ view }: Reading, reader: AccountKey, facts: Facts): Counts {
   const counts: Counts = new Map();
-  const own = indexes.get(reader);
+  const own = indexesIn(view).get(reader);
   for (let at = Math.max(0, (own?.size ?? 0) - OWN_POSTS); own && at < own.size; at++) {
-    const post = facts.get(rows.posts, own.ids[at] as PostId);
+    const post = facts.get(postsIn(view).outlines, own.ids[at] as PostId);
     if (post?.thread && post.json !== null && post.author === reader)
       countOne(counts, post.thread.parent.author);
   }
@@ -48,16 +51,16 @@ export async function signalsOf(
   posts: readonly Shown[],
   nowMs: number,
 ): Promise<Signals[]> {
-  const { rows, indexes } = reading.view;
+  const { view } = reading;
   const reader = (reading.viewer as Viewer).key;
-  await indexes.load(reader);
+  await indexesIn(view).load(reader);
   return Facts.gather((facts) => {
-    const recent = facts.get(rows.recentReactions, reader);
+    const recent = facts.get(recentReactionsIn(view), reader);
     const reacted = recent && reactedTo(recent);
     const replied = answered(reading, reader, facts);
     return posts.map((post): Signals => {
       const { id, author, original } = post;
-      const tally = facts.get(rows.tallies, original && repeatedBy(post) ? original.id : id);
+      const tally = facts.get(talliesIn(view), original && repeatedBy(post) ? original.id : id);
       let reactions = 0;
       if (tally) for (const kind of tally.reactions) reactions += kind[1];
       return {

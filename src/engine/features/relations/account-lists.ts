@@ -1,15 +1,19 @@
+import { z } from "zod";
 import type { AccountKey } from "../../../model/change.js";
+import { byAccountSchema, pageOptionsSchema } from "../../../model/inputs.js";
 import { LINK } from "../../../model/relations.js";
-import type { AccountRow } from "../../../ports/rows.js";
-import type { LinkList, Range } from "../../../ports/store.js";
+import type { Account, Page, ShunnedAccount } from "../../../model/types.js";
+import { accountPageSchema, cursorsSchema, shunnedAccountSchema } from "../../../model/types.js";
+import type { AccountRow, Range } from "../../../ports/rows.js";
+import type { LinkList, Store } from "../../../ports/store.js";
+import { ownerFor, readerOf } from "../../core/access.js";
+import { profileJson } from "../../core/caches/account-caches.js";
 import type { Entry } from "../../core/lists/entry-page.js";
-import type { Context } from "../../core/parts.js";
-import { accountJson } from "../../core/reads/accounts.js";
+import { entryPage, jsonList } from "../../core/lists/entry-page.js";
+import { defineOperation } from "../../core/operation.js";
+import { accountJson, accountsByKey, openAccount } from "../../core/reads/accounts.js";
 import type { Reading } from "../../core/reads/reading.js";
-import { NOBODY } from "../../core/rules/viewer.js";
-import { accessTo, isPublic } from "../../core/rules/visibility.js";
-import { profileJson } from "../../rules/profile-json.js";
-import { closedToVisitors, isUnstated, type Viewpoint } from "../../rules/viewpoint.js";
+import type { Uses } from "../../core/services.js";
 
 const LISTS = {
   followers: { kind: LINK.follow, direction: "in" },
@@ -19,52 +23,64 @@ const LISTS = {
   blocks: { kind: LINK.block, direction: "out" },
 } satisfies Record<string, LinkList>;
 
-export type AccountList = keyof typeof LISTS;
+type AccountList = keyof typeof LISTS;
 
-/** The account's key, if it has one and the viewer may look into it. */
-export async function openAccount(
-  reading: Reading,
-  name: string,
-  viewpoint: Viewpoint,
-): Promise<AccountKey | undefined> {
-  const { view, viewer } = reading;
-  const key = await view.accountKeys.find(name);
-  if (!viewer) return key;
-  const isPrivate =
-    key === undefined
-      ? view.defaultPrivate
-      : !viewer.follows(key) && !(await reading.gather((facts) => isPublic(reading, key, facts)));
-  const access = accessTo(reading, key ?? NOBODY, isPrivate);
-  if (access === "closed" && isUnstated(viewpoint)) throw closedToVisitors("account");
-  return access === "open" ? key : undefined;
-}
-
-export async function accountsByKey(
-  { store }: Context,
-  keys: AccountKey[],
-): Promise<Map<AccountKey, AccountRow>> {
-  const rows = await store.accounts.byKey([...new Set(keys)]);
-  return new Map(rows.filter(({ erased }) => !erased).map((row) => [row.key, row]));
-}
-
-export async function accountEntries(
-  context: Context,
+async function accountEntries(
+  store: Store,
   reading: Reading,
   account: AccountKey,
   list: AccountList,
   range: Range,
-): Promise<Entry[]> {
-  const links = await context.store.accounts.links(account, LISTS[list], range);
+): Promise<Entry<string>[]> {
+  const links = await store.accounts.links(account, LISTS[list], range);
   const others = links.map(([other]) => other);
-  const rows = await accountsByKey(context, others);
+  const rows = await accountsByKey(store, others);
   const shuns = list === "blocks" || list === "mutes";
-  const between = shuns && reading.viewer ? await context.store.accounts.linksTo(account, others) : [];
+  const between = shuns && reading.viewer ? await store.accounts.linksTo(account, others) : [];
   const blockers = new Set(between.flatMap(({ kind, target }) => (kind === LINK.blockedBy ? target : [])));
   // One has to see whom one has blocked or muted, to be able to undo it. Of one's blocker, that is the name alone.
   const named = (row: AccountRow): string =>
     blockers.has(row.key) ? JSON.stringify({ id: row.name }) : profileJson(row, false);
   return links.map(([other, since]) => {
     const row = rows.get(other);
-    return { since, json: row && (accountJson(reading, row) ?? (shuns ? named(row) : undefined)) };
+    return { since, row: row && (accountJson(reading, row) ?? (shuns ? named(row) : undefined)) };
   });
 }
+
+function listOf<Item>(list: AccountList, summary: string, output: z.ZodType<Page<Item>>) {
+  const own = list !== "followers" && list !== "following";
+  return defineOperation({
+    kind: "read",
+    access: own ? "owner" : "reader",
+    summary: `${summary}, the latest first`,
+    tag: list === "mutes" || list === "blocks" ? "Mutes and blocks" : "Follows",
+    route: `GET /v1/accounts/{id:account}/${list}`,
+    args: ["account", "...options"],
+    input: pageOptionsSchema.extend(byAccountSchema.shape),
+    output,
+    run: ({ store, readings }: Uses<"store" | "readings">, principal, input) =>
+      readings.run(own ? ownerFor(principal, input, list) : readerOf(principal, input), async (reading) => {
+        const key = await openAccount(reading, input.account);
+        return entryPage(
+          reading,
+          input,
+          jsonList<Item>(async (range) =>
+            key === undefined ? [] : accountEntries(store, reading, key, list, range),
+          ),
+        );
+      }),
+  });
+}
+
+const shunnedPageSchema = cursorsSchema.extend({ items: z.array(shunnedAccountSchema) });
+
+export const followers = listOf<Account>("followers", "An account's followers", accountPageSchema);
+export const following = listOf<Account>(
+  "following",
+  "The accounts that an account follows",
+  accountPageSchema,
+);
+/** The accounts that are waiting for this one's approval. */
+export const requests = listOf<Account>("requests", "The accounts that await approval", accountPageSchema);
+export const mutes = listOf<ShunnedAccount>("mutes", "The accounts that it has muted", shunnedPageSchema);
+export const blocks = listOf<ShunnedAccount>("blocks", "The accounts that it has blocked", shunnedPageSchema);

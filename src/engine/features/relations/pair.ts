@@ -1,8 +1,9 @@
-import type { AccountKey, ChangeBody } from "../../../model/change.js";
+import type { AccountKey } from "../../../model/change.js";
 import { FanlineError } from "../../../model/errors.js";
 import { LINK } from "../../../model/relations.js";
 import { type LinkRow, STANDING } from "../../../ports/rows.js";
-import type { Draft } from "../../core/commit/draft.js";
+import type { Draft, Recorder } from "../../core/commit/draft.js";
+import { isBlocked } from "../../core/commit/draft-scene.js";
 
 export type Relation = "follow" | "request" | "mute" | "block";
 
@@ -12,9 +13,6 @@ const CREATED = {
   mute: "mute.created",
   block: "block.created",
 } as const;
-
-/** Records a change and gives its position: the draft's log, or an import's summary of its chunk. */
-export type Recorder = (change: ChangeBody) => number;
 
 /** The relations from one account to another. Each method gives whether it changed anything. */
 export class Pair {
@@ -30,11 +28,11 @@ export class Pair {
   }
 
   get blocked(): boolean {
-    return this.has("block") || this.draft.link(this.reader, this.source, LINK.blockedBy) !== undefined;
+    return isBlocked(this.draft, this.reader, this.source);
   }
 
   has(relation: Relation): boolean {
-    return Boolean(this.draft.link(this.reader, this.source, LINK[relation])?.since);
+    return this.draft.holds(this.reader, this.source, LINK[relation]);
   }
 
   /** Whether it holds now, or was undone. */

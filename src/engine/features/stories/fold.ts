@@ -1,7 +1,8 @@
 import type { AccountKey } from "../../../model/change.js";
 import { timeOf } from "../../../model/post-id.js";
 import { TIMELINE_LIMITS } from "../../../model/timeline.js";
-import type { Shown } from "../../core/rules/admit.js";
+import { newestFirst } from "../../core/lists/post-walks.js";
+import type { Shown } from "../../core/reads/admit.js";
 
 /** The posts that one item of a page stands for, newest first. */
 export type Item = [Shown, ...Shown[]];
@@ -10,8 +11,6 @@ export type Item = [Shown, ...Shown[]];
 export function repeatedBy({ thread }: Shown): string | undefined {
   return thread?.parent.as === "repost" ? thread.parent.id : undefined;
 }
-
-const newestFirst = (a: Shown, b: Shown): number => (a.id < b.id ? 1 : -1);
 
 /** Gathers posts, given newest first, into stories: bare reposts by their original, and the others by author. */
 export class Fold {

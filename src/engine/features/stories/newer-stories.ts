@@ -1,16 +1,17 @@
 import { encodeCursor } from "../../../model/cursor.js";
 import { TIMELINE_LIMITS } from "../../../model/timeline.js";
 import type { Page } from "../../../model/types.js";
-import { postPage } from "../../timeline/post-page.js";
+import type { ListRead } from "../../core/lists/post-walks.js";
+import { postsInTime } from "../../core/lists/post-walks.js";
 import { Fold, type Item } from "./fold.js";
-import type { TimelineRead } from "./time-order.js";
 
 /** The earliest arrivals that fold into `limit` items. */
-export async function newerStories({ context, reading, list, query }: TimelineRead): Promise<Page<Item>> {
+export async function newerStories(read: ListRead): Promise<Page<Item>> {
+  const { query, settings } = read;
   const limit = Math.min(query.limit * TIMELINE_LIMITS.storyPosts, TIMELINE_LIMITS.storyPagePosts);
-  const page = await postPage(context, reading, list, { ...query, limit });
+  const page = await postsInTime(read, limit);
   const arrivals = page.items.toSorted((a, b) => a.arrival - b.arrival);
-  const foldFirst = (count: number): Item[] => Fold.all(arrivals.slice(0, count), context.settings.storyGap);
+  const foldFirst = (count: number): Item[] => Fold.all(arrivals.slice(0, count), settings.storyGap);
 
   const all = foldFirst(arrivals.length);
   if (all.length <= query.limit) return { ...page, items: all };

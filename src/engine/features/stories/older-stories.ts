@@ -1,8 +1,9 @@
 import type { Bookmark } from "../../../model/cursor.js";
 import { BOTTOM, type PostId } from "../../../model/post-id.js";
 import { TIMELINE_LIMITS } from "../../../model/timeline.js";
+import type { ListRead } from "../../core/lists/post-walks.js";
 import { Fold, type Item } from "./fold.js";
-import { readStretch, type TimelineRead } from "./time-order.js";
+import { nextInTime } from "./time-order.js";
 
 const { cursorIds, storyLookahead } = TIMELINE_LIMITS;
 
@@ -22,8 +23,8 @@ export interface Room {
  * Folds posts in time order until one has no room; the next page begins with that one. The few posts after it may
  * still join this page's stories, and the bookmark names those that did, so that they are not shown again.
  */
-export async function olderStories(read: TimelineRead, from: Bookmark, room: Room): Promise<Portion> {
-  const fold = new Fold(read.context.settings.storyGap);
+export async function olderStories(read: ListRead, from: Bookmark, room: Room): Promise<Portion> {
+  const fold = new Fold(read.settings.storyGap);
   const early: PostId[] = [];
   let edge: PostId | undefined;
   let { below } = from;
@@ -36,8 +37,8 @@ export async function olderStories(read: TimelineRead, from: Bookmark, room: Roo
   while (below > BOTTOM && looking()) {
     const wanted = Math.min(Math.max(room.items - fold.items.length, taken), room.posts - taken);
     const count = edge === undefined ? wanted + 1 + lookahead : lookahead;
-    const stretch = await readStretch(read, below, count, from.ids);
-    for (const post of stretch.posts) {
+    const next = await nextInTime(read, below, count, from.ids);
+    for (const post of next.posts) {
       if (!looking()) break;
       const joined = taken < room.posts && fold.join(post);
       if (edge !== undefined) {
@@ -49,8 +50,8 @@ export async function olderStories(read: TimelineRead, from: Bookmark, room: Roo
       }
       if (joined || edge === undefined) taken++;
     }
-    below = stretch.below;
-    if (stretch.posts.length < count) break;
+    below = next.below;
+    if (next.posts.length < count) break;
   }
   const next = edge ?? below;
   return { items: fold.items, rest: { below: next, ids: [...from.ids.filter((id) => id < next), ...early] } };

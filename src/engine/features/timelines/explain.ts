@@ -1,16 +1,19 @@
+import type { Explanation } from "../../../model/explanation.js";
+import { explanationSchema } from "../../../model/explanation.js";
 import { countBelow } from "../../../model/id-window.js";
-import type { ParsedPostRef } from "../../../model/inputs.js";
-import type { Explanation } from "../../../model/types.js";
+import { byAccountSchema, byPostSchema } from "../../../model/inputs.js";
+import { readingAs } from "../../../model/principal.js";
 import { carriersOf, type PostRow } from "../../../ports/rows.js";
-import { Timeline } from "../../core/lists/post-list.js";
-import { parseTimelineQuery } from "../../core/lists/post-query.js";
-import type { Context } from "../../core/parts.js";
+import { toPostQuery } from "../../core/lists/post-query.js";
+import { defineOperation } from "../../core/operation.js";
 import { Facts } from "../../core/reads/facts.js";
 import { resolveRef } from "../../core/reads/posts.js";
-import type { Reading } from "../../core/reads/reading.js";
+import { ReadScene } from "../../core/reads/read-scene.js";
 import type { Viewer } from "../../core/rules/viewer.js";
 import { whyHidden, whyLeftOut } from "../../core/rules/visibility.js";
-import type { Ranker } from "../ranking/ranker.js";
+import type { Inbox } from "../../delivery/inboxes/openers.js";
+import type { TimelineServices } from "./timeline.js";
+import { TimelineList } from "./timeline.js";
 
 const DETAILS: Record<Explanation["reason"], string> = {
   own: "The reader wrote it.",
@@ -31,47 +34,55 @@ const DETAILS: Record<Explanation["reason"], string> = {
 };
 
 /** Where this reader's next page would get the post from. */
-function deliveryOf({ view, state, fresh }: Reading, post: PostRow): Pick<Explanation, "route" | "via"> {
-  const { tail } = view;
-  if (!state || post.id < state.inbox.floor) return { route: "pulled", via: "database" };
-  if (fresh || post.arrival <= state.builtAt) return { route: "pulled", via: "rebuild" };
+function deliveryOf({ state, tail }: Inbox, post: PostRow): Pick<Explanation, "route" | "via"> {
+  if (post.id < state.inbox.floor) return { route: "pulled", via: "database" };
+  if (!tail || post.arrival <= state.builtAt) return { route: "pulled", via: "rebuild" };
   const at = countBelow(state.inbox, post.id);
   if (at < state.inbox.size && state.inbox.ids[at] === post.id) return { route: "pushed", via: "inbox" };
   const waiting = carriersOf(post).some((source) => tail.waitingFrom(source)?.includes(post.id));
   return { route: "pulled", via: waiting ? "waiting" : "author_index" };
 }
 
-function reasonFor(
-  reading: Reading,
-  viewer: Viewer,
-  post: PostRow,
-  facts: Facts,
-): Omit<Explanation, "detail"> {
-  const absent = whyHidden(reading, post, facts) ?? whyLeftOut(reading, viewer, post, facts);
+function reasonFor(scene: ReadScene, inbox: Inbox | undefined, post: PostRow): Omit<Explanation, "detail"> {
+  const viewer = scene.viewer as Viewer;
+  const absent = whyHidden(scene, post) ?? whyLeftOut(scene, viewer, post);
   if (absent) return { visible: false, reason: absent };
   const reason =
     post.author === viewer.key ? "own" : viewer.follows(post.author) ? "follows_author" : "follows_feed";
-  return { visible: true, reason, ...deliveryOf(reading, post) };
+  return { visible: true, reason, ...deliveryOf(inbox as Inbox, post) };
 }
 
-/** Why a post is or is not in the viewer's timeline, by the very rules that make its pages. */
-export async function explain(
-  context: Context,
-  reading: Reading,
-  ref: ParsedPostRef,
-  ranker: Ranker,
-  account: string,
-): Promise<Explanation> {
-  const id = await resolveRef(context, reading, ref);
-  const verdict = await Facts.gather((facts): Omit<Explanation, "detail"> => {
-    const post = id === undefined ? undefined : facts.get(reading.view.rows.posts, id);
-    return post
-      ? reasonFor(reading, reading.viewer as Viewer, post, facts)
-      : { visible: false, reason: "not_found" };
-  });
-  const explanation = { ...verdict, detail: DETAILS[verdict.reason] };
-  if (!verdict.visible || id === undefined) return explanation;
-  const firstPage = { context, reading, list: new Timeline(context, reading), query: parseTimelineQuery() };
-  const score = await ranker.scoreOf(firstPage, account, id);
-  return score ? { ...explanation, score } : explanation;
-}
+/** Why a post is or is not in the account's timeline, by the very rules that make its pages. */
+export const explain = defineOperation({
+  kind: "read",
+  // It tells of posts that the account may not see.
+  access: "admin",
+  summary: "Why a post is or is not in an account's timeline, and how it gets there",
+  tag: "Timelines",
+  route: "GET /v1/accounts/{id:account}/timeline/explain",
+  args: ["account", "post"],
+  input: byAccountSchema.extend(byPostSchema.shape),
+  output: explanationSchema,
+  run: (
+    { store, readings, openers, ranker, settings, counters }: TimelineServices,
+    _,
+    { account, post: ref },
+  ) =>
+    readings.runWith(
+      openers.building({ depth: Infinity, pageItems: 1 }),
+      readingAs(account),
+      async (reading, inbox) => {
+        const id = await resolveRef(store, reading, ref);
+        const verdict = await Facts.gather((facts): Omit<Explanation, "detail"> => {
+          const scene = new ReadScene(reading, facts);
+          const post = id === undefined ? undefined : scene.post(String(id));
+          return post ? reasonFor(scene, inbox, post) : { visible: false, reason: "not_found" };
+        });
+        const explanation = { ...verdict, detail: DETAILS[verdict.reason] };
+        if (!verdict.visible || id === undefined || !inbox) return explanation;
+        const list = new TimelineList(store.posts, reading, inbox);
+        const score = await ranker.scoreOf({ settings, counters, reading, list, query: toPostQuery({}) }, id);
+        return score ? { ...explanation, score } : explanation;
+      },
+    ),
+});
