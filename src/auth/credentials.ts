@@ -1,8 +1,7 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { resolve } from "node:path";
 import { FanlineError } from "../model/errors.js";
-import type { Principal } from "../model/principal.js";
-import { APPLICATION } from "../model/principal.js";
+import { APPLICATION, type Principal } from "../model/principal.js";
 import { cacheBudgets, type MemorySettings } from "../settings/budgets.js";
 import type { Settings } from "../settings/definitions.js";
 import { keptAdminKey } from "./admin-key-file.js";

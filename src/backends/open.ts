@@ -11,7 +11,7 @@ import { MemoryCache } from "./memory/cache.js";
 import type { Driver } from "./sql/driver.js";
 import { MIGRATIONS } from "./sql/migrations/index.js";
 import { sqlNotifications } from "./sql/notifications/store.js";
-import { SqlStore } from "./sql/sql-store.js";
+import { sqlStore } from "./sql/sql-store.js";
 
 // Each backend is imported when it is used, so that a process pays to load only its own.
 
@@ -33,7 +33,7 @@ export async function openStore(
   try {
     return {
       migrated: await driver.migrate(MIGRATIONS),
-      store: new SqlStore(driver),
+      store: sqlStore(driver),
       notificationStore: sqlNotifications(driver),
     };
   } catch (error) {

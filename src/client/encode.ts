@@ -1,7 +1,6 @@
 import { FanlineError } from "../model/errors.js";
 import type { AccountId, PostRef } from "../model/inputs.js";
-import type { Fields } from "../model/signature.js";
-import { PATH_PARAM, POST_PATH } from "../model/signature.js";
+import { type Fields, PATH_PARAM, POST_PATH } from "../model/signature.js";
 
 // The server validates. What is refused here is only what would turn into something else on its way there.
 

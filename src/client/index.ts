@@ -1,11 +1,9 @@
 import type { FeedApi, OperatorApi } from "../engine/api.js";
-import type { ClientCall, Fields } from "../model/signature.js";
-import { inputFrom } from "../model/signature.js";
+import { type ClientCall, type Fields, inputFrom } from "../model/signature.js";
 import CALLS from "./calls.js";
 import { fillPath, query } from "./encode.js";
 import { liveMethods } from "./live.js";
-import type { ClientOptions, Send } from "./transport.js";
-import { createTransport } from "./transport.js";
+import { type ClientOptions, createTransport, type Send } from "./transport.js";
 
 export type { FeedApi, OperatorApi, Write } from "../engine/api.js";
 export * from "../model/public.js";

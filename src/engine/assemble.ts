@@ -2,7 +2,7 @@ import type { Scorer } from "../model/timeline.js";
 import { forbid } from "./core/access.js";
 import { Background } from "./core/background.js";
 import { Committer } from "./core/commit/committer.js";
-import { Counters } from "./core/counters.js";
+import { newCounters } from "./core/counters.js";
 import { LogFollower } from "./core/log/log-follower.js";
 import { startLogUpkeep } from "./core/log/upkeep.js";
 import type { Operation } from "./core/operation.js";
@@ -34,7 +34,7 @@ export interface EngineParts extends Omit<Parts, "counters"> {
 export async function assemble(given: EngineParts) {
   // It can refuse the settings, so it comes before anything that would have to be stopped.
   const receiver = receiverOf(given.settings);
-  const parts = { ...given, counters: new Counters() };
+  const parts = { ...given, counters: newCounters() };
   const { store, queue, settings } = parts;
   const delivery = (parts.cache.shared ? sharedInboxes : ownInboxes)(parts);
   const log = new LogFollower(store.catchUp.log, delivery.loadView, await delivery.loadView());
@@ -51,17 +51,17 @@ export async function assemble(given: EngineParts) {
   if (settings.worker) {
     startPurger(core, background);
     startUncounting(core);
-    const relay = queue && startRelay(parts, log, queue);
+    const relay = queue && startRelay(core, queue);
     if (relay) background.onStop(() => relay.stop());
   }
-  const streams = new Streams(parts, log, core.readings, background);
+  const streams = new Streams(core, background);
   return {
     ...core,
     delivery,
     openers,
     streams,
     ranker: new Ranker(parts, parts.scorer),
-    subscriptions: new Subscriptions(parts, log),
+    subscriptions: new Subscriptions(core),
     notifier: new Notifier(core, receiver, background),
     monitor: new Monitor({ ...core, delivery, streams }),
     signToken: (() => forbid("This process has no secret to sign tokens with")) as SignToken,

@@ -1,10 +1,8 @@
 import { z } from "zod";
-import type { Services } from "../engine/assemble.js";
-import { OPERATIONS_BY_NAME } from "../engine/assemble.js";
+import { OPERATIONS_BY_NAME, type Services } from "../engine/assemble.js";
 import type { Operation } from "../engine/core/operation.js";
 import { FanlineError } from "../model/errors.js";
-import type { Fields } from "../model/signature.js";
-import { PATH_PARAM, POST_PATH } from "../model/signature.js";
+import { type Fields, PATH_PARAM, POST_PATH } from "../model/signature.js";
 
 /** One route, as it follows from its operation. */
 export interface Endpoint extends Pick<Operation, "access" | "example"> {

@@ -17,8 +17,7 @@ import {
   reactionPageSchema,
   writeResultSchema,
 } from "../model/types.js";
-import type { Endpoint } from "./endpoints.js";
-import { ENDPOINTS } from "./endpoints.js";
+import { ENDPOINTS, type Endpoint } from "./endpoints.js";
 import { EVENT_STREAM_TYPE } from "./event-stream.js";
 import { PROBLEM_TYPE, PROTOCOL_CODES } from "./problem.js";
 

@@ -1,8 +1,7 @@
 import type { OutgoingHttpHeaders } from "node:http";
 import type { FastifyReply } from "fastify";
 import { Encoded, EncodedPage } from "../model/answer.js";
-import type { Utf8 } from "../model/utf8.js";
-import { toUtf8 } from "../model/utf8.js";
+import { toUtf8, type Utf8 } from "../model/utf8.js";
 
 const JSON_TYPE = "application/json; charset=utf-8";
 

@@ -5,8 +5,7 @@ import type { Scorer } from "../model/timeline.js";
 import { type Logger, SILENT } from "../ports/logger.js";
 import type { SettingOptions } from "../settings/definitions.js";
 import { resolveSettings } from "../settings/resolve.js";
-import type { LocalApi } from "./local.js";
-import { localMethods } from "./local.js";
+import { type LocalApi, localMethods } from "./local.js";
 import { methodsOf } from "./methods.js";
 import { openEngine } from "./open-engine.js";
 

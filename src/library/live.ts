@@ -1,6 +1,5 @@
 import type { Engine } from "../engine/engine.js";
-import type { OpenStream } from "../engine/features/live/operation.js";
-import { live } from "../engine/features/live/operation.js";
+import { live, type OpenStream } from "../engine/features/live/operation.js";
 import { type Frame, type Sink, WAITING_BYTES } from "../engine/features/live/stream.js";
 import type { FanlineError } from "../model/errors.js";
 import type { AccountId } from "../model/inputs.js";

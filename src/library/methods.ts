@@ -3,10 +3,8 @@ import { OPERATIONS_BY_NAME } from "../engine/assemble.js";
 import type { Engine } from "../engine/engine.js";
 import { Encoded, EncodedPage } from "../model/answer.js";
 import type { Principal } from "../model/principal.js";
-import type { Fields } from "../model/signature.js";
-import { inputFrom } from "../model/signature.js";
-import type { Utf8 } from "../model/utf8.js";
-import { fromUtf8 } from "../model/utf8.js";
+import { type Fields, inputFrom } from "../model/signature.js";
+import { fromUtf8, type Utf8 } from "../model/utf8.js";
 import { liveMethods } from "./live.js";
 
 /** Parsed afresh, so it is the caller's to change: nothing is shared with the caches. */

@@ -8,7 +8,7 @@ function fitsBytes(text: string, limit: number): boolean {
 }
 
 /** Why a string cannot name an account, a type or an external id; undefined if it can. */
-export function nameProblem(name: string): string | undefined {
+function nameProblem(name: string): string | undefined {
   if (name === "") return "must not be empty";
   if (!fitsBytes(name, LIMITS.nameBytes)) return `must be at most ${LIMITS.nameBytes} bytes`;
   if (/[\p{Cc}\p{Cs}]/u.test(name)) return "must not hold control characters or unpaired surrogates";

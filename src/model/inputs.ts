@@ -153,3 +153,10 @@ export type PostPageOptions = z.input<typeof postPageOptionsSchema>;
 export type TokenRequest = z.input<typeof tokenRequestSchema>;
 
 export type ParsedPostRef = z.output<typeof postRefSchema>;
+
+export const liveOptionsSchema = postPageOptionsSchema.pick({ replies: true, types: true }).extend({
+  cursor: z
+    .string()
+    .nullish()
+    .describe("The `newer` of a page, or the id of an event. A Last-Event-ID header overrides it."),
+});

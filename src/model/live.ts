@@ -1,6 +1,5 @@
 import type { z } from "zod";
-import type { AccountId } from "./inputs.js";
-import type { liveOptionsSchema } from "./live-options.js";
+import type { AccountId, liveOptionsSchema } from "./inputs.js";
 import type { Post } from "./types.js";
 
 /** How often a stream shows that it is alive. */

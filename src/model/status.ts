@@ -23,7 +23,7 @@ const latencySchema = z.object({
 });
 
 /** What a process has done since it started. Each only ever grows. */
-const countsSchema = z.object({
+export const countsSchema = z.object({
   postsPushed: count.describe("Counted once for each account that carries the post."),
   postsPulled: count,
   routed: z

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import type { Signals } from "./explanation.js";
 import { postPageOptionsSchema } from "./inputs.js";
-import type { Post } from "./types.js";
-import { postPageSchema, postSchema } from "./types.js";
+import { type Post, postPageSchema, postSchema } from "./types.js";
 
 export const TIMELINE_LIMITS = {
   /** The ids that one cursor carries, which is also the largest `rankWindow`. */

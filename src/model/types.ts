@@ -55,7 +55,7 @@ export const shunnedAccountSchema = accountSchema
   .partial({ private: true })
   .describe("One that has blocked the viewer is its `id` alone.");
 
-export const reactionSchema = z.object({ account: z.string(), kind: z.string() });
+const reactionSchema = z.object({ account: z.string(), kind: z.string() });
 
 export const followStateSchema = z.object({
   following: z.boolean(),

@@ -96,13 +96,13 @@ export interface PostReader {
   replyArrivals(parent: PostId, after: number, upTo: Position, limit: number): Promise<Arrival[]>;
 }
 
-export type ReactorQuery = [post: PostId, author: AccountKey, kind: string, limit: number];
+export type ReactorQuery = [post: PostId, author: AccountKey, kind: string, limit: number, upTo?: Position];
 
 /** It leaves out reactions that were undone. */
 export interface ReactionReader {
   tallies(posts: readonly PostId[]): Promise<TallyRow[]>;
   toPost(post: PostId, kind: string | undefined, range: Range): Promise<ReactionRow[]>;
-  /** For each query, the first accounts to give that reaction, less those that have a block with the author. */
+  /** For each query, the first accounts to give that reaction by `upTo`, less those that have a block with the author. */
   reactors(queries: readonly ReactorQuery[]): Promise<AccountKey[][]>;
   /** The account's reactions, from the newest post down. */
   byAccount(account: AccountKey, limit: number): Promise<ReactionRow[]>;

@@ -5,9 +5,9 @@ import { runInNewContext } from "node:vm";
 import type { Engine } from "../engine/engine.js";
 import { batch } from "../engine/features/batch.js";
 import { timeline } from "../engine/features/timelines/timeline.js";
+import { methodsOf } from "../library/methods.js";
 import { FanlineError } from "../model/errors.js";
 import { APPLICATION } from "../model/principal.js";
-import type { Page, Post } from "../model/types.js";
 import type { Candidate } from "./candidates.js";
 import type { Step } from "./community.js";
 import { mean, percentile } from "./statistics.js";
@@ -55,9 +55,7 @@ export class Trial {
   async read(readers: readonly string[]): Promise<string> {
     const digest = createHash("sha256");
     for (const reader of readers) {
-      const { items }: Page<Post> = JSON.parse(
-        String(await this.running.call(timeline, APPLICATION, { account: reader })),
-      );
+      const { items } = await methodsOf(this.running, APPLICATION).timeline(reader);
       digest.update(JSON.stringify(items.map(({ author, text }) => [author, text])));
       await setImmediate();
     }

@@ -1,8 +1,6 @@
 import { VISIBILITY } from "./cells.js";
-import type { Sheet } from "./columns.js";
-import { columnsFlag, flagName, titleOf } from "./columns.js";
-import type { Content, Field, RowKind } from "./kinds.js";
-import { CONTENTS } from "./kinds.js";
+import { columnsFlag, flagName, type Sheet, titleOf } from "./columns.js";
+import { CONTENTS, type Content, type Field, type RowKind } from "./kinds.js";
 import { listed, shown } from "./problems.js";
 import type { Profile } from "./profile.js";
 

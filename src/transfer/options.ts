@@ -2,8 +2,13 @@ import { z } from "zod";
 import { parse } from "../model/parse.js";
 import type { ImportCounts } from "../model/records.js";
 import { readCell, readValue } from "./cells.js";
-import type { ReadingOptions } from "./columns.js";
-import { type ColumnName, type ColumnPlan, type Fields, MOST_COLUMNS } from "./columns.js";
+import {
+  type ColumnName,
+  type ColumnPlan,
+  type Fields,
+  MOST_COLUMNS,
+  type ReadingOptions,
+} from "./columns.js";
 import { type Field, IMPORT_KINDS, type ImportKind, ROW_KINDS, type RowKind } from "./kinds.js";
 import { prefixed, refuse, shown } from "./problems.js";
 import { DATE_ORDERS } from "./times.js";

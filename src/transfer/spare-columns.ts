@@ -7,8 +7,7 @@
 import { FanlineError } from "../model/errors.js";
 import { POINTERS } from "./arrange.js";
 import { type ColumnPlan, checkColumnCount, type Fields, type Sheet } from "./columns.js";
-import type { SeenColumn } from "./doubts.js";
-import { explainDoubts, mayBe, type OpenField } from "./doubts.js";
+import { explainDoubts, mayBe, type OpenField, type SeenColumn } from "./doubts.js";
 import { refuse, shown } from "./problems.js";
 import { Profile, TELLING } from "./profile.js";
 

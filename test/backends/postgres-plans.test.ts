@@ -1,9 +1,10 @@
 import { afterAll, beforeAll, expect, it } from "vitest";
 import type { Driver, Session } from "../../src/backends/sql/driver.js";
-import { SqlStore } from "../../src/backends/sql/sql-store.js";
+import { sqlNotifications } from "../../src/backends/sql/notifications/store.js";
+import { sqlStore } from "../../src/backends/sql/sql-store.js";
+import { sieveFor } from "../../src/engine/features/notifications/guards.js";
 import { TOP } from "../../src/model/post-id.js";
 import { LINK } from "../../src/model/relations.js";
-import type { Store } from "../../src/ports/store.js";
 import { ALL, account, changed, commit, link, post, range, removed } from "../contracts/store-fixtures.js";
 import { openStore } from "../support/postgres-driver.js";
 import { describeWith } from "../support/servers/available.js";
@@ -41,8 +42,10 @@ const SEED = [
   `erased_names select 'hash' || at, at`,
 ];
 
-function callsAbout(key: number, store: Store): Record<string, () => Promise<unknown>> {
-  const { accounts, posts, reactions, erasures, notifications, backlog } = store;
+function callsAbout(key: number, driver: Driver): Record<string, () => Promise<unknown>> {
+  const store = sqlStore(driver);
+  const { accounts, posts, reactions, erasures, backlog } = store;
+  const notifications = sqlNotifications(driver);
   const id = BigInt(key);
   const some = range(20).map((at) => key + at);
   const liked = some.map((at) => ({ account: 1, post: BigInt(at), kind: "like", author: 1, since: 1 }));
@@ -89,8 +92,8 @@ function callsAbout(key: number, store: Store): Record<string, () => Promise<unk
     erasuresOf: () => erasures.byAccount(some),
     forget: () => erasures.forget(key, 20),
     dropMentions: () => erasures.dropMentions(some.map((at) => [key, BigInt(at)])),
-    groups: () => notifications.groups(key, 0, { ...PAGE, by: "id", limit: 10 }),
-    badge: () => notifications.groups(key, 1, { ...PAGE, by: "latest", forBadge: true }),
+    groups: () => notifications.groups(key, sieveFor(0), { ...PAGE, by: "id", limit: 10 }),
+    badge: () => notifications.groups(key, sieveFor(1), { ...PAGE, by: "latest", forBadge: true }),
     unread: () => notifications.unread(key, some),
     mark: () => notifications.mark([{ recipient: key, read: some }]),
     withhold: () => notifications.withhold({ recipient: key, position: key }),
@@ -136,8 +139,8 @@ describeWith([postgresServer], "the store's statements on Postgres", () => {
 
     const counter = `select sum(pg_stat_get_xact_tuples_returned(oid))::integer from pg_class
       where relnamespace = '${schema}'::regnamespace`;
-    /** The store inside one transaction, whose counters then tell what it read. */
-    const within = (session: Session): Store => {
+    /** The driver inside one transaction, whose counters then tell what it read. */
+    const within = (session: Session): Driver => {
       const query: Session["query"] = (sql, parameters) => session.query(sql, parameters);
       const joined = {
         dialect: driver.dialect,
@@ -145,14 +148,14 @@ describeWith([postgresServer], "the store's statements on Postgres", () => {
         transaction: (work) => work(session),
         snapshot: async () => ({ query, close() {} }),
       };
-      return new SqlStore(joined as unknown as Driver);
+      return joined as unknown as Driver;
     };
     const wasteful: string[] = [];
     // After a vacuum, an index that holds every column looks cheap however little it narrows the search.
     for (const statistics of ["select", "analyze", "vacuum analyze"]) {
       await postgres.query(statistics);
       for (const key of [1, ROWS - 101]) {
-        for (const name of Object.keys(callsAbout(key, store))) {
+        for (const name of Object.keys(callsAbout(key, driver))) {
           await driver.transaction(async (session) => {
             const [[before] = []] = await session.query(counter);
             await session.query("savepoint unchanged");

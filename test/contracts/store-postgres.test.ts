@@ -1,7 +1,7 @@
 import { afterAll, beforeAll } from "vitest";
 import { openPostgresDriver } from "../../src/backends/postgres/driver.js";
 import { MIGRATIONS } from "../../src/backends/sql/migrations/index.js";
-import { SqlStore } from "../../src/backends/sql/sql-store.js";
+import { sqlStore } from "../../src/backends/sql/sql-store.js";
 import { SILENT } from "../../src/ports/logger.js";
 import { describeWith } from "../support/servers/available.js";
 import { type PgBouncer, pgBouncerServer, startPgBouncer } from "../support/servers/pgbouncer.js";
@@ -14,7 +14,7 @@ function contractAt(url: () => string): void {
     return async () => {
       const driver = await openPostgresDriver({ url: url(), schema, logger: SILENT });
       await driver.migrate(MIGRATIONS);
-      return new SqlStore(driver);
+      return sqlStore(driver);
     };
   });
 }

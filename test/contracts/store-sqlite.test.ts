@@ -1,6 +1,6 @@
 import { describe } from "vitest";
 import { MIGRATIONS } from "../../src/backends/sql/migrations/index.js";
-import { SqlStore } from "../../src/backends/sql/sql-store.js";
+import { sqlStore } from "../../src/backends/sql/sql-store.js";
 import { openSqliteDriver } from "../../src/backends/sqlite/driver.js";
 import { tempFolder } from "../support/servers/process.js";
 import { storeContract } from "./store.js";
@@ -11,7 +11,7 @@ describe("the store on SQLite", () => {
     return async () => {
       const driver = await openSqliteDriver(folder);
       await driver.migrate(MIGRATIONS);
-      return new SqlStore(driver);
+      return sqlStore(driver);
     };
   });
 });

@@ -92,7 +92,7 @@ describeOn(DATABASES, (deployment) => {
     expect(await repostCountAfter(stored.splice(-1))).toBe(1);
     expect(await repostCountAfter(stored.splice(0, stored.length - 1))).toBe(1);
     expect(await repostCountAfter(stored)).toBe(0);
-    expect(JSON.parse(await feedsOf(node.engine).getAccount("bob")).postCount).toBe(0);
+    expect((await feedsOf(node.engine).getAccount("bob")).postCount).toBe(0);
   });
 
   it.each(["deletePost", "erase"])("uncounts reposts, and theirs, after %s of the original", async (op) => {

@@ -10,7 +10,7 @@ import { AccountKeys } from "../../src/engine/core/caches/account-keys.js";
 import { Generations } from "../../src/engine/core/caches/generations.js";
 import { postsIn } from "../../src/engine/core/caches/post-caches.js";
 import { PostTable } from "../../src/engine/core/caches/post-table.js";
-import { Counters } from "../../src/engine/core/counters.js";
+import { newCounters } from "../../src/engine/core/counters.js";
 import { View } from "../../src/engine/core/log/view.js";
 import { FollowerLists } from "../../src/engine/delivery/fanout/follower-lists.js";
 import { ReadAhead } from "../../src/engine/delivery/inboxes/read-ahead.js";
@@ -132,7 +132,7 @@ describe("a cache that has been offered more than its budget", () => {
       store,
       notificationStore,
       settings: giving(cache),
-      counters: new Counters(),
+      counters: newCounters(),
     });
     const filled = CACHES[cache](view);
     await filled.getAll(structuredClone(wanted()));
@@ -160,7 +160,7 @@ describe("a cache that has been offered more than its budget", () => {
       return names;
     },
     async "follower lists that have changed"() {
-      const lists = new FollowerLists(store.accounts, new Counters(), BUDGET);
+      const lists = new FollowerLists(store.accounts, newCounters(), BUDGET);
       await lists.prefetch(keys.slice(0, 1_500).map((key) => ({ key, followers: 1 })));
       for (const key of keys) for (let fan = 0; fan < 50; fan++) lists.change(key, fan, true);
       return lists;

@@ -1,15 +1,16 @@
 import { expect, it } from "vitest";
-import { Counters } from "../../src/engine/core/counters.js";
+import { newCounters } from "../../src/engine/core/counters.js";
 import { Router } from "../../src/engine/delivery/routing/router.js";
+import { SHARED_COSTS } from "../../src/engine/delivery/shared-inboxes.js";
 import { resolveSettings } from "../../src/settings/resolve.js";
 
 const BUSY = { key: 1, followers: 5_000 };
 
 /** A router under the default settings, which has seen one account post ten times. */
 function startRouter() {
-  const counters = new Counters();
-  const parts = { settings: resolveSettings({}, {}), clock: () => 0, cache: { shared: true } };
-  const router = new Router(parts, counters);
+  const counters = newCounters();
+  const parts = { settings: resolveSettings({}, {}), clock: () => 0, counters };
+  const router = new Router(parts, SHARED_COSTS);
   const saw = (source, posts) => {
     for (let post = 0; post < posts; post++) router.sawPost(source, 0);
   };

@@ -6,7 +6,7 @@ import { gzipSync } from "node:zlib";
 import { openPostgresDriver } from "../../src/backends/postgres/driver.js";
 import type { Driver } from "../../src/backends/sql/driver.js";
 import { MIGRATIONS } from "../../src/backends/sql/migrations/index.js";
-import { SqlStore } from "../../src/backends/sql/sql-store.js";
+import { sqlStore } from "../../src/backends/sql/sql-store.js";
 import { backUp } from "../../src/backends/sqlite/backup.js";
 import { openSqliteDriver } from "../../src/backends/sqlite/driver.js";
 import { type FanlineOptions, openFanline } from "../../src/index.js";
@@ -32,7 +32,7 @@ async function fill(name: string, options: FanlineOptions, driver: Driver, table
 
   const server = await openFanline({ ...options, worker: false });
   await server.post({ author: "bob", text: "Not fanned out yet" });
-  const store = new SqlStore(driver);
+  const store = sqlStore(driver);
   await store.backlog.park({ position: null, body: "junk", error: "It is no event", timeMs: Date.now() });
   // As if the deleted post had had more reposts than one commit uncounts.
   const [strandings, allPosts] = ["strandings", "posts"].map(driver.dialect.table);

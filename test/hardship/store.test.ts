@@ -3,7 +3,7 @@ import { openPostgresDriver } from "../../src/backends/postgres/driver.js";
 import type { Driver } from "../../src/backends/sql/driver.js";
 import { MIGRATIONS } from "../../src/backends/sql/migrations/index.js";
 import { sqlNotifications } from "../../src/backends/sql/notifications/store.js";
-import { SqlStore } from "../../src/backends/sql/sql-store.js";
+import { sqlStore } from "../../src/backends/sql/sql-store.js";
 import { openSqliteDriver } from "../../src/backends/sqlite/driver.js";
 import { SILENT } from "../../src/ports/logger.js";
 import { describeWith } from "../support/servers/available.js";
@@ -17,7 +17,7 @@ function leftovers(open: () => Promise<Driver>) {
     await driver.migrate(MIGRATIONS);
     const insert = (table: string, columns: string, rows: (string | number | null)[][]) =>
       driver.transaction((session) => session.insert(table, columns.split(" "), rows));
-    return { store: new SqlStore(driver), notificationStore: sqlNotifications(driver), insert };
+    return { store: sqlStore(driver), notificationStore: sqlNotifications(driver), insert };
   }
 
   it("of a clock that was ahead hold up neither the log's trim, webhooks nor a lease", async () => {

@@ -96,7 +96,9 @@ class Simulation {
       case "pin":
         return node.pin(step.account, step.route);
       case "setThreshold":
-        return feedsOf(node.engine).setThreshold(step.threshold);
+        return step.threshold === null
+          ? feedsOf(node.engine).resetThreshold()
+          : feedsOf(node.engine).setThreshold(step.threshold);
       case "demote":
       case "purgeOnce":
         return this.beside(node, node[step.do]());

@@ -53,8 +53,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
   });
 
   it("keeps one webhook for a repeat, and makes a new one only if the first was withheld", async () => {
-    const { world, feeds, store, pass, hold } = await byHand();
-    const { notifications } = store;
+    const { world, feeds, notificationStore: notifications, pass, hold } = await byHand();
     const claim = (ended = []) =>
       notifications.outbox.exchange(ended, { nowMs: world.nowMs, untilMs: world.nowMs, limit: 9 });
     const record = (write: "follow" | "unfollow") => feeds[write]("bob", "ada").then(() => pass("test"));

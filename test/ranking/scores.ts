@@ -104,7 +104,7 @@ export function scoreTests(deployment: Deployment): void {
       const warm = await feedsOf(node.engine).timeline("me", RANKED);
       const { posts, reactions, accounts } = node.store;
       const spies = [posts, reactions, accounts].flatMap(spyOnAll);
-      expect(idsIn(await feedsOf(node.engine).timeline("me", RANKED))).toEqual(idsIn(JSON.parse(warm)));
+      expect(idsIn(await feedsOf(node.engine).timeline("me", RANKED))).toEqual(idsIn(warm));
       expect(spies.filter(({ mock }) => mock.calls.length > 0)).toEqual([]);
       await feedsOf(node.engine).getAccount("ann");
       expect(spies.some(({ mock }) => mock.calls.length > 0)).toBe(true);

@@ -106,10 +106,7 @@ export function pagingScenarios(deployment: Deployment): void {
       await node.post("bob", "started second");
       const early = await node.read("ada", {}, newer);
       slow.release();
-      world.oracle.apply(
-        { op: "post", author: "bob", text: "started first" },
-        JSON.parse((await writing).json as string),
-      );
+      world.oracle.apply({ op: "post", author: "bob", text: "started first" }, (await writing).post);
       expect(early.texts).toEqual(["started second"]);
       expect((await node.read("ada", {}, early.newer)).texts).toEqual(["started first"]);
     });

@@ -3,7 +3,7 @@ import { expect, type TestContext } from "vitest";
 import { openPostgresDriver, type PostgresOptions } from "../../src/backends/postgres/driver.js";
 import type { Driver } from "../../src/backends/sql/driver.js";
 import { MIGRATIONS } from "../../src/backends/sql/migrations/index.js";
-import { SqlStore } from "../../src/backends/sql/sql-store.js";
+import { sqlStore } from "../../src/backends/sql/sql-store.js";
 import { type ErrorCode, FanlineError } from "../../src/model/errors.js";
 import { SILENT } from "../../src/ports/logger.js";
 import type { Store } from "../../src/ports/store.js";
@@ -46,7 +46,7 @@ export async function openStore(
 ): Promise<{ driver: Driver; store: Store }> {
   const driver = await openDriver(test, url, options);
   await driver.migrate(MIGRATIONS);
-  return { driver, store: new SqlStore(driver) };
+  return { driver, store: sqlStore(driver) };
 }
 
 /** Gives the message, having checked that it is one line and that nothing in the error holds the secret. */

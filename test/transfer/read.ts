@@ -12,11 +12,9 @@ export function inPieces(content: string | Buffer, pieceBytes = Number.POSITIVE_
 export async function read(kind, content, options = {}) {
   const records = [];
   const sink = {
-    writes: {
-      async import(chunk) {
-        records.push(...chunk);
-        return { added: chunk.length, present: 0, skipped: 0 };
-      },
+    async importRecords(_, chunk) {
+      records.push(...chunk);
+      return { added: chunk.length, present: 0, skipped: 0 };
     },
     async *exportRecords() {},
   };

@@ -1,7 +1,6 @@
 // The worst that is known for each route. A route that a token may call, and that has no entry here, is an error.
 
-import type { Endpoint } from "../../../src/http/endpoints.js";
-import { ENDPOINTS } from "../../../src/http/endpoints.js";
+import { ENDPOINTS, type Endpoint } from "../../../src/http/endpoints.js";
 import { LIMITS } from "../../../src/model/limits.js";
 import { PATH_PARAM } from "../../../src/model/signature.js";
 import type { Request, Round } from "../../servers/hammer.js";

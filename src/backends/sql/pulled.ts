@@ -1,7 +1,7 @@
 import type { PulledRange, Settlement } from "../../model/change.js";
 import { type Dialect, encodeRows, rowsOf, type Session } from "./driver.js";
 
-// The sources with posts left pulled, as a new process needs them. It mirrors engine/log/pulled-sources.ts.
+// The sources with posts left pulled, as a new process needs them. It mirrors engine/delivery/inboxes/pulled-sources.ts.
 
 const RANGE = { source: "bigint", head: "bigint", position: "bigint", low: "bigint" } as const;
 

@@ -6,14 +6,15 @@ import { REACTIONS, TALLIES } from "./tables.js";
 
 export function reactionReader(select: Selector): ReactionReader {
   const { session, dialect } = select;
-  const wanted = { at: "bigint", post: "bigint", author: "bigint", kind: "text" } as const;
+  const wanted = { at: "bigint", post: "bigint", author: "bigint", kind: "text", up_to: "bigint" } as const;
   // As in `inRange`, the kind is part of the range and the order, which keeps the planner on its index. Postgres takes
   // "<>" to pass most rows, and so expects to stop early.
   const reactors = `
     select at, (
       select string_agg(cast(account as text), ',') from (
         select account from ${dialect.table("reactions")} as given
-        where post_id = wanted.post and (kind, since) > (wanted.kind, 0) and kind <= wanted.kind and 1 <> (
+        where post_id = wanted.post and (kind, since) > (wanted.kind, 0) and kind <= wanted.kind
+          and since + 0 <= up_to and 1 <> (
           select coalesce(max(case when link.kind in (${LINK.block}, ${LINK.blockedBy}) and link.since > 0 then 1 end), 0)
           from ${dialect.table("links")} as link where link.actor = wanted.author and link.target = given.account
         )
@@ -25,8 +26,8 @@ export function reactionReader(select: Selector): ReactionReader {
       const found: number[][] = [];
       // SQLite takes one limit for a whole statement.
       for (const limit of new Set(queries.map((query) => query[3]))) {
-        const rows = queries.flatMap(([post, author, kind, most], at) =>
-          most === limit ? [[at, post, author, kind]] : [],
+        const rows = queries.flatMap(([post, author, kind, most, upTo = Number.MAX_SAFE_INTEGER], at) =>
+          most === limit ? [[at, post, author, kind, upTo]] : [],
         );
         for (const [at, keys] of await session.query(reactors, [encodeRows(rows), limit]))
           found[Number(at)] = JSON.parse(`[${keys ?? ""}]`);

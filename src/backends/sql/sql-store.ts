@@ -1,16 +1,4 @@
-import type { Backlog, Leases } from "../../ports/coordination.js";
-import type { Monitoring } from "../../ports/monitoring.js";
-import type {
-  AccountReader,
-  CatchUp,
-  ChangeLog,
-  DumpChunk,
-  Erasures,
-  PostReader,
-  ReactionReader,
-  Store,
-} from "../../ports/store.js";
-import type { WriteTransaction } from "../../ports/write-transaction.js";
+import type { Store } from "../../ports/store.js";
 import { accountReader } from "./accounts.js";
 import { sqlBacklog } from "./backlog.js";
 import type { Driver } from "./driver.js";
@@ -25,46 +13,21 @@ import { Selector } from "./select.js";
 import { beginWrite } from "./write-transaction.js";
 
 /** The store on any SQL database whose schema is up to date. */
-export class SqlStore implements Store {
-  readonly log: ChangeLog;
-  readonly accounts: AccountReader;
-  readonly posts: PostReader;
-  readonly reactions: ReactionReader;
-  readonly erasures: Erasures;
-  readonly backlog: Backlog;
-  readonly leases: Leases;
-  readonly monitoring: Monitoring;
-  readonly catchUp: CatchUp;
-  private readonly reserved: Driver;
-
-  constructor(private readonly driver: Driver) {
-    const select = new Selector(driver, driver.dialect);
-    this.log = changeLog(driver);
-    this.accounts = accountReader(select);
-    this.posts = postReader(driver);
-    this.reactions = reactionReader(select);
-    this.erasures = sqlErasures(driver);
-    this.backlog = sqlBacklog(driver);
-    this.leases = sqlLeases(driver);
-    this.monitoring = sqlMonitoring(driver);
-    const reserved = driver.reserved ?? driver;
-    this.reserved = reserved;
-    this.catchUp = {
-      log: changeLog(reserved),
-      backlog: sqlBacklog(reserved),
-      erasures: sqlErasures(reserved),
-    };
-  }
-
-  write<Result>(work: (transaction: WriteTransaction) => Promise<Result>): Promise<Result> {
-    return this.reserved.transaction(async (session) => work(await beginWrite(session, this.driver.dialect)));
-  }
-
-  dump(): AsyncIterable<DumpChunk> {
-    return dump(this.driver);
-  }
-
-  close(): Promise<void> {
-    return this.driver.close();
-  }
+export function sqlStore(driver: Driver): Store {
+  const select = new Selector(driver, driver.dialect);
+  const { reserved = driver } = driver;
+  return {
+    log: changeLog(driver),
+    accounts: accountReader(select),
+    posts: postReader(driver),
+    reactions: reactionReader(select),
+    erasures: sqlErasures(driver),
+    backlog: sqlBacklog(driver),
+    leases: sqlLeases(driver),
+    monitoring: sqlMonitoring(driver),
+    catchUp: { log: changeLog(reserved), backlog: sqlBacklog(reserved), erasures: sqlErasures(reserved) },
+    write: (work) => reserved.transaction(async (session) => work(await beginWrite(session, driver.dialect))),
+    dump: () => dump(driver),
+    close: () => driver.close(),
+  };
 }

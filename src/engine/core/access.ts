@@ -1,8 +1,13 @@
 // Who may call an operation, and under whose rules it reads. What a write may touch is in commit/permissions.ts.
 
 import { FanlineError } from "../../model/errors.js";
-import type { AccountPrincipal, Principal } from "../../model/principal.js";
-import { APPLICATION, readingAs, VISITOR } from "../../model/principal.js";
+import {
+  type AccountPrincipal,
+  APPLICATION,
+  type Principal,
+  readingAs,
+  VISITOR,
+} from "../../model/principal.js";
 import type { Fields } from "../../model/signature.js";
 
 /**

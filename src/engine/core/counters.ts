@@ -1,22 +1,12 @@
-import type { Counts } from "../../model/status.js";
+import { type Counts, countsSchema } from "../../model/status.js";
 
-/** What this process has done since it started. */
-export class Counters implements Counts {
-  postsPushed = 0;
-  postsPulled = 0;
-  routed: Counts["routed"] = {};
-  demotions = 0;
-  inboxesTried = 0;
-  inboxWrites = 0;
-  followerScans = 0;
-  inboxHits = 0;
-  rebuilds = 0;
-  storeFallbacks = 0;
-  postLookups = 0;
-  postLoads = 0;
+export function newCounters(): Counts {
+  return Object.fromEntries(
+    Object.keys(countsSchema.shape).map((name) => [name, name === "routed" ? {} : 0]),
+  ) as Counts;
 }
 
-export interface Stats extends Counters {
+export interface Stats extends Counts {
   /** Changes that fan-out has yet to apply. Pages do not depend on it. */
   unsettled: number;
 }

@@ -1,13 +1,11 @@
-import type { Epoch } from "../../model/change.js";
-import { LANES } from "../../model/change.js";
+import { type Epoch, LANES } from "../../model/change.js";
 import { isOutage } from "../../model/errors.js";
 import type { Background } from "../core/background.js";
 import type { LogFollower } from "../core/log/log-follower.js";
 import { View } from "../core/log/view.js";
 import type { Delivery, DeliveryParts } from "./delivery.js";
-import type { FanoutParts } from "./fanout/deliver.js";
-import { deliver, JOBS_PER_PASS } from "./fanout/deliver.js";
-import { DEMOTE_EVERY_MS, demoteSome } from "./fanout/demoter.js";
+import { deliver, type FanoutParts, JOBS_PER_PASS } from "./fanout/deliver.js";
+import { startDemoting } from "./fanout/demoter.js";
 import { deliveryIn, trackDelivery } from "./inboxes/state.js";
 import { Tail } from "./inboxes/tail.js";
 import { Router } from "./routing/router.js";
@@ -18,17 +16,9 @@ const OWN_EPOCH: Epoch = { database: "", id: "", cacheIdentity: "" };
 
 /** The process fans out from its tail, and alone remembers that it did. */
 function startFanout(parts: FanoutParts, log: LogFollower, background: Background): void {
-  background.run({
-    name: "demoting",
-    restMs: DEMOTE_EVERY_MS,
-    async step() {
-      const { view } = log;
-      const state = deliveryIn(view);
-      const settlement = await demoteSome(parts, view, state, { index: 0, of: 1 }, background.signal);
-      if (settlement) state.tail.settle(settlement);
-      return false;
-    },
-  });
+  startDemoting(parts, log, background, { share: { index: 0, of: 1 } }, ({ tail }, settlement) =>
+    tail.settle(settlement),
+  );
   for (const lane of LANES) {
     background.run({
       name: `${lane} fan-out`,

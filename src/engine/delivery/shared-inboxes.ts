@@ -1,5 +1,4 @@
-import type { Epoch, Position } from "../../model/change.js";
-import { LANES } from "../../model/change.js";
+import { type Epoch, LANES, type Position } from "../../model/change.js";
 import type { BacklogSnapshot } from "../../ports/coordination.js";
 import type { Push } from "../../ports/inbox-cache.js";
 import type { LogFollower } from "../core/log/log-follower.js";
@@ -7,13 +6,15 @@ import { View } from "../core/log/view.js";
 import type { Parts } from "../core/parts.js";
 import type { Delivery, DeliveryParts } from "./delivery.js";
 import { startSharedFanout } from "./fanout/shared-fanout.js";
-import type { DeliveryState } from "./inboxes/state.js";
-import { deliveryIn, trackDelivery } from "./inboxes/state.js";
+import { type DeliveryState, deliveryIn, trackDelivery } from "./inboxes/state.js";
 import { Tail } from "./inboxes/tail.js";
+import type { Costs } from "./routing/break-even.js";
 import { Router } from "./routing/router.js";
 import { startUpkeep } from "./upkeep.js";
 
 const CHECK_EVERY_MS = 500;
+
+export const SHARED_COSTS: Costs = { probe: 1, write: 1.5, pull: 0.3 };
 
 /**
  * A push to keys that no account has, enough of them to reach every shard. It writes nothing, but a cache that is
@@ -84,7 +85,7 @@ async function loadView(parts: DeliveryParts, router: Router): Promise<View> {
 }
 
 export function sharedInboxes(parts: DeliveryParts): Delivery {
-  const router = new Router(parts, { probe: 1, write: 1.5, pull: 0.3 });
+  const router = new Router(parts, SHARED_COSTS);
   return {
     router,
     fansOut: parts.settings.worker,

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import type { TokenRequest } from "../../model/inputs.js";
-import { tokenRequestSchema } from "../../model/inputs.js";
+import { type TokenRequest, tokenRequestSchema } from "../../model/inputs.js";
 import { defineOperation } from "../core/operation.js";
 
 export type SignToken = (request: TokenRequest) => string | Promise<string>;

@@ -2,8 +2,13 @@ import type { AccountKey } from "../../../model/change.js";
 import { NAMED_ACTORS, type NotificationType } from "../../../model/notifications.js";
 import type { PostId } from "../../../model/post-id.js";
 import { LINK } from "../../../model/relations.js";
-import type { GroupQuery, GroupRow, Member, Sieve } from "../../../ports/notification-store.js";
-import { GUARD } from "../../../ports/notification-store.js";
+import {
+  type GroupQuery,
+  type GroupRow,
+  GUARD,
+  type Member,
+  type Sieve,
+} from "../../../ports/notification-store.js";
 import type { Dialect, Driver, Row } from "../driver.js";
 import { limitOf } from "../select.js";
 import { MEMBER_TEXT, tablesOf, toMember } from "./tables.js";

@@ -1,12 +1,12 @@
 import type { AccountKey } from "../../../model/change.js";
 import type { PostId } from "../../../model/post-id.js";
-import type { Undone } from "../../../ports/notification-store.js";
 import {
   type GroupState,
   GUARD,
   isSeen,
   type MemberKey,
   type SeenMarks,
+  type Undone,
 } from "../../../ports/notification-store.js";
 import { type Dialect, encodeRows, type Row, rowsOf, type Session, type Value } from "../driver.js";
 import { CAUSE, encodeCauses, tablesOf, touchRecipients } from "./tables.js";

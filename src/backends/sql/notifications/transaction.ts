@@ -1,13 +1,13 @@
 import type { PostId } from "../../../model/post-id.js";
 import type { Visibility } from "../../../model/types.js";
-import type {
-  GroupName,
-  MemberKey,
-  NotificationTransaction,
-  PlacedMember,
-  StoredGroup,
+import {
+  type GroupName,
+  type MemberKey,
+  NOTIFICATIONS_LEASE,
+  type NotificationTransaction,
+  type PlacedMember,
+  type StoredGroup,
 } from "../../../ports/notification-store.js";
-import { NOTIFICATIONS_LEASE } from "../../../ports/notification-store.js";
 import { type Dialect, encodeRows, type Row, rowsOf, type Session } from "../driver.js";
 import { Selector } from "../select.js";
 import { ACCOUNTS } from "../tables.js";

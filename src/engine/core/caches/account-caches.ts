@@ -1,13 +1,11 @@
 import pLimit from "p-limit";
-import type { AccountKey, Position } from "../../../model/change.js";
-import { isJob, readersOf } from "../../../model/change.js";
-import type { Utf8 } from "../../../model/utf8.js";
-import { toUtf8 } from "../../../model/utf8.js";
+import { type AccountKey, isJob, type Position, readersOf } from "../../../model/change.js";
+import { toUtf8, type Utf8 } from "../../../model/utf8.js";
 import type { AccountRow } from "../../../ports/rows.js";
 import type { ReaderRelations } from "../../../ports/store.js";
 import { viewCache } from "../log/view.js";
 import { Generations } from "./generations.js";
-import { ROW_BYTES, RowCache } from "./row-cache.js";
+import { cachedRows, ROW_BYTES, RowCache } from "./row-cache.js";
 
 /** The part of an account that a post does not change. */
 export interface ProfileRow {
@@ -40,22 +38,16 @@ function toProfile(row: AccountRow): ProfileRow {
   return { idJson, private: row.private, changed: row.changed, open: field(true), closed: field(false) };
 }
 
-export const profilesIn = viewCache(
-  ({ store, budgets }) =>
-    new RowCache<AccountKey, ProfileRow>({
-      table: new Generations(
-        budgets.profiles,
-        ({ idJson, open, closed }) => ROW_BYTES + idJson.length + open.length + closed.length,
-      ),
-      load: async (keys) =>
-        new Map((await store.accounts.byKey(keys)).map((row) => [row.key, toProfile(row)])),
-      outdatedBy(change) {
-        if (change.kind === "imported") return change.accounts && "all";
-        return change.kind === "account.updated" || change.kind === "account.erased"
-          ? [change.account]
-          : undefined;
-      },
-    }),
+export const profilesIn = cachedRows<AccountKey, ProfileRow>(
+  "profiles",
+  ({ idJson, open, closed }) => ROW_BYTES + idJson.length + open.length + closed.length,
+  async (keys, { store }) => (await store.accounts.byKey(keys)).map((row) => [row.key, toProfile(row)]),
+  (change) => {
+    if (change.kind === "imported") return change.accounts ? "all" : [];
+    return change.kind === "account.updated" || change.kind === "account.erased"
+      ? [change.account]
+      : undefined;
+  },
 );
 
 /** For readers that have no inbox to keep them with. */
@@ -70,16 +62,13 @@ export const relationsIn = viewCache(({ store, budgets }) => {
 });
 
 /** When the account's name was last erased, before it was this account's. Only an import changes that. */
-export const nameErasuresIn = viewCache(
-  ({ store, budgets }) =>
-    new RowCache<AccountKey, { timeMs: number | undefined }>({
-      table: new Generations(budgets.nameErasures, () => NAME_ERASURE_BYTES),
-      async load(keys) {
-        const rows = await store.accounts.byKey(keys);
-        const times = await store.erasures.timesOf(rows.map(({ name }) => name));
-        // One that was erased meanwhile has lost its name, and no token is good for it.
-        return new Map(rows.map(({ key, erased }, at) => [key, { timeMs: erased ? Infinity : times[at] }]));
-      },
-      outdatedBy: ({ kind }) => (kind === "imported" ? "all" : undefined),
-    }),
+export const nameErasuresIn = cachedRows<AccountKey, { timeMs: number | undefined }>(
+  "nameErasures",
+  () => NAME_ERASURE_BYTES,
+  async (keys, { store }) => {
+    const rows = await store.accounts.byKey(keys);
+    const times = await store.erasures.timesOf(rows.map(({ name }) => name));
+    // One that was erased meanwhile has lost its name, and no token is good for it.
+    return rows.map(({ key, erased }, at) => [key, { timeMs: erased ? Infinity : times[at] }]);
+  },
 );

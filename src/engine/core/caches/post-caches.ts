@@ -1,13 +1,11 @@
 import type { Change } from "../../../model/change.js";
 import type { PostId } from "../../../model/post-id.js";
+import type { Counts } from "../../../model/status.js";
 import type { Post } from "../../../model/types.js";
-import type { Utf8 } from "../../../model/utf8.js";
-import { toUtf8 } from "../../../model/utf8.js";
+import { toUtf8, type Utf8 } from "../../../model/utf8.js";
 import { type PostRow, unreadBytes } from "../../../ports/rows.js";
 import type { PostReader } from "../../../ports/store.js";
-import type { Counters } from "../counters.js";
-import type { ViewCache } from "../log/view.js";
-import { viewCache } from "../log/view.js";
+import { type ViewCache, viewCache } from "../log/view.js";
 import { PostTable } from "./post-table.js";
 import { ROW_BYTES, RowCache } from "./row-cache.js";
 
@@ -44,7 +42,7 @@ class PostCaches implements ViewCache {
   readonly whole: RowCache<PostId, CachedPost>;
   private readonly created: PostId[] = [];
 
-  constructor(store: PostReader, counters: Counters, budgetBytes: number) {
+  constructor(store: PostReader, counters: Counts, budgetBytes: number) {
     async function load(ids: readonly PostId[], mostBytes?: number): Promise<Map<PostId, CachedPost>> {
       counters.postLoads += ids.length;
       const rows = await store.byId(ids, mostBytes);

@@ -1,6 +1,7 @@
 import type { Change } from "../../../model/change.js";
-import type { ViewCache } from "../log/view.js";
-import type { Generations } from "./generations.js";
+import type { Budgets } from "../../../settings/budgets.js";
+import { type CacheParts, type View, type ViewCache, viewCache } from "../log/view.js";
+import { Generations } from "./generations.js";
 
 type Load<Key, Row> = Promise<Map<Key, Row>>;
 
@@ -118,4 +119,21 @@ export class RowCache<Key extends bigint | number | string, Row extends object> 
       }
     }
   }
+}
+
+/** Gives every view a cache of rows, within the budget of this name. An import empties it, unless `outdatedBy` says which. */
+export function cachedRows<Key extends bigint | number | string, Row extends object>(
+  budget: keyof Budgets,
+  bytesOf: (row: Row, key: Key) => number,
+  load: (keys: readonly Key[], parts: CacheParts, view: View) => Promise<Iterable<readonly [Key, Row]>>,
+  outdatedBy?: RowLoader<Key, Row>["outdatedBy"],
+): (view: View) => RowCache<Key, Row> {
+  return viewCache(
+    (parts) =>
+      new RowCache({
+        table: new Generations(parts.budgets[budget], bytesOf),
+        load: async (keys) => new Map(await load(keys, parts, parts.view)),
+        outdatedBy: (change) => outdatedBy?.(change) ?? (change.kind === "imported" ? "all" : undefined),
+      }),
+  );
 }

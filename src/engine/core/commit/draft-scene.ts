@@ -7,8 +7,7 @@ import type { AccountPrincipal } from "../../../model/principal.js";
 import { LINK } from "../../../model/relations.js";
 import type { Audience, PostRow, StoredPost } from "../../../ports/rows.js";
 import { NOBODY } from "../rules/viewer.js";
-import type { Relations, Scene } from "../rules/visibility.js";
-import { whyGone, whyHidden } from "../rules/visibility.js";
+import { type Relations, type Scene, whyGone, whyHidden } from "../rules/visibility.js";
 import type { Draft } from "./draft.js";
 
 /** An account that is writing, with what was read ahead of the commit about the posts that its writes name. */

@@ -6,14 +6,17 @@ import { LIMITS } from "../../../model/limits.js";
 import type { PostId } from "../../../model/post-id.js";
 import { idInRef, isByExternalId } from "../../../model/post-ref.js";
 import type { MemberKey } from "../../../ports/notification-store.js";
-import type { AccountRow, LinkRow, ReactionRow, TallyRow } from "../../../ports/rows.js";
 import {
+  type AccountRow,
   carriersOf,
   isPrivacySettled,
+  type LinkRow,
+  type ReactionRow,
   type RepostRow,
   type StoredPost,
   shareOf,
   subjectOf,
+  type TallyRow,
 } from "../../../ports/rows.js";
 import type { WriteTransaction } from "../../../ports/write-transaction.js";
 

@@ -5,13 +5,11 @@ import { hashName } from "../../../model/erased-name.js";
 import type { ParsedPostRef } from "../../../model/inputs.js";
 import { postNotFound } from "../../../model/post-ref.js";
 import { LINK } from "../../../model/relations.js";
-import type { AccountRow, StoredPost } from "../../../ports/rows.js";
-import { carriersOf } from "../../../ports/rows.js";
+import { type AccountRow, carriersOf, type StoredPost } from "../../../ports/rows.js";
 import { forbid } from "../access.js";
 import { whyHidden } from "../rules/visibility.js";
 import type { Draft } from "./draft.js";
-import type { Caller } from "./draft-scene.js";
-import { DraftScene, findPost, isBlocked } from "./draft-scene.js";
+import { type Caller, DraftScene, findPost, isBlocked } from "./draft-scene.js";
 import type { Needs } from "./needs.js";
 
 export function declareCaller(needs: Needs, { account, audiences }: Caller): void {

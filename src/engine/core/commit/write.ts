@@ -4,13 +4,11 @@
 import type { z } from "zod";
 import type { Answer } from "../../../model/answer.js";
 import { FanlineError, mapIndexed } from "../../../model/errors.js";
-import type { AccountPrincipal, Principal } from "../../../model/principal.js";
-import { APPLICATION } from "../../../model/principal.js";
+import { type AccountPrincipal, APPLICATION, type Principal } from "../../../model/principal.js";
 import { Stopwatch } from "../../../model/stopwatch.js";
 import type { WriteResult } from "../../../model/types.js";
 import { requireAccess } from "../access.js";
-import type { Operation, Signature } from "../operation.js";
-import { defineOperation } from "../operation.js";
+import { defineOperation, type Operation, type Signature } from "../operation.js";
 import { refuseOutlived } from "../outlived-tokens.js";
 import { visiblePosts } from "../reads/posts.js";
 import { ReadScene } from "../reads/read-scene.js";

@@ -9,8 +9,7 @@ import type { Page } from "../../../model/types.js";
 import { toUtf8 } from "../../../model/utf8.js";
 import type { Range } from "../../../ports/rows.js";
 import type { Reading } from "../reads/reading.js";
-import type { Presenter, Walk } from "./collect.js";
-import { collect, listPage } from "./collect.js";
+import { collect, listPage, type Presenter, type Walk } from "./collect.js";
 
 /** `row` is undefined if the viewer may not see it. */
 export interface Entry<Row> {

@@ -1,7 +1,6 @@
 import type { AccountKey, Change, Position } from "../../../model/change.js";
 import { IdWindow } from "../../../model/id-window.js";
-import type { PostId } from "../../../model/post-id.js";
-import { TOP } from "../../../model/post-id.js";
+import { type PostId, TOP } from "../../../model/post-id.js";
 import type { PostRow } from "../../../ports/rows.js";
 import type { Arrival, PostReader } from "../../../ports/store.js";
 import { SourceMarks } from "../log/source-marks.js";

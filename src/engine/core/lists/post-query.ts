@@ -1,9 +1,7 @@
 import type { z } from "zod";
-import type { Bookmark, Cursor } from "../../../model/cursor.js";
-import { decodeBookmark, decodeCursor } from "../../../model/cursor.js";
+import { type Bookmark, type Cursor, decodeBookmark, decodeCursor } from "../../../model/cursor.js";
 import { LIMITS } from "../../../model/limits.js";
-import type { PostId } from "../../../model/post-id.js";
-import { firstIdAt, TOP } from "../../../model/post-id.js";
+import { firstIdAt, type PostId, TOP } from "../../../model/post-id.js";
 import type { timelineOptionsSchema } from "../../../model/timeline.js";
 import type { PostRow } from "../../../ports/rows.js";
 

@@ -3,18 +3,14 @@
 import type { Position } from "../../../model/change.js";
 import { encodeCursor, newerPosition } from "../../../model/cursor.js";
 import { LIMITS } from "../../../model/limits.js";
-import type { PostId } from "../../../model/post-id.js";
-import { BOTTOM } from "../../../model/post-id.js";
+import { BOTTOM, type PostId } from "../../../model/post-id.js";
 import type { Page } from "../../../model/types.js";
 import type { Parts } from "../parts.js";
-import type { Membership, Shown } from "../reads/admit.js";
-import { admit, bytesShown } from "../reads/admit.js";
+import { admit, bytesShown, type Membership, type Shown } from "../reads/admit.js";
 import type { Reading } from "../reads/reading.js";
-import type { Found, Walk } from "./collect.js";
-import { collect } from "./collect.js";
+import { collect, type Found, type Walk } from "./collect.js";
 import type { PostList } from "./post-list.js";
-import type { PostQuery } from "./post-query.js";
-import { passesFilters } from "./post-query.js";
+import { type PostQuery, passesFilters } from "./post-query.js";
 
 export interface ListRead extends Pick<Parts, "settings" | "counters"> {
   reading: Reading;

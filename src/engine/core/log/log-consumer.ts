@@ -51,8 +51,7 @@ export class LogConsumer {
   private renewal: Promise<unknown> | undefined;
 
   constructor(
-    private readonly parts: Pick<Parts, "store" | "logger">,
-    private readonly log: LogFollower,
+    private readonly parts: Pick<Parts, "store" | "logger"> & { log: LogFollower },
     private readonly name: string,
     private readonly start: number,
     private readonly handle: CommitHandler,
@@ -85,7 +84,7 @@ export class LogConsumer {
 
   private async step(): Promise<boolean> {
     if (this.place && performance.now() >= this.place.renewAtMs) await this.storeIgnored();
-    const { mark } = this.log.view;
+    const { mark } = this.parts.log.view;
     if (mark === this.drainedAt || performance.now() < this.retryAtMs) return false;
     const place = await this.heldPlace();
     if (!place) {
@@ -111,7 +110,7 @@ export class LogConsumer {
 
   /** Asks the store only when the lease is due for renewal: each asking is a commit that waits for the disk. */
   private async heldPlace(): Promise<Held | undefined> {
-    const [{ view }, nowMs] = [this.log, performance.now()];
+    const [{ view }, nowMs] = [this.parts.log, performance.now()];
     if (this.place?.view === view && nowMs < this.place.renewAtMs) return this.place;
     this.place = undefined;
     const stored = await this.hold();
@@ -122,7 +121,7 @@ export class LogConsumer {
   private async storeIgnored(): Promise<void> {
     const { place } = this;
     if (!place || place.position === place.stored) return;
-    if ((await this.log.catchUp()) === place.view) await this.store(place, place.position);
+    if ((await this.parts.log.catchUp()) === place.view) await this.store(place, place.position);
     else this.place = undefined;
   }
 

@@ -2,12 +2,17 @@
 // that are told of each change; a feature adds one with `viewCache`. When the log cannot carry a view forward it is
 // replaced as a whole, and the reads that hold the old one finish on it.
 
-import type { AccountKey, Change, Position } from "../../../model/change.js";
-import { isJob, privacyChangesIn, readersOf } from "../../../model/change.js";
+import {
+  type AccountKey,
+  type Change,
+  isJob,
+  type Position,
+  privacyChangesIn,
+  readersOf,
+} from "../../../model/change.js";
 import type { LogMark } from "../../../ports/rows.js";
 import type { Commit } from "../../../ports/store.js";
-import type { Budgets } from "../../../settings/budgets.js";
-import { cacheBudgets } from "../../../settings/budgets.js";
+import { type Budgets, cacheBudgets } from "../../../settings/budgets.js";
 import type { Parts } from "../parts.js";
 import { Linger } from "./linger.js";
 import { SourceMarks } from "./source-marks.js";

@@ -1,7 +1,6 @@
 import type { AccountKey } from "../../../model/change.js";
 import { FanlineError } from "../../../model/errors.js";
-import type { AccountRow } from "../../../ports/rows.js";
-import { newAccountRow } from "../../../ports/rows.js";
+import { type AccountRow, newAccountRow } from "../../../ports/rows.js";
 import type { Store } from "../../../ports/store.js";
 import { closedToVisitors, isAssumed } from "../access.js";
 import { profileJson } from "../caches/account-caches.js";

@@ -5,8 +5,7 @@ import type { Post } from "../../../model/types.js";
 import type { Utf8 } from "../../../model/utf8.js";
 import { type PostRow, type Thread, unreadBytes } from "../../../ports/rows.js";
 import { postRowBytes, postsIn } from "../caches/post-caches.js";
-import type { Scene } from "../rules/visibility.js";
-import { isOriginalGone, whyHidden } from "../rules/visibility.js";
+import { isOriginalGone, type Scene, whyHidden } from "../rules/visibility.js";
 import { ReadScene } from "./read-scene.js";
 import type { Reading } from "./reading.js";
 

@@ -1,12 +1,10 @@
 import type { Post } from "../../../model/types.js";
-import type { Utf8 } from "../../../model/utf8.js";
-import { fromUtf8, toUtf8, withField } from "../../../model/utf8.js";
+import { fromUtf8, toUtf8, type Utf8, withField } from "../../../model/utf8.js";
 import { unreadBytes } from "../../../ports/rows.js";
 import { postsIn } from "../caches/post-caches.js";
 import type { Shown } from "./admit.js";
 import type { Facts } from "./facts.js";
-import type { Reading } from "./reading.js";
-import { StaleReading } from "./reading.js";
+import { type Reading, StaleReading } from "./reading.js";
 
 /** What `include` adds to an answer. Each method gives serialized fields. */
 export interface Include {

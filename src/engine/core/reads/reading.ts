@@ -1,6 +1,5 @@
 import type { AccountKey, Position } from "../../../model/change.js";
-import type { Principal } from "../../../model/principal.js";
-import { APPLICATION } from "../../../model/principal.js";
+import { APPLICATION, type Principal } from "../../../model/principal.js";
 import { Stopwatch } from "../../../model/stopwatch.js";
 import type { LogFollower } from "../log/log-follower.js";
 import type { View } from "../log/view.js";

@@ -1,8 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import type { AccountKey } from "../../../model/change.js";
 import type { PostId } from "../../../model/post-id.js";
+import type { Counts } from "../../../model/status.js";
 import type { Inboxes, Push } from "../../../ports/inbox-cache.js";
-import type { Counters } from "../../core/counters.js";
 import type { View } from "../../core/log/view.js";
 import { FOLLOWER_BATCH, followersIn } from "./follower-lists.js";
 
@@ -21,7 +21,7 @@ export class Courier {
   private inFlight: Promise<void> | undefined;
 
   constructor(
-    private readonly counters: Counters,
+    private readonly counters: Counts,
     private readonly inboxes: Inboxes,
     private readonly signal: AbortSignal,
   ) {}

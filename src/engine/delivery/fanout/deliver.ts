@@ -9,8 +9,8 @@ import {
 } from "../../../model/change.js";
 import type { PostId } from "../../../model/post-id.js";
 import type { Decision } from "../../../model/routing.js";
+import type { Counts } from "../../../model/status.js";
 import type { Inboxes } from "../../../ports/inbox-cache.js";
-import type { Counters } from "../../core/counters.js";
 import type { View } from "../../core/log/view.js";
 import type { Parts } from "../../core/parts.js";
 import type { DeliveryState } from "../inboxes/state.js";
@@ -56,7 +56,7 @@ function* groupsOf(bursts: readonly Burst[]): Iterable<Burst[]> {
   }
 }
 
-function count(counters: Counters, { route, reason }: Decision, posts: number): void {
+function count(counters: Counts, { route, reason }: Decision, posts: number): void {
   counters[route === "push" ? "postsPushed" : "postsPulled"] += posts;
   counters.routed[`${route}:${reason}`] = (counters.routed[`${route}:${reason}`] ?? 0) + posts;
 }

@@ -2,12 +2,14 @@ import type { AccountKey, Settlement } from "../../../model/change.js";
 import { countBelow } from "../../../model/id-window.js";
 import type { Share } from "../../../ports/coordination.js";
 import { sourceOf } from "../../../ports/rows.js";
+import type { Background } from "../../core/background.js";
+import type { LogFollower } from "../../core/log/log-follower.js";
 import type { View } from "../../core/log/view.js";
-import type { DeliveryState } from "../inboxes/state.js";
+import { type DeliveryState, deliveryIn } from "../inboxes/state.js";
 import { Courier } from "./courier.js";
 import type { FanoutParts } from "./deliver.js";
 
-export const DEMOTE_EVERY_MS = 1_000;
+const DEMOTE_EVERY_MS = 1_000;
 
 const SOURCES_PER_PASS = 200;
 /** About a first page. Older ones stay pulled, where only deep pages meet them. */
@@ -46,4 +48,20 @@ export async function demoteSome(
   await courier.finish();
   counters.demotions += demoted.length;
   return { positions: [], pulled: [], demoted };
+}
+
+export function startDemoting(
+  parts: FanoutParts,
+  log: LogFollower,
+  background: Background,
+  crew: { share: Share },
+  settle: (state: DeliveryState, settlement: Settlement) => unknown,
+): void {
+  async function step(): Promise<false> {
+    const state = deliveryIn(log.view);
+    const settlement = await demoteSome(parts, log.view, state, crew.share, background.signal);
+    if (settlement) await settle(state, settlement);
+    return false;
+  }
+  background.run({ name: "demoting", restMs: DEMOTE_EVERY_MS, step });
 }

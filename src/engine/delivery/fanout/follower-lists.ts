@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
 import type { AccountKey, Change, Source } from "../../../model/change.js";
 import { LINK } from "../../../model/relations.js";
+import type { Counts } from "../../../model/status.js";
 import type { AccountReader } from "../../../ports/store.js";
-import type { Counters } from "../../core/counters.js";
 import { viewCache } from "../../core/log/view.js";
 
 interface List {
@@ -28,7 +28,7 @@ export class FollowerLists {
 
   constructor(
     private readonly store: AccountReader,
-    private readonly counters: Counters,
+    private readonly counters: Counts,
     private readonly budgetBytes: number,
   ) {
     this.lists = new LRUCache({ maxSize: budgetBytes });

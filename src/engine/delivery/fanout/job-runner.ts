@@ -4,10 +4,8 @@ import { backoffMs, pause } from "../../../model/retry.js";
 import type { LogFollower } from "../../core/log/log-follower.js";
 import type { View } from "../../core/log/view.js";
 import type { Parts } from "../../core/parts.js";
-import type { DeliveryState } from "../inboxes/state.js";
-import { deliveryIn } from "../inboxes/state.js";
-import type { FanoutParts } from "./deliver.js";
-import { deliver } from "./deliver.js";
+import { type DeliveryState, deliveryIn } from "../inboxes/state.js";
+import { deliver, type FanoutParts } from "./deliver.js";
 
 const ATTEMPTS = 5;
 

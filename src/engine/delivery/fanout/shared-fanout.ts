@@ -2,11 +2,9 @@ import { LANES } from "../../../model/change.js";
 import type { Background } from "../../core/background.js";
 import type { LogFollower } from "../../core/log/log-follower.js";
 import type { Parts } from "../../core/parts.js";
-import { deliveryIn } from "../inboxes/state.js";
 import { Crew, RENEW_MS } from "./crew.js";
-import type { FanoutParts } from "./deliver.js";
-import { JOBS_PER_PASS } from "./deliver.js";
-import { DEMOTE_EVERY_MS, demoteSome } from "./demoter.js";
+import { type FanoutParts, JOBS_PER_PASS } from "./deliver.js";
+import { startDemoting } from "./demoter.js";
 import { JobRunner } from "./job-runner.js";
 import { queueHandler } from "./queue-handler.js";
 
@@ -50,17 +48,13 @@ export function startSharedFanout(
     });
   }
 
-  background.run({
-    name: "demoting",
-    restMs: DEMOTE_EVERY_MS,
-    async step() {
-      const { view } = log;
-      const state = deliveryIn(view);
-      const settlement = await demoteSome(parts, view, state, crew.share, background.signal);
-      if (settlement && state.epoch) await store.backlog.settle(state.epoch.id, settlement);
-      return false;
-    },
-  });
+  startDemoting(
+    parts,
+    log,
+    background,
+    crew,
+    ({ epoch }, settlement) => epoch && store.backlog.settle(epoch.id, settlement),
+  );
 
   const consumer = queue?.consume(queueHandler(parts, runner, background.signal));
   if (consumer) background.onStop(() => consumer.stop());

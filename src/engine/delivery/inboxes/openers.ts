@@ -6,11 +6,9 @@ import type { LogFollower } from "../../core/log/log-follower.js";
 import type { View } from "../../core/log/view.js";
 import type { Parts } from "../../core/parts.js";
 import { StaleReading } from "../../core/reads/reading.js";
-import type { Opener } from "../../core/reads/readings.js";
-import { reachOrRestart, storedRelations } from "../../core/reads/readings.js";
+import { type Opener, reachOrRestart, storedRelations } from "../../core/reads/readings.js";
 import { Rebuilder } from "./rebuilder.js";
-import type { DeliveryState } from "./state.js";
-import { deliveryIn } from "./state.js";
+import { type DeliveryState, deliveryIn } from "./state.js";
 import type { Tail } from "./tail.js";
 
 /** How much of its reader's inbox a read expects to use. */

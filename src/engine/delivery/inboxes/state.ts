@@ -1,8 +1,6 @@
-import type { Change, Epoch } from "../../../model/change.js";
-import { isJob } from "../../../model/change.js";
+import { type Change, type Epoch, isJob } from "../../../model/change.js";
 import type { Inboxes } from "../../../ports/inbox-cache.js";
-import type { View } from "../../core/log/view.js";
-import { viewCache } from "../../core/log/view.js";
+import { type View, viewCache } from "../../core/log/view.js";
 import type { Router } from "../routing/router.js";
 import type { Tail } from "./tail.js";
 

@@ -1,10 +1,10 @@
-import type { Position } from "../../../model/change.js";
 import {
   type AccountKey,
   bytesOf,
   type Job,
   type Lane,
   laneOf,
+  type Position,
   type PulledRange,
   rangesOf,
   readersOf,

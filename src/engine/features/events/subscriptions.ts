@@ -5,8 +5,7 @@ import { subscribeOptionsSchema } from "../../../model/inputs.js";
 import { parse } from "../../../model/parse.js";
 import type { Store } from "../../../ports/store.js";
 import { type CommitHandler, LogConsumer, OLDEST } from "../../core/log/log-consumer.js";
-import type { LogFollower } from "../../core/log/log-follower.js";
-import type { Parts } from "../../core/parts.js";
+import type { Uses } from "../../core/services.js";
 import { lostBefore, toEvents } from "./to-events.js";
 
 const EVENTS_PER_CALL = 1_000;
@@ -35,19 +34,16 @@ export class Subscriptions {
   private readonly open = new Map<Subscription, string>();
   private closed = false;
 
-  constructor(
-    private readonly parts: Pick<Parts, "store" | "logger">,
-    private readonly log: LogFollower,
-  ) {}
+  constructor(private readonly services: Uses<"store" | "logger" | "log">) {}
 
   /** Once this resolves, every later event will reach a subscriber of this name. */
   async subscribe(name: unknown, handle: EventHandler, options: unknown): Promise<Subscription> {
     const lease = leaseOf(name);
     const { from } = parse(subscribeOptionsSchema, options ?? {}, "options");
     if (typeof handle !== "function") throw new FanlineError("invalid_input", "handler must be a function");
-    const start = from === "oldest" ? OLDEST : (await this.log.catchUp()).position;
+    const start = from === "oldest" ? OLDEST : (await this.services.log.catchUp()).position;
     if (this.closed) throw new FanlineError("closed", "Fanline has been closed");
-    const consumer = new LogConsumer(this.parts, this.log, lease, start, inEvents(this.parts.store, handle));
+    const consumer = new LogConsumer(this.services, lease, start, inEvents(this.services.store, handle));
     // A subscriber is there to wait, so unlike the engine's own loops it keeps the process alive.
     const alive = setInterval(() => {}, 2 ** 30);
     const subscription: Subscription = {
@@ -70,7 +66,7 @@ export class Subscriptions {
   async unsubscribe(name: unknown): Promise<void> {
     const lease = leaseOf(name);
     await Promise.all([...this.open].filter(([, each]) => each === lease).map(([{ close }]) => close()));
-    await this.parts.store.leases.remove(lease);
+    await this.services.store.leases.remove(lease);
   }
 
   async closeAll(): Promise<void> {

@@ -1,5 +1,11 @@
-import type { Position } from "../../../model/change.js";
-import { type AccountKey, bytesOf, type Change, isJob, type Job } from "../../../model/change.js";
+import {
+  type AccountKey,
+  bytesOf,
+  type Change,
+  isJob,
+  type Job,
+  type Position,
+} from "../../../model/change.js";
 import type { Commit } from "../../../ports/store.js";
 
 /** Most changes are these, so they are kept without what no stream needs. */

@@ -2,11 +2,9 @@ import { FanlineError, isOutage, messageOf } from "../../../model/errors.js";
 import { backoffMs, pause } from "../../../model/retry.js";
 import type { LogMark } from "../../../ports/rows.js";
 import { cacheBudgets } from "../../../settings/budgets.js";
-import type { LogFollower } from "../../core/log/log-follower.js";
 import { OutlivedTokens } from "../../core/outlived-tokens.js";
-import type { Parts } from "../../core/parts.js";
-import type { Readings } from "../../core/reads/readings.js";
 import { NOBODY } from "../../core/rules/viewer.js";
+import type { Uses } from "../../core/services.js";
 import type { LiveChange } from "./changes.js";
 import { Dispatcher } from "./dispatcher.js";
 import { History, REPLAYED_CHANGES } from "./history.js";
@@ -38,14 +36,12 @@ export class Hub {
   private seenMark: unknown;
 
   constructor(
-    private readonly parts: Pick<Parts, "store" | "settings" | "logger">,
-    private readonly log: LogFollower,
-    private readonly readings: Readings,
+    private readonly services: Uses<"store" | "settings" | "logger" | "log" | "readings">,
     private readonly end: (stream: Stream, reason: FanlineError) => void,
   ) {
-    this.shared = this.sharedFrom(log.view.mark);
+    this.shared = this.sharedFrom(services.log.view.mark);
     this.played = this.history.position;
-    this.tokens = new OutlivedTokens(parts.store.erasures, log);
+    this.tokens = new OutlivedTokens(services.store.erasures, services.log);
   }
 
   get history(): History {
@@ -54,7 +50,7 @@ export class Hub {
 
   /** Plays what the view has gained. Resolves to true if there may be more. */
   async step(): Promise<boolean> {
-    const { mark } = this.log.view;
+    const { mark } = this.services.log.view;
     if (mark === this.seenMark) return false;
     this.unplayed ??= await this.history.extend(mark.position);
     if (!this.unplayed) return this.startOver();
@@ -75,12 +71,12 @@ export class Hub {
   /** Gives a stream that is not attached its reader's present relations. */
   async loadRules(stream: Stream): Promise<void> {
     await this.history.anchor();
-    const reading = await this.readings.run(stream.reader, (reading) => reading);
+    const reading = await this.services.readings.run(stream.reader, (reading) => reading);
     const key = reading.viewer?.key ?? NOBODY;
     const { unused } = stream;
     // An unused name has no key to lose, so its erasure shows only in when that was.
     const [erasedMs] =
-      unused || key === NOBODY ? await this.parts.store.erasures.timesOf([stream.account]) : [];
+      unused || key === NOBODY ? await this.services.store.erasures.timesOf([stream.account]) : [];
     const erased = unused ? erasedMs !== unused.erasedMs : stream.key !== NOBODY && stream.key !== key;
     const gone = erased && stream.history === this.history;
     // To erase a name again while it is unused is to revoke its tokens, and their streams are told so.
@@ -119,7 +115,12 @@ export class Hub {
     // An account that had not been used by then has missed nothing.
     if (stream.unused) stream.advance(through(stream.rulesAt));
     if (stream.position < history.position) {
-      const alone = new Dispatcher(this.parts.store, this.log, this.shared.reposts, new LoneRoster(stream));
+      const alone = new Dispatcher(
+        this.services.store,
+        this.services.log,
+        this.shared.reposts,
+        new LoneRoster(stream),
+      );
       while (stream.position < history.position) {
         await pace.breathe();
         if (alone.roster.empty || history !== this.history) return false;
@@ -145,27 +146,27 @@ export class Hub {
   /** The database was restored, or the log was trimmed past this process. */
   private async startOver(): Promise<true> {
     const { roster } = this.shared.attached;
-    this.shared = this.sharedFrom((await this.log.catchUp()).mark);
+    this.shared = this.sharedFrom((await this.services.log.catchUp()).mark);
     this.played = this.history.position;
     for (const stream of roster.all()) roster.detach(stream, 0);
     return true;
   }
 
   private sharedFrom(mark: LogMark): Shared {
-    const { parts, log } = this;
-    const budgets = cacheBudgets(parts.settings);
-    const reposts = new Reposts(parts.store.posts, log, budgets.liveReposts);
+    const { store, settings, log } = this.services;
+    const budgets = cacheBudgets(settings);
+    const reposts = new Reposts(store.posts, log, budgets.liveReposts);
     const roster = new SharedRoster((stream) => void this.catchUp(stream, true));
     return {
-      history: new History(parts.store.log, mark, budgets.liveHistory),
+      history: new History(store.log, mark, budgets.liveHistory),
       reposts,
-      attached: new Dispatcher(parts.store, log, reposts, roster),
+      attached: new Dispatcher(store, log, reposts, roster),
     };
   }
 
   private reasonFor(error: unknown): FanlineError {
     if (error instanceof FanlineError) return error;
-    this.parts.logger.error({ error: messageOf(error) }, "a live stream failed");
+    this.services.logger.error({ error: messageOf(error) }, "a live stream failed");
     return new FanlineError("internal", "The stream failed; the log has the cause", { cause: error });
   }
 }

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { byAccountSchema } from "../../../model/inputs.js";
-import { liveOptionsSchema } from "../../../model/live-options.js";
+import { byAccountSchema, liveOptionsSchema } from "../../../model/inputs.js";
 import { defineOperation } from "../../core/operation.js";
 import type { Sink } from "./stream.js";
 import type { Streams } from "./streams.js";

@@ -1,8 +1,7 @@
 import type { AccountKey, Position } from "../../../model/change.js";
 import { encodeCursor } from "../../../model/cursor.js";
 import type { FanlineError } from "../../../model/errors.js";
-import type { AccountPrincipal, Principal } from "../../../model/principal.js";
-import { readingAs } from "../../../model/principal.js";
+import { type AccountPrincipal, type Principal, readingAs } from "../../../model/principal.js";
 import type { PostQuery } from "../../core/lists/post-query.js";
 import { NOBODY } from "../../core/rules/viewer.js";
 import type { History } from "./history.js";

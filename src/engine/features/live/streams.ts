@@ -1,14 +1,12 @@
 import type { z } from "zod";
 import { decodeCursor, stepIn } from "../../../model/cursor.js";
 import { FanlineError } from "../../../model/errors.js";
+import type { liveOptionsSchema } from "../../../model/inputs.js";
 import { HEARTBEAT_MS } from "../../../model/live.js";
-import type { liveOptionsSchema } from "../../../model/live-options.js";
 import type { Principal } from "../../../model/principal.js";
 import type { Background } from "../../core/background.js";
 import { toPostQuery } from "../../core/lists/post-query.js";
-import type { LogFollower } from "../../core/log/log-follower.js";
-import type { Parts } from "../../core/parts.js";
-import type { Readings } from "../../core/reads/readings.js";
+import type { Uses } from "../../core/services.js";
 import { Hub } from "./hub.js";
 import { type Progress, type Sink, Stream, through } from "./stream.js";
 
@@ -37,9 +35,7 @@ export class Streams {
   private looping = false;
 
   constructor(
-    private readonly parts: Pick<Parts, "store" | "settings" | "logger">,
-    private readonly log: LogFollower,
-    private readonly readings: Readings,
+    private readonly services: Uses<"store" | "settings" | "logger" | "log" | "readings">,
     private readonly background: Background,
   ) {
     background.signal.addEventListener("abort", () => {
@@ -62,7 +58,7 @@ export class Streams {
     const token = principal.kind === "account" ? principal : undefined;
     const [start, query] = [startOf(options.cursor), toPostQuery({ ...options, cursor: undefined })];
     // A mark from before a restart of the database would look like a restore.
-    if (!this.running) await this.log.catchUp();
+    if (!this.running) await this.services.log.catchUp();
     this.requireRoom(name, token !== undefined);
     const hub = this.start();
     const stream = new Stream(name, query, sink, hub.history, token);
@@ -89,20 +85,24 @@ export class Streams {
       const detail = `This account has ${STREAMS_PER_TOKEN_ACCOUNT} live streams open; close one first`;
       throw new FanlineError("rate_limited", detail);
     }
-    const { maxStreams } = this.parts.settings;
+    const { maxStreams } = this.services.settings;
     if (this.count < maxStreams) return;
     throw new FanlineError("overloaded", `This process holds all the ${maxStreams} live streams that it may`);
   }
 
   private start(): Hub {
-    const { parts, log, readings } = this;
     this.running ??= {
-      hub: new Hub(parts, log, readings, (stream, reason) => this.end(stream, reason)),
+      hub: new Hub(this.services, (stream, reason) => this.end(stream, reason)),
       heartbeat: setInterval(() => this.beat(), HEARTBEAT_MS),
     };
     if (!this.looping) {
       const step = async (): Promise<boolean | undefined> => this.running?.hub.step();
-      this.background.run({ name: "serving live streams", restMs: IDLE_MS, wakeup: log.moved, step });
+      this.background.run({
+        name: "serving live streams",
+        restMs: IDLE_MS,
+        wakeup: this.services.log.moved,
+        step,
+      });
       this.looping = true;
     }
     return this.running.hub;

@@ -1,5 +1,10 @@
-import type { AccountKey, Change, Position, Source } from "../../../model/change.js";
-import { privacyChangesIn } from "../../../model/change.js";
+import {
+  type AccountKey,
+  type Change,
+  type Position,
+  privacyChangesIn,
+  type Source,
+} from "../../../model/change.js";
 import type { PostId } from "../../../model/post-id.js";
 import type { MemberKey, NewMember, Subject } from "../../../ports/notification-store.js";
 import { topicOf } from "./topics.js";

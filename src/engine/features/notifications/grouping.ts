@@ -1,16 +1,18 @@
 // Puts members into groups. Those of one topic share a group until it is seen, and then a new one begins.
 
 import type { PostId } from "../../../model/post-id.js";
-import type {
-  GroupName,
-  MovedMember,
-  NewMember,
-  NotificationTransaction,
-  PlacedMember,
-  SeenMarks,
-  StoredGroup,
+import {
+  causeOf,
+  type GroupName,
+  GUARD,
+  isSeen,
+  type MovedMember,
+  type NewMember,
+  type NotificationTransaction,
+  type PlacedMember,
+  type SeenMarks,
+  type StoredGroup,
 } from "../../../ports/notification-store.js";
-import { causeOf, GUARD, isSeen } from "../../../ports/notification-store.js";
 import { guardOf } from "./guards.js";
 import { isBareRepost } from "./topics.js";
 

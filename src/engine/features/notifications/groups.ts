@@ -2,12 +2,12 @@ import type { Position } from "../../../model/change.js";
 import { NAMED_ACTORS } from "../../../model/notifications.js";
 import type { PostId } from "../../../model/post-id.js";
 import { withField } from "../../../model/utf8.js";
-import type { NotificationStore } from "../../../ports/notification-store.js";
 import {
   type GroupQuery,
   type GroupRow,
   isSeen,
   type Member,
+  type NotificationStore,
   type RecipientState,
   type SeenMarks,
 } from "../../../ports/notification-store.js";

@@ -2,12 +2,9 @@
 // file derives from the rules. Whatever it returns is then put to the rules themselves.
 
 import { AVOIDING } from "../../../model/relations.js";
-import type { Visibility } from "../../../model/types.js";
-import { visibilityField } from "../../../model/types.js";
-import type { Sieve } from "../../../ports/notification-store.js";
-import { GUARD } from "../../../ports/notification-store.js";
-import type { Hidden } from "../../core/rules/visibility.js";
-import { whyOutside } from "../../core/rules/visibility.js";
+import { type Visibility, visibilityField } from "../../../model/types.js";
+import { GUARD, type Sieve } from "../../../ports/notification-store.js";
+import { type Hidden, whyOutside } from "../../core/rules/visibility.js";
 
 const [RECIPIENT, ACTOR] = [1, 2];
 

@@ -33,7 +33,7 @@ export class Notifier {
     if (!services.settings.worker) return;
     const recorded = new Wakeup();
     const record = recorder(services, recorded, background.signal);
-    const consumer = new LogConsumer(services, services.log, NOTIFICATIONS_LEASE, OLDEST, record);
+    const consumer = new LogConsumer(services, NOTIFICATIONS_LEASE, OLDEST, record);
     background.onStop(() => consumer.stop());
     background.run({ name: "expiring notifications", restMs: TIDY_EVERY_MS, step: () => this.tidy() });
     if (receiver) new WebhookSender(services, receiver, this.counters, background, recorded).start();

@@ -1,12 +1,12 @@
 import type { AccountKey, Position } from "../../../model/change.js";
 import type { PostId } from "../../../model/post-id.js";
-import type {
-  MemberKey,
-  NewMember,
-  NotificationStore,
-  NotificationTransaction,
+import {
+  causeOf,
+  type MemberKey,
+  type NewMember,
+  type NotificationStore,
+  type NotificationTransaction,
 } from "../../../ports/notification-store.js";
-import { causeOf } from "../../../ports/notification-store.js";
 import type { Effect } from "./effects.js";
 import { addMembers } from "./grouping.js";
 import { guardOf } from "./guards.js";

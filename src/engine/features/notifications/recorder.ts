@@ -7,8 +7,7 @@ import type { CommitHandler, Handled } from "../../core/log/log-consumer.js";
 import type { Parts } from "../../core/parts.js";
 import { NOBODY } from "../../core/rules/viewer.js";
 import type { Wakeup } from "../../core/wakeup.js";
-import type { Effect } from "./effects.js";
-import { effectsOf } from "./effects.js";
+import { type Effect, effectsOf } from "./effects.js";
 import { record } from "./record.js";
 import { wantsWebhooks } from "./webhooks.js";
 

@@ -1,9 +1,7 @@
 import type { AccountKey, Position } from "../../../model/change.js";
 import type { PostId } from "../../../model/post-id.js";
-import type { GroupQuery, GroupRow } from "../../../ports/notification-store.js";
-import { Generations } from "../../core/caches/generations.js";
-import { RowCache } from "../../core/caches/row-cache.js";
-import { viewCache } from "../../core/log/view.js";
+import type { GroupQuery, GroupRow, NotificationStore } from "../../../ports/notification-store.js";
+import { cachedRows } from "../../core/caches/row-cache.js";
 import { sieveFor } from "./guards.js";
 
 const OVERHEAD_BYTES = 900;
@@ -89,19 +87,18 @@ export type UnreadKey = [
 
 export const unreadKey = (...key: UnreadKey): string => JSON.stringify(key);
 
-export const unreadGroupsIn = viewCache(({ notificationStore, budgets }) => {
-  async function load(key: string): Promise<[string, UnreadGroups]> {
-    const [recipient, avoided, query] = JSON.parse(key) as UnreadKey;
-    const rows = await notificationStore.groups(recipient, sieveFor(avoided), {
-      ...query,
-      order: "latest",
-      forBadge: true,
-    });
-    return [key, new UnreadGroups(rows, query.by)];
-  }
-  return new RowCache({
-    table: new Generations<string, UnreadGroups>(budgets.unreadGroups, ({ bytes }) => bytes),
-    load: async (keys) => new Map(await Promise.all(keys.map(load))),
-    outdatedBy: ({ kind }) => (kind === "imported" ? "all" : undefined),
+async function load(store: NotificationStore, key: string): Promise<[string, UnreadGroups]> {
+  const [recipient, avoided, query] = JSON.parse(key) as UnreadKey;
+  const rows = await store.groups(recipient, sieveFor(avoided), {
+    ...query,
+    order: "latest",
+    forBadge: true,
   });
-});
+  return [key, new UnreadGroups(rows, query.by)];
+}
+
+export const unreadGroupsIn = cachedRows<string, UnreadGroups>(
+  "unreadGroups",
+  ({ bytes }) => bytes,
+  (keys, { notificationStore }) => Promise.all(keys.map((key) => load(notificationStore, key))),
+);

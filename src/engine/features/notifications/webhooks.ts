@@ -6,8 +6,7 @@ import type { Parts } from "../../core/parts.js";
 import type { Uses } from "../../core/services.js";
 import type { Wakeup } from "../../core/wakeup.js";
 import { messageFor } from "./message.js";
-import type { Failure, Receiver } from "./receiver.js";
-import { sendTo } from "./receiver.js";
+import { type Failure, type Receiver, sendTo } from "./receiver.js";
 import { LONGEST_WAIT_MS, retryWaitMs } from "./retries.js";
 
 const AT_ONCE = 32;
@@ -15,7 +14,7 @@ const POLL_MS = 250;
 const GATHER_MS = 5;
 /** After this, another worker takes over an attempt. It is well past the timeout of one. */
 const CLAIM_MS = 60_000;
-/** A failure keeps its slot this long, so an receiver that refuses at once cannot keep the store busy. */
+/** A failure keeps its slot this long, so a receiver that refuses at once cannot keep the store busy. */
 const FAILURE_REST_MS = 1_000;
 const WARN_EVERY_MS = 10_000;
 

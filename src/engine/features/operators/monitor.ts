@@ -1,5 +1,6 @@
 import { isOutage } from "../../../model/errors.js";
 import type { ProcessStatus, Readiness, Status } from "../../../model/status.js";
+import { backendsOf } from "../../../settings/backends.js";
 import type { Uses } from "../../core/services.js";
 import type { Delivery } from "../../delivery/delivery.js";
 import { deliveryIn } from "../../delivery/inboxes/state.js";
@@ -8,7 +9,7 @@ import { type StoredFigures, storedFigures } from "./backlogs.js";
 import { checkReadiness } from "./readiness.js";
 import { type Report, Reporter } from "./reporter.js";
 import { Requests } from "./requests.js";
-import { type Findings, heaviestAuthors, policyInForce, toStatus } from "./status.js";
+import { heaviestAuthors, policyInForce, totalOf } from "./status.js";
 
 /** One process, and the backlogs as it sees them. */
 export interface Vitals extends Readiness, Pick<Status, "lanes"> {
@@ -50,11 +51,42 @@ export class Monitor {
     };
   }
 
+  /** While the store is down, it holds only what this process knows by itself. */
   async status(): Promise<Status> {
-    const [readiness, findings] = await this.whileUp(() => this.survey());
+    const { reporter, services } = this;
+    const { settings, clock, store, log } = services;
+    const survey = async (peers: Report[], known?: StoredFigures) => {
+      const own = reporter.own();
+      const reports = reporter.listed ? [own, ...peers] : peers;
+      const policy = policyInForce(own, reports);
+      const heaviest = known ? await heaviestAuthors(store, log.view, [own, ...peers], policy) : [];
+      return { accounts: 0, consumers: [], deadLetters: 0, ...known, reports, policy, heaviest };
+    };
+    const [readiness, found] = await this.whileUp(async () =>
+      survey(...(await Promise.all([reporter.peers(), storedFigures(services, log.view)]))),
+    );
+    const { reports, policy, accounts, ...figures } = found ?? (await survey([]));
+    const processes = reports
+      .map(({ process }) => process)
+      .sort((a, b) => a.startedAt.localeCompare(b.startedAt));
+    const { view } = log;
     return {
       ...readiness,
-      ...toStatus(this.services, this.services.log.view, findings ?? this.surveyAlone()),
+      at: new Date(clock()).toISOString(),
+      backends: backendsOf(settings),
+      size: { accounts, changes: view.position },
+      processes,
+      totals: totalOf(processes.map(({ activity }) => activity)),
+      lanes: laneLags(clock, view),
+      routing: {
+        strategy: policy.strategy,
+        threshold: policy.threshold,
+        overridden: view.threshold !== undefined,
+        effectiveThreshold: policy.effectiveThreshold,
+        lagObjectiveSeconds: settings.lagObjective / 1_000,
+        pulledSources: deliveryIn(view).tail.pulled.size,
+      },
+      ...figures,
     };
   }
 
@@ -67,26 +99,5 @@ export class Monitor {
       if (!isOutage(error)) throw error;
       return [{ status: "down", dependencies: { ...readiness.dependencies, database: "down" } }, undefined];
     }
-  }
-
-  private async survey(): Promise<Findings> {
-    const { services, reporter } = this;
-    const { view } = this.services.log;
-    const [stored, peers] = await Promise.all([storedFigures(services, view), reporter.peers()]);
-    const own = reporter.own();
-    const reports = reporter.listed ? [own, ...peers] : peers;
-    const policy = policyInForce(own, reports);
-    return {
-      ...stored,
-      reports,
-      policy,
-      heaviest: await heaviestAuthors(services.store, view, [own, ...peers], policy),
-    };
-  }
-
-  private surveyAlone(): Findings {
-    const own = this.reporter.own();
-    const unknown = { accounts: 0, consumers: [], deadLetters: 0, heaviest: [] };
-    return { ...unknown, reports: this.reporter.listed ? [own] : [], policy: policyInForce(own, []) };
   }
 }

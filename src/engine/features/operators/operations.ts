@@ -2,13 +2,11 @@
 
 import { z } from "zod";
 import { byAccountSchema, deadLetterOptionsSchema, verifyOptionsSchema } from "../../../model/inputs.js";
-import type { Route } from "../../../model/routing.js";
-import { NOT_A_ROUTE, ROUTES } from "../../../model/routing.js";
+import { NOT_A_ROUTE, ROUTES, type Route } from "../../../model/routing.js";
 import { deadLetterSchema, statusSchema, verifyReportSchema } from "../../../model/status.js";
 import { defineOperation } from "../../core/operation.js";
 import type { Uses } from "../../core/services.js";
-import type { TimelineServices } from "../timelines/timeline.js";
-import { timeline } from "../timelines/timeline.js";
+import { type TimelineServices, timeline } from "../timelines/timeline.js";
 import { defaultPrivacyTask } from "./default-privacy.js";
 import type { Monitor } from "./monitor.js";
 import { verifyBatch } from "./verify.js";

@@ -1,15 +1,11 @@
 import type { AccountKey } from "../../../model/change.js";
-import type { Activity, Counts, HeavyAuthor, Status } from "../../../model/status.js";
+import type { Activity, Counts, HeavyAuthor } from "../../../model/status.js";
 import type { Store } from "../../../ports/store.js";
-import { backendsOf } from "../../../settings/backends.js";
-import { Counters } from "../../core/counters.js";
+import { newCounters } from "../../core/counters.js";
 import type { View } from "../../core/log/view.js";
-import type { Parts } from "../../core/parts.js";
 import { deliveryIn } from "../../delivery/inboxes/state.js";
 import { decide, type Policy } from "../../delivery/routing/policy.js";
 import { heavierFirst } from "../../delivery/routing/router.js";
-import { laneLags } from "../../delivery/upkeep.js";
-import type { StoredFigures } from "./backlogs.js";
 import { HEAVIEST, type Report } from "./reporter.js";
 import { byKind, sumLatencies } from "./requests.js";
 
@@ -17,8 +13,8 @@ function addInto<Name extends string>(sums: Partial<Record<Name, number>>, more:
   for (const name in more) sums[name] = (sums[name] ?? 0) + (more[name] ?? 0);
 }
 
-function totalOf(parts: readonly Activity[]): Activity {
-  const counts: Counts = { ...new Counters() };
+export function totalOf(parts: readonly Activity[]): Activity {
+  const counts: Counts = newCounters();
   for (const { routed, latency: _, ...plain } of parts) {
     addInto<keyof typeof plain>(counts, plain);
     addInto(counts.routed, routed);
@@ -64,39 +60,4 @@ export async function heaviestAuthors(
     })
     .sort(heavierFirst)
     .slice(0, HEAVIEST);
-}
-
-export interface Findings extends StoredFigures {
-  reports: Report[];
-  policy: Policy;
-  heaviest: HeavyAuthor[];
-}
-
-export function toStatus(
-  { settings, clock }: Pick<Parts, "settings" | "clock">,
-  view: View,
-  { reports, policy, heaviest, accounts, consumers, deadLetters }: Findings,
-): Omit<Status, "status" | "dependencies"> {
-  const processes = reports
-    .map(({ process }) => process)
-    .sort((a, b) => a.startedAt.localeCompare(b.startedAt));
-  return {
-    at: new Date(clock()).toISOString(),
-    backends: backendsOf(settings),
-    size: { accounts, changes: view.position },
-    processes,
-    totals: totalOf(processes.map(({ activity }) => activity)),
-    lanes: laneLags(clock, view),
-    consumers,
-    deadLetters,
-    routing: {
-      strategy: policy.strategy,
-      threshold: policy.threshold,
-      overridden: view.threshold !== undefined,
-      effectiveThreshold: policy.effectiveThreshold,
-      lagObjectiveSeconds: settings.lagObjective / 1_000,
-      pulledSources: deliveryIn(view).tail.pulled.size,
-    },
-    heaviest,
-  };
 }

@@ -14,8 +14,7 @@ import type { PostReader, Store } from "../../../ports/store.js";
 import { readerOf } from "../../core/access.js";
 import { indexesIn } from "../../core/caches/source-indexes.js";
 import { Candidates } from "../../core/lists/candidates.js";
-import type { PostList } from "../../core/lists/post-list.js";
-import { NO_POSTS, SourcedList } from "../../core/lists/post-list.js";
+import { NO_POSTS, type PostList, SourcedList } from "../../core/lists/post-list.js";
 import { toPostQuery } from "../../core/lists/post-query.js";
 import { defineOperation } from "../../core/operation.js";
 import { openAccount } from "../../core/reads/accounts.js";
@@ -23,8 +22,7 @@ import { visiblePost } from "../../core/reads/posts.js";
 import { answerFields, postBytes } from "../../core/reads/present.js";
 import type { Reading } from "../../core/reads/reading.js";
 import type { Uses } from "../../core/services.js";
-import type { PostListServices } from "./page.js";
-import { includesOf, pageOfPosts } from "./page.js";
+import { includesOf, type PostListServices, pageOfPosts } from "./page.js";
 
 /** What one account carries. Its index stands in for an inbox. */
 class CarriedPosts extends SourcedList implements PostList {

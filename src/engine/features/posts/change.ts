@@ -1,17 +1,13 @@
 import type { z } from "zod";
 import { FanlineError } from "../../../model/errors.js";
-import type { ParsedPostRef } from "../../../model/inputs.js";
-import { byPostSchema, postEditSchema } from "../../../model/inputs.js";
+import { byPostSchema, type ParsedPostRef, postEditSchema } from "../../../model/inputs.js";
 import { isByExternalId, postNotFound } from "../../../model/post-ref.js";
-import type { Post } from "../../../model/types.js";
-import { postSchema } from "../../../model/types.js";
+import { type Post, postSchema } from "../../../model/types.js";
 import { carriersOf } from "../../../ports/rows.js";
 import type { Draft } from "../../core/commit/draft.js";
-import type { Caller } from "../../core/commit/draft-scene.js";
-import { findPost, isLive, isShown } from "../../core/commit/draft-scene.js";
+import { type Caller, findPost, isLive, isShown } from "../../core/commit/draft-scene.js";
 import { requireSelf, requireVisible, requireWelcome } from "../../core/commit/permissions.js";
-import type { Outcome } from "../../core/commit/write.js";
-import { defineWrite } from "../../core/commit/write.js";
+import { defineWrite, type Outcome } from "../../core/commit/write.js";
 import { serializePost } from "./content.js";
 import { bury, newPostRow, outcomeOf, postIn, tombstoneOf } from "./rows.js";
 

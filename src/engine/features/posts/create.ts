@@ -1,21 +1,16 @@
 import { Encoded } from "../../../model/answer.js";
 import { FanlineError } from "../../../model/errors.js";
-import type { ParsedPostRef } from "../../../model/inputs.js";
-import { newPostSchema } from "../../../model/inputs.js";
+import { newPostSchema, type ParsedPostRef } from "../../../model/inputs.js";
 import { isByExternalId, postNotFound } from "../../../model/post-ref.js";
 import { withFields } from "../../../model/signature.js";
-import type { Post } from "../../../model/types.js";
-import { postSchema } from "../../../model/types.js";
-import type { StoredPost } from "../../../ports/rows.js";
-import { carriersOf, STANDING, sourceOf } from "../../../ports/rows.js";
+import { type Post, postSchema } from "../../../model/types.js";
+import { carriersOf, STANDING, type StoredPost, sourceOf } from "../../../ports/rows.js";
 import { forbid } from "../../core/access.js";
 import type { Draft } from "../../core/commit/draft.js";
 import { findPost, isShown } from "../../core/commit/draft-scene.js";
 import { requireSelf, requireVisible, requireWelcome } from "../../core/commit/permissions.js";
-import type { Outcome } from "../../core/commit/write.js";
-import { defineWrite } from "../../core/commit/write.js";
-import type { PostInput } from "./content.js";
-import { conflictOver, isRepeat, postTimeMs, refuseFuture, withParent } from "./content.js";
+import { defineWrite, type Outcome } from "../../core/commit/write.js";
+import { conflictOver, isRepeat, type PostInput, postTimeMs, refuseFuture, withParent } from "./content.js";
 import { findSameRepost } from "./reposts.js";
 import {
   audienceOf,

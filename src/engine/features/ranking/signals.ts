@@ -7,8 +7,7 @@ import type { Shown } from "../../core/reads/admit.js";
 import { Facts } from "../../core/reads/facts.js";
 import type { Reading } from "../../core/reads/reading.js";
 import type { Viewer } from "../../core/rules/viewer.js";
-import type { RecentReactions } from "../reactions/caches.js";
-import { recentReactionsIn, talliesIn } from "../reactions/caches.js";
+import { type RecentReactions, recentReactionsIn, talliesIn } from "../reactions/caches.js";
 import { repeatedBy } from "../stories/fold.js";
 
 /** How many of the reader's own newest posts are searched for replies and reposts. */

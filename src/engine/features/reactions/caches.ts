@@ -1,18 +1,15 @@
-import type { AccountKey } from "../../../model/change.js";
-import type { PostId } from "../../../model/post-id.js";
-import { BOTTOM } from "../../../model/post-id.js";
-import type { Utf8 } from "../../../model/utf8.js";
-import { fieldsToUtf8 } from "../../../model/utf8.js";
-import type { ReactionRow, TallyRow } from "../../../ports/rows.js";
-import { emptyTally } from "../../../ports/rows.js";
+import type { AccountKey, Position } from "../../../model/change.js";
+import { BOTTOM, type PostId } from "../../../model/post-id.js";
+import { fieldsToUtf8, type Utf8 } from "../../../model/utf8.js";
+import { emptyTally, type ReactionRow, type TallyRow } from "../../../ports/rows.js";
 import type { Store } from "../../../ports/store.js";
-import { Generations } from "../../core/caches/generations.js";
-import { ROW_BYTES, RowCache } from "../../core/caches/row-cache.js";
-import { viewCache } from "../../core/log/view.js";
+import { cachedRows, ROW_BYTES } from "../../core/caches/row-cache.js";
 
 export interface Tally extends TallyRow {
   /** Tells one load of it from another. */
   serial: number;
+  /** It counts every reaction up to here. */
+  upTo: Position;
   /** The fields that it adds to a post. */
   json: Utf8;
 }
@@ -51,30 +48,25 @@ export function tallyJson({ replies, reposts, reactions }: TallyRow): Utf8 {
   return fieldsToUtf8(counts);
 }
 
-function toTally(row: TallyRow): Tally {
+function toTally(row: TallyRow, upTo: Position): Tally {
   // Written out: a spread would give each tally a shape of its own, and make every read of one slow.
   const { post, replies, reposts, reactions, changed = 0 } = row;
-  return { post, replies, reposts, reactions, changed, serial: nextSerial(), json: tallyJson(row) };
+  return { post, replies, reposts, reactions, changed, upTo, serial: nextSerial(), json: tallyJson(row) };
 }
 
-export const talliesIn = viewCache(
-  ({ store, budgets }) =>
-    new RowCache<PostId, Tally>({
-      table: new Generations(
-        budgets.tallies,
-        ({ json, reactions }) => ROW_BYTES + json.length + reactions.length * KIND_BYTES,
-      ),
-      async load(ids) {
-        const rows = [...ids.map(emptyTally), ...(await store.reactions.tallies(ids))];
-        return new Map(rows.map((row) => [row.post, toTally(row)]));
-      },
-      outdatedBy(change) {
-        if ("reaction" in change) return [BigInt(change.id)];
-        if ("parent" in change) return change.parent && [BigInt(change.parent.id)];
-        if (change.kind === "purged") return change.posts.map(BigInt);
-        return change.kind === "imported" ? "all" : undefined;
-      },
-    }),
+export const talliesIn = cachedRows<PostId, Tally>(
+  "tallies",
+  ({ json, reactions }) => ROW_BYTES + json.length + reactions.length * KIND_BYTES,
+  async (ids, { store }, { position }) =>
+    [...ids.map(emptyTally), ...(await store.reactions.tallies(ids))].map((row) => [
+      row.post,
+      toTally(row, position),
+    ]),
+  (change) => {
+    if ("reaction" in change) return [BigInt(change.id)];
+    if ("parent" in change) return change.parent && [BigInt(change.parent.id)];
+    return change.kind === "purged" ? change.posts.map(BigInt) : undefined;
+  },
 );
 
 async function loadRecent(store: Store, account: AccountKey): Promise<[AccountKey, RecentReactions]> {
@@ -84,35 +76,24 @@ async function loadRecent(store: Store, account: AccountKey): Promise<[AccountKe
   return [account, { byPost: grouped(rows, ({ post }) => post), floor }];
 }
 
-export const recentReactionsIn = viewCache(
-  ({ store, budgets }) =>
-    new RowCache<AccountKey, RecentReactions>({
-      table: new Generations(budgets.recentReactions, recentBytes),
-      load: async (accounts) =>
-        new Map(await Promise.all(accounts.map((account) => loadRecent(store, account)))),
-      outdatedBy(change) {
-        if ("reaction" in change || change.kind === "account.erased") return [change.account];
-        return change.kind === "imported" ? "all" : undefined;
-      },
-    }),
+export const recentReactionsIn = cachedRows<AccountKey, RecentReactions>(
+  "recentReactions",
+  recentBytes,
+  (accounts, { store }) => Promise.all(accounts.map((account) => loadRecent(store, account))),
+  (change) => ("reaction" in change || change.kind === "account.erased" ? [change.account] : undefined),
 );
 
 /** For the posts below the floor of the recent ones, under `reactionKey`. */
-export const olderReactionsIn = viewCache(
-  ({ store, budgets }) =>
-    new RowCache<string, ReactionRow[]>({
-      table: new Generations(budgets.olderReactions, (rows) => ROW_BYTES / 2 + rows.length * REACTION_BYTES),
-      async load(keys) {
-        const pairs = keys.map((key) => key.split(":") as [string, string]);
-        const rows = await store.reactions.byAccountTo(
-          pairs.map(([account, post]) => [Number(account), BigInt(post)]),
-        );
-        const found = grouped(rows, ({ account, post }) => reactionKey(account, post));
-        return new Map(keys.map((key) => [key, found.get(key) ?? []]));
-      },
-      outdatedBy(change) {
-        if ("reaction" in change) return [reactionKey(change.account, change.id)];
-        return change.kind === "imported" ? "all" : undefined;
-      },
-    }),
+export const olderReactionsIn = cachedRows<string, ReactionRow[]>(
+  "olderReactions",
+  (rows) => ROW_BYTES / 2 + rows.length * REACTION_BYTES,
+  async (keys, { store }) => {
+    const pairs = keys.map((key) => key.split(":") as [string, string]);
+    const rows = await store.reactions.byAccountTo(
+      pairs.map(([account, post]) => [Number(account), BigInt(post)]),
+    );
+    const found = grouped(rows, ({ account, post }) => reactionKey(account, post));
+    return keys.map((key) => [key, found.get(key) ?? []]);
+  },
+  (change) => ("reaction" in change ? [reactionKey(change.account, change.id)] : undefined),
 );

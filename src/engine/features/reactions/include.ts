@@ -1,5 +1,4 @@
-import type { Utf8 } from "../../../model/utf8.js";
-import { toUtf8 } from "../../../model/utf8.js";
+import { toUtf8, type Utf8 } from "../../../model/utf8.js";
 import type { Include } from "../../core/reads/present.js";
 import { VISITOR_KEY } from "../../core/rules/viewer.js";
 import { olderReactionsIn, reactionKey, recentReactionsIn, talliesIn } from "./caches.js";

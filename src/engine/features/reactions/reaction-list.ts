@@ -1,12 +1,10 @@
 import { byPostSchema, reactionPageOptionsSchema } from "../../../model/inputs.js";
 import { LINK } from "../../../model/relations.js";
-import type { Reaction } from "../../../model/types.js";
-import { reactionPageSchema } from "../../../model/types.js";
+import { type Reaction, reactionPageSchema } from "../../../model/types.js";
 import type { PostRow, Range } from "../../../ports/rows.js";
 import type { Store } from "../../../ports/store.js";
 import { readerOf } from "../../core/access.js";
-import type { Entry } from "../../core/lists/entry-page.js";
-import { entryPage, jsonList } from "../../core/lists/entry-page.js";
+import { type Entry, entryPage, jsonList } from "../../core/lists/entry-page.js";
 import { defineOperation } from "../../core/operation.js";
 import { accountsByKey } from "../../core/reads/accounts.js";
 import { visiblePost } from "../../core/reads/posts.js";

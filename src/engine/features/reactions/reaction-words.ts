@@ -1,18 +1,14 @@
 // A kind of reaction is free text, so it is a way to write on somebody's post. Counts are totals, but a kind is shown
 // only while somebody gives it who has no block with the post's author, and none with the viewer.
 
-import type { AccountKey } from "../../../model/change.js";
-import { readersOf } from "../../../model/change.js";
+import { type AccountKey, readersOf } from "../../../model/change.js";
 import type { Utf8 } from "../../../model/utf8.js";
 import type { ReactorQuery } from "../../../ports/store.js";
-import { Generations } from "../../core/caches/generations.js";
-import { ROW_BYTES, RowCache } from "../../core/caches/row-cache.js";
-import { viewCache } from "../../core/log/view.js";
+import { cachedRows, ROW_BYTES } from "../../core/caches/row-cache.js";
 import type { Facts } from "../../core/reads/facts.js";
 import type { Reading } from "../../core/reads/reading.js";
 import type { Viewer } from "../../core/rules/viewer.js";
-import type { Tally } from "./caches.js";
-import { nextSerial, tallyJson } from "./caches.js";
+import { nextSerial, type Tally, tallyJson } from "./caches.js";
 
 /** How many of a kind's givers are looked at first, and by how much that grows while all of them are blocked. */
 const SAMPLE = 8;
@@ -30,43 +26,33 @@ const BLOCKING_BYTES = 90;
  * The key names the loads of the tally and of the author's blocks that the answer rests on. The log replaces those,
  * so nothing has to find the answers that a change outdates.
  */
-function reactorsKey(serials: [number, number], [post, author, kind, limit]: ReactorQuery): string {
-  return `${serials[0]}.${serials[1]}\n${post}\n${author}\n${kind}\n${limit}`;
+function reactorsKey(serials: [number, number], query: ReactorQuery): string {
+  return [serials, ...query].join("\n");
 }
 
 function queryIn(key: string): ReactorQuery {
-  const [, post, author, kind, limit] = key.split("\n");
-  return [BigInt(post as string), Number(author), kind as string, Number(limit)];
+  const [, post, author, kind, limit, upTo] = key.split("\n");
+  return [BigInt(post as string), Number(author), kind as string, Number(limit), Number(upTo)];
 }
 
-const blockingIn = viewCache(
-  ({ store, budgets }) =>
-    new RowCache<AccountKey, Blocking>({
-      table: new Generations(budgets.blocking, () => BLOCKING_BYTES),
-      async load(keys) {
-        const found = new Set(await store.accounts.withBlocks(keys));
-        return new Map(keys.map((key) => [key, { any: found.has(key), serial: nextSerial() }]));
-      },
-      outdatedBy(change) {
-        if (change.kind === "block.created" || change.kind === "block.deleted" || change.kind === "purged")
-          return readersOf(change);
-        return change.kind === "imported" ? "all" : undefined;
-      },
-    }),
+const blockingIn = cachedRows<AccountKey, Blocking>(
+  "blocking",
+  () => BLOCKING_BYTES,
+  async (keys, { store }) => {
+    const found = new Set(await store.accounts.withBlocks(keys));
+    return keys.map((key) => [key, { any: found.has(key), serial: nextSerial() }]);
+  },
+  (change) =>
+    change.kind === "block.created" || change.kind === "block.deleted" || change.kind === "purged"
+      ? readersOf(change)
+      : undefined,
 );
 
-const reactorsIn = viewCache(
-  ({ store, budgets }) =>
-    new RowCache<string, AccountKey[]>({
-      table: new Generations(
-        budgets.reactors,
-        (keys, key) => ROW_BYTES / 2 + 2 * key.length + 8 * keys.length,
-      ),
-      async load(keys) {
-        const found = await store.reactions.reactors(keys.map(queryIn));
-        return new Map(keys.map((key, at) => [key, found[at] as AccountKey[]]));
-      },
-    }),
+const reactorsIn = cachedRows<string, AccountKey[]>(
+  "reactors",
+  (keys, key) => ROW_BYTES / 2 + 2 * key.length + 8 * keys.length,
+  async (keys, { store }) =>
+    (await store.reactions.reactors(keys.map(queryIn))).map((givers, at) => [keys[at] as string, givers]),
 );
 
 /** The fields that the tally adds to a post, for this viewer. */
@@ -85,7 +71,8 @@ export function tallyShown(
   const reactions = tally.reactions.filter(([kind, count]) => {
     if (!blocking.any && count > blockCount) return true;
     for (let limit = SAMPLE; ; limit *= SAMPLE) {
-      const key = reactorsKey([tally.serial, blocking.serial], [tally.post, author, kind, limit]);
+      // A giver who is not yet in the tally must not vouch for it.
+      const key = reactorsKey([tally.serial, blocking.serial], [tally.post, author, kind, limit, tally.upTo]);
       const givers = facts.get(reactorsIn(view), key) ?? [];
       if (givers.some((giver) => !viewer.blocks(giver))) return true;
       if (givers.length < limit) return false;

@@ -2,14 +2,19 @@ import { z } from "zod";
 import type { AccountKey } from "../../../model/change.js";
 import { byAccountSchema, pageOptionsSchema } from "../../../model/inputs.js";
 import { LINK } from "../../../model/relations.js";
-import type { Account, Page, ShunnedAccount } from "../../../model/types.js";
-import { accountPageSchema, cursorsSchema, shunnedAccountSchema } from "../../../model/types.js";
+import {
+  type Account,
+  accountPageSchema,
+  cursorsSchema,
+  type Page,
+  type ShunnedAccount,
+  shunnedAccountSchema,
+} from "../../../model/types.js";
 import type { AccountRow, Range } from "../../../ports/rows.js";
 import type { LinkList, Store } from "../../../ports/store.js";
 import { ownerFor, readerOf } from "../../core/access.js";
 import { profileJson } from "../../core/caches/account-caches.js";
-import type { Entry } from "../../core/lists/entry-page.js";
-import { entryPage, jsonList } from "../../core/lists/entry-page.js";
+import { type Entry, entryPage, jsonList } from "../../core/lists/entry-page.js";
 import { defineOperation } from "../../core/operation.js";
 import { accountJson, accountsByKey, openAccount } from "../../core/reads/accounts.js";
 import type { Reading } from "../../core/reads/reading.js";

@@ -1,8 +1,7 @@
 import { encodeCursor } from "../../../model/cursor.js";
 import { TIMELINE_LIMITS } from "../../../model/timeline.js";
 import type { Page } from "../../../model/types.js";
-import type { ListRead } from "../../core/lists/post-walks.js";
-import { postsInTime } from "../../core/lists/post-walks.js";
+import { type ListRead, postsInTime } from "../../core/lists/post-walks.js";
 import { Fold, type Item } from "./fold.js";
 
 /** The earliest arrivals that fold into `limit` items. */

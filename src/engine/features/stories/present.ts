@@ -1,9 +1,7 @@
 import type { Story, TimelineItem } from "../../../model/timeline.js";
-import type { Utf8 } from "../../../model/utf8.js";
-import { withField } from "../../../model/utf8.js";
+import { type Utf8, withField } from "../../../model/utf8.js";
 import type { Facts } from "../../core/reads/facts.js";
-import type { Include } from "../../core/reads/present.js";
-import { postBytes } from "../../core/reads/present.js";
+import { type Include, postBytes } from "../../core/reads/present.js";
 import type { Reading } from "../../core/reads/reading.js";
 import { type Item, repeatedBy } from "./fold.js";
 

@@ -1,7 +1,5 @@
-import type { PostId } from "../../../model/post-id.js";
-import { BOTTOM } from "../../../model/post-id.js";
-import type { ListRead } from "../../core/lists/post-walks.js";
-import { membershipOf, olderPosts } from "../../core/lists/post-walks.js";
+import { BOTTOM, type PostId } from "../../../model/post-id.js";
+import { type ListRead, membershipOf, olderPosts } from "../../core/lists/post-walks.js";
 import type { Membership, Shown } from "../../core/reads/admit.js";
 
 /** The next `count` posts in time order, and where the rest begin. There are fewer at the end, or past a page's bounds. */

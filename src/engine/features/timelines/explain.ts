@@ -1,5 +1,4 @@
-import type { Explanation } from "../../../model/explanation.js";
-import { explanationSchema } from "../../../model/explanation.js";
+import { type Explanation, explanationSchema } from "../../../model/explanation.js";
 import { countBelow } from "../../../model/id-window.js";
 import { byAccountSchema, byPostSchema } from "../../../model/inputs.js";
 import { readingAs } from "../../../model/principal.js";
@@ -12,8 +11,7 @@ import { ReadScene } from "../../core/reads/read-scene.js";
 import type { Viewer } from "../../core/rules/viewer.js";
 import { whyHidden, whyLeftOut } from "../../core/rules/visibility.js";
 import type { Inbox } from "../../delivery/inboxes/openers.js";
-import type { TimelineServices } from "./timeline.js";
-import { TimelineList } from "./timeline.js";
+import { TimelineList, type TimelineServices } from "./timeline.js";
 
 const DETAILS: Record<Explanation["reason"], string> = {
   own: "The reader wrote it.",

@@ -1,6 +1,5 @@
 import { byAccountSchema } from "../../../model/inputs.js";
-import type { PostId } from "../../../model/post-id.js";
-import { TOP } from "../../../model/post-id.js";
+import { type PostId, TOP } from "../../../model/post-id.js";
 import { readingAs } from "../../../model/principal.js";
 import { timelineOptionsSchema, timelinePageSchema } from "../../../model/timeline.js";
 import type { PostRow } from "../../../ports/rows.js";
@@ -8,22 +7,18 @@ import type { PostReader } from "../../../ports/store.js";
 import { ownerFor } from "../../core/access.js";
 import { headsIn } from "../../core/caches/source-heads.js";
 import { Candidates } from "../../core/lists/candidates.js";
-import type { PostList } from "../../core/lists/post-list.js";
-import { NO_POSTS, SourcedList } from "../../core/lists/post-list.js";
-import type { PostQuery } from "../../core/lists/post-query.js";
-import { toPostQuery } from "../../core/lists/post-query.js";
+import { NO_POSTS, type PostList, SourcedList } from "../../core/lists/post-list.js";
+import { type PostQuery, toPostQuery } from "../../core/lists/post-query.js";
 import { defineOperation } from "../../core/operation.js";
 import type { Reading } from "../../core/reads/reading.js";
 import type { Viewer } from "../../core/rules/viewer.js";
-import type { Scene } from "../../core/rules/visibility.js";
-import { isParentHidden, whyLeftOut } from "../../core/rules/visibility.js";
+import { isParentHidden, type Scene, whyLeftOut } from "../../core/rules/visibility.js";
 import type { Uses } from "../../core/services.js";
 import { mergeTimeline } from "../../delivery/inboxes/merge.js";
 import type { Inbox, Openers, Want } from "../../delivery/inboxes/openers.js";
 import { readAheadIn } from "../../delivery/inboxes/read-ahead.js";
 import { SPARE_IDS } from "../../delivery/inboxes/rebuilder.js";
-import type { PostListServices } from "../post-lists/page.js";
-import { pageOfPosts } from "../post-lists/page.js";
+import { type PostListServices, pageOfPosts } from "../post-lists/page.js";
 
 /** The viewer's home timeline. */
 export class TimelineList extends SourcedList implements PostList {
