@@ -67,10 +67,9 @@ async function onBackend(bench: Bench, backend: Backend): Promise<void> {
   bench.defer(() => clearInterval(sampler));
 
   await pageTimes(server, tokens, ATTACK_MS);
-  const quietMs = median(await pageTimes(server, tokens, ATTACK_MS));
-  report.note(
-    `${backend.name}: left alone, a page takes ${quietMs.toFixed(2)} ms, in ${Math.round(peakMb)} MB`,
-  );
+  const quiet = async (): Promise<number> => median(await pageTimes(server, tokens, ATTACK_MS));
+  const quietTimesMs = [await quiet()];
+  report.note(`${backend.name}: left alone, it holds ${Math.round(peakMb)} MB`);
   const worst = { name: "", medianMs: 0, peakMb };
   for (const { name, account, ...attack } of attacks(landmarks)) {
     // The readers' connections are open already, as a proxy's would be.
@@ -91,7 +90,7 @@ async function onBackend(bench: Bench, backend: Backend): Promise<void> {
       ([status, count]) => `${count} × ${status === "0" ? "none" : status}`,
     );
     report.note(
-      `  ${name.padEnd(34)}${(medianMs / quietMs).toFixed(2)}x, slowest ${Math.round(timesMs.at(-1) as number)} ms, ` +
+      `  ${name.padEnd(34)}${medianMs.toFixed(2)} ms, slowest ${Math.round(timesMs.at(-1) as number)} ms, ` +
         `${Math.round(cpu)}% CPU, ${Math.round(peakMb)} MB; ${answers.join(", ")}`,
     );
     assert.ok(!(tally[401] || tally[500]), `${name} was answered with 401 or 500`);
@@ -101,6 +100,12 @@ async function onBackend(bench: Bench, backend: Backend): Promise<void> {
     await settled(server);
   }
 
+  // The first of these is taken before the server's code is fully compiled, and would flatter the ratio.
+  quietTimesMs.push(await quiet(), await quiet());
+  const quietMs = Math.min(...quietTimesMs);
+  report.note(
+    `${backend.name}: left alone, a page takes ${quietTimesMs.map((ms) => ms.toFixed(2)).join(", ")} ms`,
+  );
   const series = (value: number): Series => ({ name: backend.name, samples: [{ value }] });
   const slowest = `${backend.name}: median page at worst (${worst.name})`;
   report.ratio(slowest, series(worst.medianMs), series(quietMs), { atMost: SLOWDOWN });

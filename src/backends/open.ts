@@ -15,7 +15,7 @@ import { sqlStore } from "./sql/sql-store.js";
 
 // Each backend is imported when it is used, so that a process pays to load only its own.
 
-async function openDriver(
+export async function openDriver(
   { databaseUrl, databaseSchema, dataDir }: Settings,
   logger: Logger,
 ): Promise<Driver> {

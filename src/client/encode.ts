@@ -1,4 +1,4 @@
-import { FanlineError } from "../model/errors.js";
+import { FanlineError, refuse } from "../model/errors.js";
 import type { AccountId, PostRef } from "../model/inputs.js";
 import { type Fields, PATH_PARAM, POST_PATH } from "../model/signature.js";
 
@@ -6,10 +6,6 @@ import { type Fields, PATH_PARAM, POST_PATH } from "../model/signature.js";
 
 /** Makes the dots or the comma after it plain text; the other half is in http/url.ts. */
 const ESC = "%1B";
-
-function refuse(detail: string): never {
-  throw new FanlineError("invalid_input", detail);
-}
 
 function encodeName(name: unknown): string {
   if (typeof name !== "string" && !Number.isSafeInteger(name)) {

@@ -13,7 +13,7 @@ import { ANNOUNCEMENTS, chatter, handle } from "./words.js";
 /** Low, so that a community small enough to make in a moment has authors on both sides of it. */
 export const DEMO_THRESHOLD = 800;
 /** The account whose timeline the console opens. */
-export const VISITOR = "you";
+export const OWN_ACCOUNT = "you";
 export const TICK_MS = 250;
 
 const SEED = 1;
@@ -50,7 +50,7 @@ export class Community {
   async populate(engine: Engine): Promise<void> {
     const feeds = methodsOf(engine, APPLICATION);
     await engine.importRecords(APPLICATION, [...this.past()]);
-    await feeds.warm(VISITOR);
+    await feeds.warm(OWN_ACCOUNT);
     for (let n = 1; n <= ACTIVE_READERS; n++) await feeds.warm(handle(ACCOUNTS - n));
     await feeds.batch([...this.workload.posts(OPENING_POSTS)].map(({ author }) => this.post(author)));
   }
@@ -68,7 +68,7 @@ export class Community {
     const swell = (1 + Math.sin((2 * Math.PI * ++this.ticks) / ACTIONS.periodTicks)) / 2;
     const count = Math.round(ACTIONS.least + swell * (ACTIONS.most - ACTIONS.least));
     // A follow drops its follower's inbox, and the visitor should have one for the celebrity to push to.
-    await feeds.timeline(VISITOR);
+    await feeds.timeline(OWN_ACCOUNT);
     const batch = [this.followOrUnfollow(), ...this.celebrityStep()];
     for (const action of this.workload.traffic(count, MIX, this.ticks)) {
       if (action.kind === "post") batch.push(this.post(action.post.author));
@@ -82,7 +82,7 @@ export class Community {
     for (let n = 0; n < ACCOUNTS; n++) {
       for (const followee of this.workload.followees(n))
         yield { kind: "follow", follower: handle(n), followee: handle(followee) };
-      if (n < VISITOR_FOLLOWS) yield { kind: "follow", follower: VISITOR, followee: handle(n) };
+      if (n < VISITOR_FOLLOWS) yield { kind: "follow", follower: OWN_ACCOUNT, followee: handle(n) };
     }
     for (const record of this.workload.history(OLD_POSTS, Date.now() - HISTORY_MS, Date.now())) {
       if (record.kind === "post")
@@ -114,7 +114,7 @@ export class Community {
     for (let n = tick * CELEBRITY.followsPerTick; n < end; n++)
       yield {
         op: "follow",
-        follower: n === 0 ? VISITOR : handle((n * STRIDE) % ACCOUNTS),
+        follower: n === 0 ? OWN_ACCOUNT : handle((n * STRIDE) % ACCOUNTS),
         followee: account,
       };
     if (tick % CELEBRITY.ticksPerPost === 1) {

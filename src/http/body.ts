@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { FanlineError, messageOf } from "../model/errors.js";
+import { FanlineError, messageOf, refuse } from "../model/errors.js";
 import { LIMITS } from "../model/limits.js";
 import { NOT_JSON } from "./problem.js";
 
@@ -10,10 +10,6 @@ const MAX_ITEMS = LIMITS.dataBytes;
 const JSON_TYPE = /^application\/([\w.-]+\+)?json\s*(;|$)/i;
 const UTF8 = new TextDecoder("utf-8", { fatal: true });
 const [QUOTE, BACKSLASH, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
-
-function refuse(detail: string): never {
-  throw new FanlineError("invalid_input", detail);
-}
 
 /** Runs before the parser, which would build two million arrays, nested or in a row, before anything could object. */
 function checkShape(bytes: Buffer): void {

@@ -1,15 +1,11 @@
 import { z } from "zod";
-import { FanlineError } from "../model/errors.js";
+import { refuse } from "../model/errors.js";
 import type { Fields } from "../model/signature.js";
 
 // URLs cannot carry a path segment of "." or "..", nor lists a comma. An ESC (%1B) before one makes it plain text.
 // No name holds a control character, so no name is mistaken for this.
 const ESC = "\x1b";
 const SEPARATOR = new RegExp(`(?<!${ESC}),`);
-
-function refuse(detail: string): never {
-  throw new FanlineError("invalid_input", detail);
-}
 
 /** Turns escaped dots back into names, in place. */
 export function unescapeParams(params: Record<string, string>): void {

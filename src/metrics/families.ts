@@ -2,6 +2,7 @@ import type { WebhookCounters } from "../engine/features/notifications/webhooks.
 import type { Vitals } from "../engine/features/operators/monitor.js";
 import type { Requests, RouteTimings } from "../engine/features/operators/requests.js";
 import { LATENCY_BOUNDS_MS } from "../model/limits.js";
+import { type Counts, countsSchema } from "../model/status.js";
 
 export interface Sample {
   value: number;
@@ -46,6 +47,8 @@ export function engineFamilies({ own, lanes, dependencies, pulledSources }: Vita
       return { labels: { route, reason }, value };
     },
   );
+  const counted = (name: string, field: Exclude<keyof Counts, "routed">): Family =>
+    counter(name, countsSchema.shape[field].description as string, counts[field]);
   const posts = counts.postsPushed + counts.postsPulled;
   return [
     gauge(
@@ -77,23 +80,15 @@ export function engineFamilies({ own, lanes, dependencies, pulledSources }: Vita
     ),
     gauge("open_streams", "Live streams that are open.", openStreams),
     counter("posts_routed_total", "Posts routed, once for each account that carries them.", routed),
-    counter("inbox_writes_total", "Inboxes written to.", counts.inboxWrites),
-    counter(
-      "inboxes_tried_total",
-      "Followers that a push was meant for, with an inbox or not.",
-      counts.inboxesTried,
-    ),
-    counter("demotions_total", "Pulled accounts that went back to push.", counts.demotions),
-    counter("follower_scans_total", "Follower lists read from the database.", counts.followerScans),
-    counter("inbox_hits_total", "Reads that found their reader's inbox.", counts.inboxHits),
-    counter("inbox_rebuilds_total", "Reads that had to build their reader's inbox.", counts.rebuilds),
-    counter(
-      "store_fallbacks_total",
-      "Stretches of a page that came from the database.",
-      counts.storeFallbacks,
-    ),
-    counter("post_lookups_total", "Posts that pages looked at.", counts.postLookups),
-    counter("post_loads_total", "Posts loaded from the database, ahead of need or not.", counts.postLoads),
+    counted("inbox_writes_total", "inboxWrites"),
+    counted("inboxes_tried_total", "inboxesTried"),
+    counted("demotions_total", "demotions"),
+    counted("follower_scans_total", "followerScans"),
+    counted("inbox_hits_total", "inboxHits"),
+    counted("inbox_rebuilds_total", "rebuilds"),
+    counted("store_fallbacks_total", "storeFallbacks"),
+    counted("post_lookups_total", "postLookups"),
+    counted("post_loads_total", "postLoads"),
   ];
 }
 

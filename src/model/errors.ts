@@ -35,6 +35,14 @@ export class FanlineError extends Error {
   }
 }
 
+export function refuse(detail: string): never {
+  throw new FanlineError("invalid_input", detail);
+}
+
+export function refuseSetting(detail: string): never {
+  throw new FanlineError("invalid_setting", detail);
+}
+
 /** An outage is waited out; any other failure is the fault of the work itself. */
 export function isOutage(error: unknown): boolean {
   return error instanceof FanlineError && error.status === 503;

@@ -1,7 +1,7 @@
 // An operation takes one object. This file maps a method's arguments, and a route's path, onto that object's fields.
 // The client uses it too, so it must load nothing that a browser lacks.
 
-import { FanlineError } from "./errors.js";
+import { refuse } from "./errors.js";
 
 export type Fields = Record<string, unknown>;
 
@@ -14,11 +14,7 @@ export const POST_PATH = {
   byExternalId: "/v1/accounts/{id:author}/posts/{externalId}",
 };
 
-function refuse(detail: string): never {
-  throw new FanlineError("invalid_input", detail);
-}
-
-const isObject = (value: unknown): value is Fields =>
+export const isObject = (value: unknown): value is Fields =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** Joins a caller's fields to those that the path or the earlier arguments supply, which it may not give again. */

@@ -29,12 +29,12 @@ export const countsSchema = z.object({
   routed: z
     .record(z.string(), count)
     .describe("The same posts by route and reason, such as `pull:celebrity`."),
-  demotions: count.describe("Pulled sources that went back to push."),
+  demotions: count.describe("Pulled accounts that went back to push."),
   inboxesTried: count.describe("Followers that a push was meant for, whether or not they had an inbox."),
   inboxWrites: count.describe("One for each inbox written to, however many posts went in together."),
   followerScans: count.describe("Follower lists read from the database."),
   inboxHits: count.describe("Reads that found their reader's inbox."),
-  rebuilds: count.describe("Reads that had to build it."),
+  rebuilds: count.describe("Reads that had to build their reader's inbox."),
   storeFallbacks: count.describe("Parts of a page that the caches could not vouch for."),
   postLookups: count.describe("Posts that pages looked at."),
   postLoads: count.describe("Posts loaded from the database, ahead of need or not."),

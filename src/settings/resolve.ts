@@ -1,4 +1,4 @@
-import { FanlineError } from "../model/errors.js";
+import { refuseSetting } from "../model/errors.js";
 import {
   DEFINITIONS,
   type Definition,
@@ -10,10 +10,6 @@ import {
 } from "./definitions.js";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
-
-function refuse(detail: string): never {
-  throw new FanlineError("invalid_setting", detail);
-}
 
 /** Kubernetes sets NAME_PORT to such an address for each Service, so one named "fanline" sets FANLINE_PORT. */
 const SERVICE_LINK = /_PORT=(tcp|udp|sctp):\/\/\S+:\d+$/;
@@ -31,7 +27,8 @@ function read(name: SettingName, option: unknown, environment: Environment): unk
   if (input === undefined) return undefined;
   const got = kind.secret ? "" : `, not ${JSON.stringify(String(input))}`;
   return (
-    kind.read(input) ?? refuse(`${name} (${flagOf(name)}, ${variableOf(name)}) must be ${kind.expects}${got}`)
+    kind.read(input) ??
+    refuseSetting(`${name} (${flagOf(name)}, ${variableOf(name)}) must be ${kind.expects}${got}`)
   );
 }
 
@@ -39,24 +36,28 @@ function checkTogether(settings: Settings): void {
   const { databaseUrl, redisUrl, kafkaBrokers, sqsQueueUrl } = settings;
   const { kafkaSaslMechanism, kafkaUsername, kafkaPassword } = settings;
   if (kafkaBrokers.length > 0 && sqsQueueUrl)
-    refuse("Set FANLINE_KAFKA_BROKERS or FANLINE_SQS_QUEUE_URL, not both");
+    refuseSetting("Set FANLINE_KAFKA_BROKERS or FANLINE_SQS_QUEUE_URL, not both");
   if (!databaseUrl && (redisUrl || kafkaBrokers.length > 0 || sqsQueueUrl)) {
-    refuse("Redis, Kafka and SQS need Postgres: set FANLINE_DATABASE_URL too, or unset them to run embedded");
+    refuseSetting(
+      "Redis, Kafka and SQS need Postgres: set FANLINE_DATABASE_URL too, or unset them to run embedded",
+    );
   }
   if (!settings.webhookUrl !== !settings.webhookSecret)
-    refuse("Set FANLINE_WEBHOOK_URL and FANLINE_WEBHOOK_SECRET together");
+    refuseSetting("Set FANLINE_WEBHOOK_URL and FANLINE_WEBHOOK_SECRET together");
   if (sqsQueueUrl && !redisUrl)
-    refuse("SQS feeds workers that fill Redis: set FANLINE_REDIS_URL too, or unset SQS");
+    refuseSetting("SQS feeds workers that fill Redis: set FANLINE_REDIS_URL too, or unset SQS");
   const { cacheMemory, inboxMemory = 0, postCacheMemory = 0 } = settings;
   if (inboxMemory + postCacheMemory >= cacheMemory) {
-    refuse(
+    refuseSetting(
       "FANLINE_INBOX_MEMORY and FANLINE_POST_CACHE_MEMORY are parts of FANLINE_CACHE_MEMORY, and leave " +
         "nothing of it for the other caches: raise it",
     );
   }
   const sasl = [kafkaSaslMechanism, kafkaUsername, kafkaPassword].filter(Boolean).length;
   if (sasl !== 0 && sasl !== 3) {
-    refuse("Set FANLINE_KAFKA_SASL_MECHANISM, FANLINE_KAFKA_USERNAME and FANLINE_KAFKA_PASSWORD together");
+    refuseSetting(
+      "Set FANLINE_KAFKA_SASL_MECHANISM, FANLINE_KAFKA_USERNAME and FANLINE_KAFKA_PASSWORD together",
+    );
   }
 }
 
@@ -67,7 +68,7 @@ export function resolveSettings(
 ): Settings {
   const unknown = Object.keys(options).find((name) => !Object.hasOwn(DEFINITIONS, name));
   if (unknown)
-    refuse(`There is no setting ${JSON.stringify(unknown)}. There are: ${SETTING_NAMES.join(", ")}`);
+    refuseSetting(`There is no setting ${JSON.stringify(unknown)}. There are: ${SETTING_NAMES.join(", ")}`);
   const entries = SETTING_NAMES.map((name) => [name, read(name, options[name], environment)]);
   const settings = Object.fromEntries(entries) as Settings;
   checkTogether(settings);

@@ -18,7 +18,7 @@ const REQUESTS_PER_STEP = 100;
 const STREAMS = { readers: 1, history: 2, traffic: 3 };
 
 /** Posts that arrive together, and the reads that come before the next do. */
-export interface Step {
+export interface Round {
   posts: GeneratedPost[];
   readers: string[];
 }
@@ -95,13 +95,13 @@ export class Community {
   }
 
   /** The same round gives the same requests. */
-  traffic(round: number): Step[] {
+  traffic(round: number): Round[] {
     const { seed, shape, requests, readsPerPost } = this.options;
     const random = seeded(seed, STREAMS.traffic, round);
     const reader = (): string =>
       this.readers[powerLaw(random, this.readers.length, SHAPES[shape].readingSkew)] as string;
     const postsAmong = (count: number): number => Math.floor(count / (1 + readsPerPost));
-    const steps: Step[] = [];
+    const steps: Round[] = [];
     for (let start = 0; start < requests; start += REQUESTS_PER_STEP) {
       const end = Math.min(requests, start + REQUESTS_PER_STEP);
       const posts = postsAmong(end) - postsAmong(start);

@@ -9,7 +9,7 @@ import { methodsOf } from "../library/methods.js";
 import { FanlineError } from "../model/errors.js";
 import { APPLICATION } from "../model/principal.js";
 import type { Candidate } from "./candidates.js";
-import type { Step } from "./community.js";
+import type { Round } from "./community.js";
 import { mean, percentile } from "./statistics.js";
 
 const SETTLE_MS = 600_000;
@@ -62,7 +62,7 @@ export class Trial {
     return digest.digest("hex");
   }
 
-  async play(steps: readonly Step[]): Promise<void> {
+  async play(steps: readonly Round[]): Promise<void> {
     const before = process.cpuUsage();
     let requests = 0;
     for (const { posts, readers } of steps) {

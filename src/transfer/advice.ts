@@ -2,6 +2,8 @@
  * Words the refusal of a file in which a required field has no column. The first rows show which columns hold names,
  * so the message can give the whole flag. It always says on what condition that flag is right.
  */
+
+import { refuse } from "../model/errors.js";
 import {
   type Column,
   type ColumnPlan,
@@ -15,13 +17,13 @@ import {
   titleOf,
 } from "./columns.js";
 import { SOMEONE } from "./kinds.js";
-import { listed, refuse, shown } from "./problems.js";
-import { Profile } from "./profile.js";
+import { listed, shown } from "./problems.js";
+import { ColumnProfile } from "./profile.js";
 
 type Rows = readonly (readonly unknown[])[];
 
-export function profileOf(rows: Rows, at: number): Profile {
-  const profile = new Profile();
+export function profileOf(rows: Rows, at: number): ColumnProfile {
+  const profile = new ColumnProfile();
   for (const row of rows) profile.add(row[at]);
   return profile;
 }

@@ -1,9 +1,11 @@
 import type { Engine } from "../engine/engine.js";
+import { refuse } from "../model/errors.js";
 import { dataField, nameField } from "../model/fields.js";
 import { parse } from "../model/parse.js";
-import type { Fields, Located } from "./columns.js";
+import type { Fields } from "../model/signature.js";
+import type { Located } from "./columns.js";
 import { PostIdentities } from "./post-identity.js";
-import { atLine, refuse } from "./problems.js";
+import { atLine } from "./problems.js";
 import { type Pointer, WaitingRows } from "./waiting-rows.js";
 
 /** The fields by which a post points at another. */

@@ -5,7 +5,7 @@
 import type { Layout } from "./layout.js";
 import type { Block } from "./lines.js";
 import { problemAt } from "./problems.js";
-import { type Dialect, ESCAPES_HINT, type Row } from "./rows.js";
+import { type CsvDialect, ESCAPES_HINT, type Row } from "./rows.js";
 
 const ESCAPED: Record<string, string> = {
   n: "\n",
@@ -25,7 +25,7 @@ function unescaped(cell: string): string {
 }
 
 /** Splits the rows of a dump. Between tabs a quote is only text; between other delimiters it may enclose a value. */
-export function* splitEscaped({ line, lines }: Block, { delimiter }: Dialect): Generator<Row, number> {
+export function* splitEscaped({ line, lines }: Block, { delimiter }: CsvDialect): Generator<Row, number> {
   const text = `${lines.join("\n")}\n`;
   let [taken, rowStart, cellStart, quoted] = [0, 0, 0, false];
   let cells: string[] = [];

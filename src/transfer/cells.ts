@@ -1,5 +1,6 @@
+import { refuse } from "../model/errors.js";
 import type { Field, FieldType } from "./kinds.js";
-import { refuse, shown } from "./problems.js";
+import { shown } from "./problems.js";
 import { type DateOrder, isNever, looksLikeTime, readTime } from "./times.js";
 
 /** What a spreadsheet or a data frame leaves of an id that it took for a number, or of a formula that failed. */

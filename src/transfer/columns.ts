@@ -2,8 +2,11 @@
  * Decides which column gives which field, by the headings and the caller's flags. A table's header and the keys of a
  * line of JSON are matched alike. The columns that are left over are judged in spare-columns.ts.
  */
+
+import { refuse } from "../model/errors.js";
+import type { Fields } from "../model/signature.js";
 import type { Field, RowKind } from "./kinds.js";
-import { prefixed, refuse, shown } from "./problems.js";
+import { prefixed, shown } from "./problems.js";
 import type { DateOrder } from "./times.js";
 
 /** A heading, or a number from 1. */
@@ -14,8 +17,6 @@ export interface Column {
   field: Field;
   at: number;
 }
-
-export type Fields = Record<string, unknown>;
 
 /** A row as the engine takes it. */
 export interface Located {

@@ -2,7 +2,7 @@ import { VISIBILITY } from "./cells.js";
 import { columnsFlag, flagName, type Sheet, titleOf } from "./columns.js";
 import { CONTENTS, type Content, type Field, type RowKind } from "./kinds.js";
 import { listed, shown } from "./problems.js";
-import type { Profile } from "./profile.js";
+import type { ColumnProfile } from "./profile.js";
 
 /** A field that no column gives. */
 export type OpenField = [name: string, field: Field];
@@ -63,7 +63,7 @@ export interface SeenColumn {
   heading: string;
   field?: string;
   /** Only a spare column has a profile, and then contents once it has been judged. */
-  profile?: Profile;
+  profile?: ColumnProfile;
   contents: Content[];
   doubtful?: boolean;
 }

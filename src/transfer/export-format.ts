@@ -1,7 +1,9 @@
-import type { Fields, Located } from "./columns.js";
+import { refuse } from "../model/errors.js";
+import type { Fields } from "../model/signature.js";
+import type { Located } from "./columns.js";
 import { readJsonLines } from "./json-lines.js";
 import type { Block } from "./lines.js";
-import { problemAt, refuse } from "./problems.js";
+import { problemAt } from "./problems.js";
 
 export const HEADER = { kind: "header", format: "fanline", version: 2 } as const;
 

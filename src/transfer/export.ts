@@ -6,11 +6,11 @@ import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import { z } from "zod";
 import type { Engine } from "../engine/engine.js";
+import { refuse } from "../model/errors.js";
 import { parse } from "../model/parse.js";
 import { APPLICATION } from "../model/principal.js";
 import { closingLine, HEADER } from "./export-format.js";
 import { signalField } from "./options.js";
-import { refuse } from "./problems.js";
 
 /** A path, or a stream, which is left open. */
 export type ExportDestination = string | NodeJS.WritableStream;

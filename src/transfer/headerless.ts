@@ -3,6 +3,8 @@
  * acts on column 2. That is only a convention, so it is refused where the first row is unlike the others, or where the
  * values would bear another reading.
  */
+
+import { refuse } from "../model/errors.js";
 import { adviseColumns, explainMissing, nameColumns, profileOf, refuseFlagsAsNames } from "./advice.js";
 import {
   type ColumnPlan,
@@ -12,7 +14,7 @@ import {
   type Sheet,
   sheetOf,
 } from "./columns.js";
-import { refuse, shown } from "./problems.js";
+import { shown } from "./problems.js";
 import { type Sample, startsWithRow } from "./sample.js";
 
 /** From this many rows, it is no accident that a column never repeats. */

@@ -2,12 +2,14 @@
  * Takes the keys of a line of JSON as a table's headings. Those of a nested object are headings such as `user.id`.
  * Lines may differ in their keys, so each set of keys is matched to the fields once, and remembered.
  */
+
 import { LRUCache } from "lru-cache";
+import { refuse } from "../model/errors.js";
+import { type Fields, isObject } from "../model/signature.js";
 import { explainMissing } from "./advice.js";
 import { readValue } from "./cells.js";
 import {
   type ColumnPlan,
-  type Fields,
   headingKey,
   knownHeadings,
   matchHeadings,
@@ -18,7 +20,6 @@ import {
 } from "./columns.js";
 import type { Interpret } from "./json-lines.js";
 import { ROW_KINDS } from "./kinds.js";
-import { refuse } from "./problems.js";
 
 const EXPORTED_KINDS = new Set([
   "header",
@@ -28,10 +29,6 @@ const EXPORTED_KINDS = new Set([
 
 /** Objects further down than this are judged whole. */
 const DEPTH = 3;
-
-function isObject(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /** MongoDB writes an id, a time or a long number as an object, such as {"$oid": "…"}. */
 function unwrapped(value: unknown, depth = 0): unknown {

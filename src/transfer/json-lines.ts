@@ -1,6 +1,8 @@
-import type { Fields, Located } from "./columns.js";
+import { refuse } from "../model/errors.js";
+import type { Fields } from "../model/signature.js";
+import type { Located } from "./columns.js";
 import { type Block, looksLikeComment } from "./lines.js";
-import { atLine, refuse } from "./problems.js";
+import { atLine } from "./problems.js";
 
 /** Turns a line's object into a record, or into nothing if the line is not one. */
 export type Interpret = (object: Fields, line: number) => Fields | undefined;

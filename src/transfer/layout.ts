@@ -3,6 +3,8 @@
  * those lines is tried as a header with each delimiter, and the first that names every required field wins. With none,
  * the columns are read by their positions (headerless.ts).
  */
+
+import { refuse } from "../model/errors.js";
 import { explainMissing, refuseFlagsAsNames } from "./advice.js";
 import {
   type Column,
@@ -15,18 +17,18 @@ import {
 } from "./columns.js";
 import { sheetByPosition } from "./headerless.js";
 import { isBlank, looksLikeComment } from "./lines.js";
-import { atLine, problemAt, refuse } from "./problems.js";
-import { DELIMITERS, type Dialect, splitLine } from "./rows.js";
+import { atLine, problemAt } from "./problems.js";
+import { type CsvDialect, DELIMITERS, splitLine } from "./rows.js";
 import { type Line, sampleOf } from "./sample.js";
 
-export interface Layout extends Dialect, Sheet {
+export interface Layout extends CsvDialect, Sheet {
   /** The line at which the rows start. */
   firstLine: number;
 }
 
 /** A line, read as a header. */
 interface Candidate extends Line, Heads {
-  delimiter: Dialect["delimiter"];
+  delimiter: CsvDialect["delimiter"];
   columns: Column[];
 }
 
@@ -41,7 +43,7 @@ function isTitle(cells: string[], needed: number): boolean {
 
 function asHeader(
   { line, text }: Line,
-  delimiter: Dialect["delimiter"],
+  delimiter: CsvDialect["delimiter"],
   rows: Line[],
   reading: ColumnPlan,
 ): Candidate[] {

@@ -1,16 +1,12 @@
 import { z } from "zod";
+import { refuse } from "../model/errors.js";
 import { parse } from "../model/parse.js";
 import type { ImportCounts } from "../model/records.js";
+import type { Fields } from "../model/signature.js";
 import { readCell, readValue } from "./cells.js";
-import {
-  type ColumnName,
-  type ColumnPlan,
-  type Fields,
-  MOST_COLUMNS,
-  type ReadingOptions,
-} from "./columns.js";
+import { type ColumnName, type ColumnPlan, MOST_COLUMNS, type ReadingOptions } from "./columns.js";
 import { type Field, IMPORT_KINDS, type ImportKind, ROW_KINDS, type RowKind } from "./kinds.js";
-import { prefixed, refuse, shown } from "./problems.js";
+import { prefixed, shown } from "./problems.js";
 import { DATE_ORDERS } from "./times.js";
 
 export interface ImportProgress extends ImportCounts {

@@ -3,7 +3,7 @@ import stringify from "safe-stable-stringify";
 import { dataField } from "../model/fields.js";
 import { parse } from "../model/parse.js";
 import { parsePostId, timeOf } from "../model/post-id.js";
-import type { Fields } from "./columns.js";
+import type { Fields } from "../model/signature.js";
 import { openScratch } from "./scratch.js";
 import type { Pointer } from "./waiting-rows.js";
 

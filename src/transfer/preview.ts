@@ -1,8 +1,9 @@
 import type { FanlineError } from "../model/errors.js";
 import { compiledParser } from "../model/parse.js";
 import { recordSchema } from "../model/records.js";
+import type { Fields } from "../model/signature.js";
 import { normalize, POINTERS } from "./arrange.js";
-import { type Fields, titleOf } from "./columns.js";
+import { titleOf } from "./columns.js";
 import { describeContents, type SeenColumn } from "./doubts.js";
 import type { ImportKind } from "./kinds.js";
 import { type ImportOptions, readingOf } from "./options.js";

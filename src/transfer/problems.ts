@@ -4,10 +4,6 @@ import { LIMITS } from "../model/limits.js";
 const SHOWN_CHARACTERS = 40;
 const LISTED = 10;
 
-export function refuse(detail: string): never {
-  throw new FanlineError("invalid_input", detail);
-}
-
 export function problemAt(line: number, detail: string): FanlineError {
   return new FanlineError("invalid_input", `Line ${line}: ${detail}`);
 }

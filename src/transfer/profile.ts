@@ -62,7 +62,7 @@ function isMadeLike(text: string, shape: Shape, id: string): boolean {
   return shape === "word" && /\d/.test(text) && text.replace(/\d+/g, "") === id.replace(/\d+/g, "");
 }
 
-export class Profile {
+export class ColumnProfile {
   /** The first few. */
   readonly distinct = new Set<string>();
   private readonly shapes = new Map<Shape, number>();

@@ -10,7 +10,7 @@ import { problemAt, rowTooLarge } from "./problems.js";
 /** In the order that they are tried. A space stands for any run of spaces and tabs. */
 export const DELIMITERS = ["\t", ",", ";", "|", " "] as const;
 
-export interface Dialect {
+export interface CsvDialect {
   delimiter: (typeof DELIMITERS)[number];
   /** Whether spaces around an unquoted value are padding. */
   padded: boolean;
@@ -27,7 +27,7 @@ export const ESCAPES_HINT =
   "If this is a dump in which a backslash escapes, as MySQL and Postgres write them, add --escapes";
 const QUOTING = `Close the quote, and write a quote inside a quoted value as two (""). ${ESCAPES_HINT}`;
 
-function csvOptions({ delimiter, padded }: Dialect): Options {
+function csvOptions({ delimiter, padded }: CsvDialect): Options {
   const spaced = delimiter === " ";
   return {
     delimiter: spaced ? [" ", "\t"] : delimiter,
@@ -37,7 +37,7 @@ function csvOptions({ delimiter, padded }: Dialect): Options {
   };
 }
 
-function splitPlain(text: string, { delimiter, padded }: Dialect): string[] {
+function splitPlain(text: string, { delimiter, padded }: CsvDialect): string[] {
   if (delimiter === " ") return text.trim().split(/[ \t]+/);
   // Twice as quick as `split`, which leaves the compiled code for each line.
   const cells: string[] = [];
@@ -49,12 +49,12 @@ function splitPlain(text: string, { delimiter, padded }: Dialect): string[] {
   return cells;
 }
 
-function tidy(cells: string[], { delimiter }: Dialect): string[] {
+function tidy(cells: string[], { delimiter }: CsvDialect): string[] {
   return delimiter === " " ? cells.filter(Boolean) : cells;
 }
 
 /** Undefined if its quotes break the rules. */
-function splitStrictly(text: string, dialect: Dialect): string[] | undefined {
+function splitStrictly(text: string, dialect: CsvDialect): string[] | undefined {
   try {
     return tidy(parse(text, csvOptions(dialect))[0] ?? [], dialect);
   } catch {
@@ -63,13 +63,13 @@ function splitStrictly(text: string, dialect: Dialect): string[] | undefined {
 }
 
 /** One line on its own, for working out the layout. */
-export function cellsOf(text: string, delimiter: Dialect["delimiter"]): string[] {
+export function cellsOf(text: string, delimiter: CsvDialect["delimiter"]): string[] {
   const dialect = { delimiter, padded: true };
   return (text.includes('"') && splitStrictly(text, dialect)) || splitPlain(text, dialect);
 }
 
 /** The same, without the empty cells at its end. */
-export function splitLine(text: string, delimiter: Dialect["delimiter"]): string[] {
+export function splitLine(text: string, delimiter: CsvDialect["delimiter"]): string[] {
   const cells = cellsOf(text, delimiter);
   return cells.slice(0, widthOf(cells));
 }
@@ -80,7 +80,7 @@ export function widthOf(cells: readonly string[]): number {
 }
 
 /** Gives the whole rows, and returns how many lines they took. The rest is inside a quote that is still open. */
-function* splitBlock({ line, lines }: Block, dialect: Dialect): Generator<Row, number> {
+function* splitBlock({ line, lines }: Block, dialect: CsvDialect): Generator<Row, number> {
   if (!lines.some((text) => text.includes('"'))) {
     for (const [at, raw] of lines.entries()) yield { line: line + at, cells: splitPlain(raw, dialect), raw };
     return lines.length;
@@ -115,7 +115,7 @@ function* splitBlock({ line, lines }: Block, dialect: Dialect): Generator<Row, n
 /** Each inner sequence must be read to its end before the next is asked for. */
 export async function* readRows(
   blocks: AsyncIterable<Block>,
-  dialect: Dialect,
+  dialect: CsvDialect,
   split = splitBlock,
 ): AsyncGenerator<Iterable<Row>> {
   const held: Block = { line: 0, lines: [] };

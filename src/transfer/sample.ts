@@ -5,7 +5,7 @@
  */
 import { type ColumnPlan, checkColumnCount, headingKey, namesRequiredField } from "./columns.js";
 import { atLine } from "./problems.js";
-import { cellsOf, DELIMITERS, type Dialect, splitLine } from "./rows.js";
+import { type CsvDialect, cellsOf, DELIMITERS, splitLine } from "./rows.js";
 import { isWordy, shapeOf } from "./shapes.js";
 
 export interface Line {
@@ -15,7 +15,7 @@ export interface Line {
 
 /** The first rows of a table whose header, if it has one, is not known. */
 export interface Sample {
-  delimiter: Dialect["delimiter"];
+  delimiter: CsvDialect["delimiter"];
   /** Of the first row below any titles. */
   line: number;
   titled: boolean;
@@ -30,8 +30,8 @@ const HEADING_WORD =
   /^(?:(?:follow|user|account|node|vertex|member|person|friend|source|target)(?:e[erd]|ing|s)?(?:id|name)?[ab]?|id|name|from|to|who|whom|fan|idol|left|right|head|tail|subject|object|parent|child|sender|receiver|recipient)$/;
 
 /** The first that splits most rows. */
-function delimiterOf(rows: Line[]): Dialect["delimiter"] {
-  const splits = (delimiter: Dialect["delimiter"]): number =>
+function delimiterOf(rows: Line[]): CsvDialect["delimiter"] {
+  const splits = (delimiter: CsvDialect["delimiter"]): number =>
     rows.filter(({ text }) => text.includes(delimiter) && splitLine(text, delimiter).length > 1).length;
   // An even mix of tabs and spaces is left to the space, which stands for both.
   return (

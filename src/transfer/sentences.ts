@@ -1,4 +1,4 @@
-import type { Fields } from "./columns.js";
+import type { Fields } from "../model/signature.js";
 import { shown } from "./problems.js";
 
 function postName(post: unknown, author?: unknown): string {

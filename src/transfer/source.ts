@@ -7,8 +7,7 @@ import { access, type FileHandle, open, stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { addAbortSignal, pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { messageOf } from "../model/errors.js";
-import { refuse } from "./problems.js";
+import { messageOf, refuse } from "../model/errors.js";
 import { Spool } from "./spool.js";
 
 /** A path, or a stream of bytes or text. */

@@ -4,12 +4,13 @@
  * could be a field that no column gives.
  */
 
-import { FanlineError } from "../model/errors.js";
+import { FanlineError, refuse } from "../model/errors.js";
+import type { Fields } from "../model/signature.js";
 import { POINTERS } from "./arrange.js";
-import { type ColumnPlan, checkColumnCount, type Fields, type Sheet } from "./columns.js";
+import { type ColumnPlan, checkColumnCount, type Sheet } from "./columns.js";
 import { explainDoubts, mayBe, type OpenField, type SeenColumn } from "./doubts.js";
-import { refuse, shown } from "./problems.js";
-import { Profile, TELLING } from "./profile.js";
+import { shown } from "./problems.js";
+import { ColumnProfile, TELLING } from "./profile.js";
 
 /** The fields that nothing gives, and that the caller has not left unset on purpose. */
 function openFields(given: ReadonlySet<string | undefined>, { kind, choices, set }: ColumnPlan): OpenField[] {
@@ -22,7 +23,7 @@ function openFields(given: ReadonlySet<string | undefined>, { kind, choices, set
 
 export class ColumnWatch {
   private readonly seen = new Map<string | number, SeenColumn>();
-  private readonly profiles = new WeakMap<Sheet, [at: number, profile: Profile][]>();
+  private readonly profiles = new WeakMap<Sheet, [at: number, profile: ColumnProfile][]>();
 
   constructor(private readonly reading: ColumnPlan) {}
 
@@ -64,15 +65,15 @@ export class ColumnWatch {
     return { columns, objection: new FanlineError("invalid_input", explainDoubts(doubts, open, kind)) };
   }
 
-  private meet(sheet: Sheet): [number, Profile][] {
-    const profiles = sheet.headings.flatMap((heading, at): [number, Profile][] => {
+  private meet(sheet: Sheet): [number, ColumnProfile][] {
+    const profiles = sheet.headings.flatMap((heading, at): [number, ColumnProfile][] => {
       const key = sheet.form === "keys" ? heading : at;
       const column = this.seen.get(key) ?? { sheet, at, heading, contents: [] };
       checkColumnCount(this.seen.set(key, column).size);
       const field = sheet.columns.find((each) => each.at === at)?.name;
       column.field ??= field;
       if (field || sheet.dismissed.includes(at)) return [];
-      column.profile ??= new Profile();
+      column.profile ??= new ColumnProfile();
       return [[at, column.profile]];
     });
     this.profiles.set(sheet, profiles);

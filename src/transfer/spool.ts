@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { type FileHandle, open, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { refuse } from "./problems.js";
+import { refuse } from "../model/errors.js";
 
 const BYTES_IN_MEMORY = 4 * 1024 * 1024;
 

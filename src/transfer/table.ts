@@ -1,9 +1,10 @@
+import { refuse } from "../model/errors.js";
 import { BackslashWatch, splitEscaped } from "./backslashes.js";
 import { readCell } from "./cells.js";
 import { type ColumnPlan, findColumns, headingKey, type Located, toRecord } from "./columns.js";
 import type { Layout } from "./layout.js";
 import { type Block, looksLikeComment } from "./lines.js";
-import { atLine, refuse, shown } from "./problems.js";
+import { atLine, shown } from "./problems.js";
 import { ESCAPES_HINT, type Row, readRows, widthOf } from "./rows.js";
 
 async function* from(firstLine: number, blocks: AsyncIterable<Block>): AsyncGenerator<Block> {

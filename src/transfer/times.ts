@@ -3,7 +3,8 @@
  * and takes a time with no zone as local.
  */
 import { z } from "zod";
-import { refuse, shown } from "./problems.js";
+import { refuse } from "../model/errors.js";
+import { shown } from "./problems.js";
 
 const FIX = "Write it as 2024-05-01T12:00:00Z, or in Unix seconds or milliseconds.";
 const LONGEST_TIME = 64;

@@ -1,7 +1,8 @@
 import type { Engine } from "../engine/engine.js";
 import { APPLICATION } from "../model/principal.js";
+import type { Fields } from "../model/signature.js";
 import type { Statement } from "../model/sqlite.js";
-import type { Fields, Located } from "./columns.js";
+import type { Located } from "./columns.js";
 import { problemAt, shown } from "./problems.js";
 import { openScratch } from "./scratch.js";
 

@@ -80,6 +80,14 @@ it("has a command, a library and a client that work, with types, outside the che
   const compiled = await launch(join(ROOT, "node_modules/.bin/tsc"), flags, { cwd: app }).ended;
   expect(compiled).toMatchObject({ code: 0, stdout: "" });
 
+  // A browser's program has no Node.js types.
+  writeFileSync(join(app, "page.mts"), 'export { createClient } from "fanline/client";');
+  const forBrowser = [...flags.slice(0, -2), "", "--noEmit", "page.mts"];
+  expect(await launch(join(ROOT, "node_modules/.bin/tsc"), forBrowser, { cwd: app }).ended).toMatchObject({
+    code: 0,
+    stdout: "",
+  });
+
   const [, url] = await node(command, "serve", "--port", "0").printed(/listening on (\S+)/);
   const token = (await node(command, "token", "alice").ended).stdout.trim();
   expect(await node("app.mjs", "fanline-data", url, token).ended).toMatchObject({

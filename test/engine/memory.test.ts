@@ -112,7 +112,7 @@ describe("a cache that has been offered more than its budget", () => {
   afterAll(() => store.close());
 
   const CACHES = {
-    posts: (view) => postsIn(view).outlines,
+    posts: postsIn,
     relations: relationsIn,
     profiles: profilesIn,
     tallies: talliesIn,
@@ -127,6 +127,7 @@ describe("a cache that has been offered more than its budget", () => {
     settingsOf({
       cacheMemory: Math.round((BUDGET * 96 * MB) / cacheBudgets(settingsOf({ cacheMemory: 96 * MB }))[cache]),
     });
+  const views = [];
   const rows = (cache: string, wanted: () => unknown[]) => async () => {
     const view = await View.load({
       store,
@@ -135,7 +136,10 @@ describe("a cache that has been offered more than its budget", () => {
       counters: newCounters(),
     });
     const filled = CACHES[cache](view);
-    await filled.getAll(structuredClone(wanted()));
+    await (filled.outlines ?? filled).getAll(structuredClone(wanted()));
+    // Only this cache is to be weighed, so the rest of the view is kept alive without it.
+    view.caches = view.caches.filter((other) => other !== filled);
+    views.push(view);
     return filled;
   };
 

@@ -1,4 +1,7 @@
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
+import { openDriver } from "../../src/backends/open.js";
+import { SILENT } from "../../src/ports/logger.js";
+import { resolveSettings } from "../../src/settings/resolve.js";
 import { describeOn, POSTGRES, SQLITE } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";
 import { lineOf, notifying, start, startEndpoint } from "./support.js";
@@ -75,7 +78,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
   });
 
   it("forgets what was undone after a week, and at once when either account is erased", async () => {
-    const { world, node, feeds, store, page, caughtUp, keyOf } = await start(deployment);
+    const { world, node, feeds, page, caughtUp, keyOf } = await start(deployment);
     const pairs = [
       { follower: "bob", followee: "ada" },
       { follower: "leaver", followee: "ada" },
@@ -85,7 +88,9 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     await feeds.markSeen("ada", (await page("ada")).newer);
     await feeds.batch(pairs.map((pair) => ({ op: "unfollow", ...pair })));
     await caughtUp();
-    const remembered = async (key: number, { driver } = store) =>
+    const driver = await openDriver(resolveSettings(world.site, {}), SILENT);
+    onTestFinished(() => driver.close());
+    const remembered = async (key: number) =>
       driver.query(
         `select 1 from ${driver.dialect.table("notification_undone")} where $1 in (actor, recipient)`,
         [key],
@@ -99,7 +104,7 @@ describeOn([SQLITE, POSTGRES], (deployment) => {
     world.nowMs += 7 * DAY_MS + 1;
     const later = notifying(await node.restart());
     const ada = await later.keyOf("ada");
-    await waitUntil("the expiry", async () => (await remembered(ada, later.store)).length === 0);
+    await waitUntil("the expiry", async () => (await remembered(ada)).length === 0);
     await later.feeds.follow("bob", "ada");
     expect(await later.page("ada")).toMatchObject({ unseen: 1 });
   });

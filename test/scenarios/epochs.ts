@@ -1,5 +1,6 @@
 import { describe, expect, it, onTestFinished } from "vitest";
 import type { Deployment } from "../support/deployments.js";
+import { heldAt } from "../support/tap.js";
 import { startWorld, World } from "../support/world.js";
 
 export function epochScenarios(deployment: Deployment): void {
@@ -34,6 +35,25 @@ export function epochScenarios(deployment: Deployment): void {
       await node.warm("ada");
       await neighbour.warm("ada");
       expect([await node.readAll("ada"), await neighbour.readAll("ada")]).toEqual([["here"], []]);
+    });
+
+    it("keeps the posts that it has cached through a new epoch, even one that begins during a read", async () => {
+      const { node } = await startWorld(deployment);
+      await node.follow("ada", "bob");
+      await node.warm("ada");
+      await node.post("bob", "kept");
+      await node.settled();
+      await node.readAll("ada");
+      const before = await node.engine.stats();
+      const finish = await heldAt(node, "inboxes.read", "after", () => node.readAll("ada"));
+      const { epoch } = await node.store.backlog.snapshot(0);
+      await node.store.backlog.renew(epoch?.id, epoch?.cacheIdentity);
+      await node.engine.stats();
+      expect([await finish(), await node.readAll("ada")]).toEqual([["kept"], ["kept"]]);
+      expect(await node.engine.stats()).toMatchObject({
+        postLoads: before.postLoads,
+        rebuilds: before.rebuilds + 1,
+      });
     });
 
     it("takes nothing from a worker that is still in the last epoch", async () => {

@@ -4,7 +4,7 @@ import { abortable, within } from "../../model/deadline.js";
 import { MAX_DELIVERY, type Worker } from "../queue/broker-queue.js";
 import { openClient } from "./client.js";
 import { type Assignment, Member } from "./member.js";
-import { type Entry, Reader } from "./reader.js";
+import { type Fetched, Reader } from "./reader.js";
 import { withoutFetchSessions } from "./repairs.js";
 import type { Topic } from "./topic.js";
 
@@ -66,7 +66,7 @@ async function work(
 }
 
 /** A commit may wait out a rebalance, but holds up a worker that is stopping only briefly. */
-async function commit(member: Member, entries: Entry[], stopping: AbortSignal): Promise<void> {
+async function commit(member: Member, entries: Fetched[], stopping: AbortSignal): Promise<void> {
   const committed = member.commit(new Map(entries.map((entry) => [entry.partition, entry.nextOffset])));
   await abortable(committed, stopping).catch(() => within(LAST_COMMIT_TIMEOUT_MS, () => committed));
 }

@@ -13,7 +13,7 @@ const FETCH_WAIT_MS = 1_000;
 /** Fanline writes no transactions, and someone else's open one must not hold it up. */
 const isolationLevel = FetchIsolationLevels.READ_UNCOMMITTED;
 
-export interface Entry {
+export interface Fetched {
   partition: number;
   /** What to commit once this entry is done. */
   nextOffset: bigint;
@@ -28,7 +28,7 @@ export interface Entry {
 export class Reader {
   readonly #positions = new Map<number, bigint>();
   readonly #busyLeaders = new Set<number>();
-  readonly #arrived: { leader: number; entries: Promise<Entry[]> }[] = [];
+  readonly #arrived: { leader: number; entries: Promise<Fetched[]> }[] = [];
   #wake = (): void => {};
 
   constructor(
@@ -49,7 +49,7 @@ export class Reader {
   }
 
   /** What the next broker to answer has, which may be nothing. */
-  async next({ id, partitions: layout }: ClusterTopicMetadata): Promise<Entry[]> {
+  async next({ id, partitions: layout }: ClusterTopicMetadata): Promise<Fetched[]> {
     const partitions = [...this.#positions.keys()];
     const leaderOf = (partition: number): number => layout[partition]?.leader ?? -1;
     for (const leader of new Set(partitions.map(leaderOf))) {
@@ -88,7 +88,7 @@ export class Reader {
     return byTopic.get(topic) ?? [];
   }
 
-  async #fetch(node: number, topicId: string, partitions: number[]): Promise<Entry[]> {
+  async #fetch(node: number, topicId: string, partitions: number[]): Promise<Fetched[]> {
     const wanted = partitions.map((partition) => ({
       partition,
       fetchOffset: this.#positions.get(partition) as bigint,
@@ -110,13 +110,13 @@ export class Reader {
       );
   }
 
-  #advance(partition: number, batch: RecordsBatch): Entry[] {
+  #advance(partition: number, batch: RecordsBatch): Fetched[] {
     const position = this.#positions.get(partition) as bigint;
     const after = (delta: number): bigint => batch.firstOffset + BigInt(delta + 1);
     const end = after(batch.lastOffsetDelta);
     if (end <= position) return [];
     this.#positions.set(partition, end);
-    const entries: Entry[] = (batch.attributes & IS_CONTROL ? [] : batch.records)
+    const entries: Fetched[] = (batch.attributes & IS_CONTROL ? [] : batch.records)
       .map(({ offsetDelta, value }) => ({
         partition,
         nextOffset: after(offsetDelta),

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { isIP } from "node:net";
 import type { BaseOptions, Broker } from "@platformatic/kafka";
-import { FanlineError, messageOf } from "../../model/errors.js";
+import { messageOf, refuseSetting } from "../../model/errors.js";
 import type { Logger } from "../../ports/logger.js";
 
 const MECHANISMS = {
@@ -43,7 +43,9 @@ function parseBroker(address: string, index: number): Broker {
   const url = URL.parse(`kafka://${address.trim()}`);
   if (!url?.hostname || url.href !== `kafka://${url.host}`) {
     // The text is left out, since it may be a URL with a password.
-    refuse(`Kafka broker ${index + 1} is not written as host:port, such as kafka.internal:${DEFAULT_PORT}.`);
+    refuseSetting(
+      `Kafka broker ${index + 1} is not written as host:port, such as kafka.internal:${DEFAULT_PORT}.`,
+    );
   }
   return { host: url.hostname.replace(/^\[|]$/g, ""), port: Number(url.port || DEFAULT_PORT) };
 }
@@ -52,10 +54,6 @@ function readCertificates(caFile: string): Buffer {
   try {
     return readFileSync(caFile);
   } catch (error) {
-    refuse(`The Kafka CA file cannot be read: ${messageOf(error)}`);
+    refuseSetting(`The Kafka CA file cannot be read: ${messageOf(error)}`);
   }
-}
-
-function refuse(detail: string): never {
-  throw new FanlineError("invalid_setting", detail);
 }

@@ -1,6 +1,6 @@
 import { isIP } from "node:net";
 import { Command, Redis, ReplyError } from "ioredis";
-import type { Access, Address } from "./url.js";
+import type { Address, Login } from "./url.js";
 
 /** Strings are ASCII. */
 export type Argument = string | number | Buffer;
@@ -50,7 +50,7 @@ export class Connection {
 
   constructor(
     { host, port }: Address,
-    private readonly access: Access,
+    private readonly access: Login,
     private readonly onEnd: () => void,
   ) {
     const { username, password, tls } = access;

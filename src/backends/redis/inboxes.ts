@@ -3,7 +3,7 @@ import { Stopwatch } from "../../model/stopwatch.js";
 import type { Inboxes, InboxLimits, OpenInbox, Push, ReaderState } from "../../ports/inbox-cache.js";
 import type { Argument } from "./connection.js";
 import { FIXED_ELEMENTS, type Layout, needsBody, newStamp, stampOf } from "./layout.js";
-import type { Runner, Task } from "./runner.js";
+import type { Runner, ScriptWork } from "./runner.js";
 import { DROP, OPEN, PUSH, READ, REWRITE } from "./scripts.js";
 
 /** How long an opened inbox waits to be filled. */
@@ -51,7 +51,7 @@ type Rewrite = [
   ttlMs: number | "",
 ];
 
-const REWRITING: Task<Rewrite> = {
+const REWRITING: ScriptWork<Rewrite> = {
   script: REWRITE,
   // Rewrites come singly, or from one call's worth of whole states.
   batchSize: STATES_PER_CALL,
@@ -59,7 +59,7 @@ const REWRITING: Task<Rewrite> = {
   args: (batch) => batch.flatMap(([, ...args]) => args),
 };
 
-const DROPPING: Task<AccountKey> = {
+const DROPPING: ScriptWork<AccountKey> = {
   script: DROP,
   batchSize: KEYS_PER_CALL,
   readerOf: itself,
@@ -116,7 +116,7 @@ export class RedisInboxes implements Inboxes {
     }
     let written = 0;
     const due: AccountKey[] = [];
-    const task: Task<InboxWrite> = {
+    const task: ScriptWork<InboxWrite> = {
       script: PUSH,
       batchSize: Math.ceil(KEYS_PER_CALL / Math.ceil(largestNoteBytes / NOTE_BYTES_PER_KEY)),
       readerOf: ({ reader }) => reader,
@@ -142,7 +142,7 @@ export class RedisInboxes implements Inboxes {
     for (const { hasBody, peek } of KINDS_OF_READ) {
       const alike = reads.filter((read) => read.peek === peek && needsBody(read.wanted) === hasBody);
       if (alike.length === 0) continue;
-      const task: Task<Read> = {
+      const task: ScriptWork<Read> = {
         script: READ,
         batchSize: hasBody ? this.statesPerCall : HEADS_PER_CALL,
         readerOf: ({ reader }) => reader,
@@ -174,7 +174,7 @@ export class RedisInboxes implements Inboxes {
     if (readers.length === 0) return;
     for (const reader of readers) this.compacting.add(reader);
     const writes: Promise<unknown>[] = [];
-    const fetching: Task<AccountKey> = {
+    const fetching: ScriptWork<AccountKey> = {
       script: READ,
       batchSize: this.statesPerCall,
       readerOf: itself,

@@ -6,13 +6,13 @@ const SLOTS = 16_384;
 const GROUP_COUNT = 60;
 
 /** The readers that share a hash tag, and so a Cluster slot. */
-export interface Group {
+export interface SlotGroup {
   tag: string;
   slot: number;
 }
 
 /** Each group's slot is near the middle of its own equal share of the slots, so that shards get equal shares. */
-export const GROUPS: readonly Group[] = spreadGroups();
+export const GROUPS: readonly SlotGroup[] = spreadGroups();
 
 export function groupOf(reader: AccountKey): number {
   return reader % GROUP_COUNT;
@@ -23,8 +23,8 @@ export function keyNamer(database: string): (reader: AccountKey) => string {
   return (reader) => (prefixes[groupOf(reader)] as string) + reader;
 }
 
-function spreadGroups(): Group[] {
-  const groups: Group[] = [];
+function spreadGroups(): SlotGroup[] {
+  const groups: SlotGroup[] = [];
   for (let candidate = 0, found = 0; found < GROUP_COUNT; candidate++) {
     const tag = candidate.toString(36);
     const slot = new Command("get", [tag]).getSlot() as number;

@@ -13,7 +13,7 @@ const MIGRATING = /^(ASK|TRYAGAIN) |non.local key|hash slot migration/;
 const WRONG_SERVER = new RegExp(`^(READONLY|MASTERDOWN|${FOREIGN_SERVER}) `);
 
 /** One script's work on any number of items, each of which concerns one reader. */
-export interface Task<Item> {
+export interface ScriptWork<Item> {
   script: Script;
   /** The most items in one call: about a millisecond of Redis's time at worst. */
   batchSize: number;
@@ -35,7 +35,7 @@ export class Runner {
     this.keyOf = keyNamer(epoch.database);
   }
 
-  async run<Item>(task: Task<Item>, items: readonly Item[]): Promise<void> {
+  async run<Item>(task: ScriptWork<Item>, items: readonly Item[]): Promise<void> {
     if (items.length === 0) return;
     if (this.topology.clustered === undefined) await this.topology.discover();
     const calls: Promise<void>[] = [];
@@ -49,7 +49,7 @@ export class Runner {
     await Stopwatch.across(Promise.all(calls));
   }
 
-  private async call<Item>(task: Task<Item>, batch: readonly Item[]): Promise<void> {
+  private async call<Item>(task: ScriptWork<Item>, batch: readonly Item[]): Promise<void> {
     const { topology } = this;
     const group = groupOf(task.readerOf(batch[0] as Item));
     const args: Argument[] = [task.script.sha, batch.length];
@@ -95,7 +95,7 @@ export class Runner {
   }
 }
 
-function byGroup<Item>(task: Task<Item>, items: readonly Item[]): Item[][] {
+function byGroup<Item>(task: ScriptWork<Item>, items: readonly Item[]): Item[][] {
   const groups: Item[][] = [];
   for (const item of items) {
     const group = groupOf(task.readerOf(item));

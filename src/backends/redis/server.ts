@@ -2,7 +2,7 @@ import { FanlineError, messageOf } from "../../model/errors.js";
 import { backoffMs } from "../../model/retry.js";
 import type { Logger } from "../../ports/logger.js";
 import { type Argument, Connection, isRefusal } from "./connection.js";
-import { type Access, type Address, nameOf } from "./url.js";
+import { type Address, type Login, nameOf } from "./url.js";
 
 const FIRST_REDIAL_MS = 50;
 const LAST_REDIAL_MS = 1_000;
@@ -22,7 +22,7 @@ export class Server {
 
   constructor(
     readonly address: Address,
-    private readonly access: Access,
+    private readonly access: Login,
     private readonly logger: Logger,
   ) {
     this.name = nameOf(address);

@@ -2,7 +2,7 @@ import { FanlineError } from "../../model/errors.js";
 import type { Logger } from "../../ports/logger.js";
 import { GROUPS } from "./keys.js";
 import { Server } from "./server.js";
-import { type Access, type Address, nameOf } from "./url.js";
+import { type Address, type Login, nameOf } from "./url.js";
 
 const RECHECK_MS = 250;
 
@@ -22,7 +22,7 @@ export class Topology {
 
   constructor(
     seed: Address,
-    private readonly access: Access,
+    private readonly access: Login,
     private readonly logger: Logger,
   ) {
     this.seed = this.serverAt(seed);

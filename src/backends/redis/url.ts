@@ -8,7 +8,7 @@ export interface Address {
 }
 
 /** What every connection to a deployment has in common. */
-export interface Access {
+export interface Login {
   username: string;
   password: string;
   database: number;
@@ -18,7 +18,7 @@ export interface Access {
 const DEFAULT_PORT = 6379;
 const TLS_FILES = ["ca", "cert", "key"];
 
-export function parseRedisUrl(text: string): { seed: Address; access: Access } {
+export function parseRedisUrl(text: string): { seed: Address; access: Login } {
   const url = URL.parse(text);
   if (!url?.hostname || !["redis:", "rediss:"].includes(url.protocol) || url.hash) {
     throw invalid("must look like redis://user:password@host:6379/0, with the password percent-encoded");

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { ChangeBody, Job } from "../../model/change.js";
 import type { Backlog, BacklogSnapshot } from "../../ports/coordination.js";
-import type { Driver, Session, Step } from "./driver.js";
+import { type Driver, execute, type Session, type Step } from "./driver.js";
 import { commitSteps, lockHead, readMark } from "./log.js";
 import { readPulled, settlePulled } from "./pulled.js";
 
@@ -157,11 +157,8 @@ export function sqlBacklog(driver: Driver): Backlog {
     },
 
     async unpark(ids) {
-      await driver.transaction((session) =>
-        session.query(`delete from ${letters} where ${dialect.inList("id", "$1", "bigint")}`, [
-          dialect.list(ids),
-        ]),
-      );
+      const sql = `delete from ${letters} where ${dialect.inList("id", "$1", "bigint")}`;
+      await execute(driver, sql, [dialect.list(ids)]);
     },
   };
 }

@@ -66,6 +66,10 @@ export interface Driver extends Pick<Session, "query"> {
   close(): Promise<void>;
 }
 
+/** One statement that writes, as a transaction of its own. */
+export const execute = (driver: Driver, sql: string, parameters: Value[]): Promise<Row[]> =>
+  driver.transaction((session) => session.query(sql, parameters));
+
 const isBigint = (value: Value): boolean => typeof value === "bigint";
 const encodeValue = (value: Value): Value => (isBigint(value) ? String(value) : value);
 

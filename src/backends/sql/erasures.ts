@@ -2,20 +2,11 @@ import type { AccountKey } from "../../model/change.js";
 import { type ErasedName, hashName } from "../../model/erased-name.js";
 import type { PostId } from "../../model/post-id.js";
 import { LAST_ACCOUNT_KEY } from "../../model/relations.js";
-import type { ErasureRow } from "../../ports/rows.js";
 import type { Erasures, Remains } from "../../ports/store.js";
 import type { Delta } from "../../ports/write-transaction.js";
-import {
-  type Dialect,
-  type Driver,
-  encodeRows,
-  type Row,
-  rowsOf,
-  type Session,
-  type Value,
-} from "./driver.js";
+import { type Dialect, type Driver, encodeRows, execute, rowsOf, type Session } from "./driver.js";
 import { limitOf, Selector } from "./select.js";
-import { ANY_LINK, columnsOf, ERASED_NAMES, LINKS, REACTIONS } from "./tables.js";
+import { ANY_LINK, columnsOf, ERASED_NAMES, ERASURES, LINKS, REACTIONS } from "./tables.js";
 
 /** Hashing more names than this takes longer than asking whether any name was ever erased. */
 const FEW_NAMES = 50;
@@ -36,25 +27,13 @@ export async function saveErasures(
   dialect: Dialect,
   { erasures, erasedNames }: Delta,
 ): Promise<void> {
-  if (erasures.length > 0) {
-    const rows = erasures.map(({ account, name, position }) => [account, name, position, 0]);
-    await session.insert("erasures", ["account", "name", "position", "purged"], rows);
-  }
+  await session.insert(ERASURES.name, columnsOf(ERASURES), erasures.map(ERASURES.toRow));
   if (erasedNames.length === 0) return;
   await session.query(
     `delete from ${dialect.table(ERASED_NAMES.name)} where ${dialect.inList("hash", "$1", "text")}`,
     [dialect.list(erasedNames.map(({ hash }) => hash))],
   );
   await session.insert(ERASED_NAMES.name, columnsOf(ERASED_NAMES), erasedNames.map(ERASED_NAMES.toRow));
-}
-
-function toErasure([account, name, position, purged]: Row): ErasureRow {
-  return {
-    account: Number(account),
-    name: name as string,
-    position: Number(position),
-    purged: Boolean(purged),
-  };
 }
 
 async function remainsOf(
@@ -102,22 +81,15 @@ export function sqlErasures(driver: Driver): Erasures {
   const select = new Selector(driver, dialect);
   const [erasures, mentions, head] = ["erasures", "mentions", "head"].map(dialect.table);
   const listed = dialect.inList("account", "$1", "bigint");
-  const read = async (condition: string, ...parameters: Value[]): Promise<ErasureRow[]> =>
-    (
-      await driver.query(`select account, name, position, purged from ${erasures} ${condition}`, parameters)
-    ).map(toErasure);
-  const write = async (sql: string, ...parameters: Value[]): Promise<void> => {
-    await driver.transaction((session) => session.query(sql, parameters));
-  };
+  const oldest = `order by position ${limitOf("$2")}`;
   return {
     list(only) {
-      if (!only) return read("order by position");
+      if (!only) return select.where(ERASURES, "true order by position", []);
       const { purged, limit = LAST_ACCOUNT_KEY } = only;
-      return read(`where purged = $1 order by position ${limitOf("$2")}`, Number(purged), limit);
+      return select.where(ERASURES, `purged = $1 ${oldest}`, [Number(purged), limit]);
     },
 
-    byAccount: async (accounts) =>
-      accounts.length > 0 ? read(`where ${listed}`, dialect.list(accounts)) : [],
+    byAccount: (accounts) => select.whereIn(ERASURES, "account", accounts),
 
     async timesOf(names) {
       const hashes = names.map(hashName);
@@ -131,21 +103,20 @@ export function sqlErasures(driver: Driver): Erasures {
     async dropMentions(pairs) {
       if (pairs.length === 0) return;
       const given = rowsOf(dialect, "$1", { account: "bigint", post_id: "bigint" });
-      await write(`delete from ${mentions} where (account, post_id) in ${given}`, encodeRows(pairs));
+      const sql = `delete from ${mentions} where (account, post_id) in ${given}`;
+      await execute(driver, sql, [encodeRows(pairs)]);
     },
 
-    markPurged: (accounts) =>
-      write(`update ${erasures} set purged = 1 where ${listed}`, dialect.list(accounts)),
+    async markPurged(accounts) {
+      await execute(driver, `update ${erasures} set purged = 1 where ${listed}`, [dialect.list(accounts)]);
+    },
 
     async forget(upTo, limit) {
       const told = `(select case when trimmed > $1 then trimmed else $1 end from ${head})`;
-      const due = await read(
-        `where purged = 1 and position <= ${told} order by position ${limitOf("$2")}`,
-        upTo,
-        limit,
-      );
+      const due = await select.where(ERASURES, `purged = 1 and position <= ${told} ${oldest}`, [upTo, limit]);
       if (due.length === 0) return false;
-      await write(`delete from ${erasures} where ${listed}`, dialect.list(due.map(({ account }) => account)));
+      const accounts = due.map(({ account }) => account);
+      await execute(driver, `delete from ${erasures} where ${listed}`, [dialect.list(accounts)]);
       return true;
     },
   };

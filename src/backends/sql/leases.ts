@@ -1,14 +1,13 @@
 import type { Leases } from "../../ports/coordination.js";
-import type { Driver, Row, Value } from "./driver.js";
+import { type Driver, execute } from "./driver.js";
 
 export function sqlLeases(driver: Driver): Leases {
   const { nowMs } = driver.dialect;
   const leases = driver.dialect.table("leases");
-  const write = (sql: string, parameters: Value[]): Promise<Row[]> =>
-    driver.transaction((session) => session.query(sql, parameters));
   return {
     async hold(name, holder, ttlMs, start) {
-      const [row] = await write(
+      const [row] = await execute(
+        driver,
         `insert into ${leases} as lease (name, holder, expires_ms, position)
          values ($1, $2, ${nowMs} + cast($3 as bigint), $4)
          on conflict (name) do update set holder = excluded.holder, expires_ms = excluded.expires_ms
@@ -23,11 +22,12 @@ export function sqlLeases(driver: Driver): Leases {
 
     async advance(name, holder, position) {
       const sql = `update ${leases} set position = $3 where name = $1 and holder = $2 returning 1`;
-      return (await write(sql, [name, holder, position])).length > 0;
+      return (await execute(driver, sql, [name, holder, position])).length > 0;
     },
 
     async release(name, holder) {
-      await write(`update ${leases} set expires_ms = 0 where name = $1 and holder = $2`, [name, holder]);
+      const sql = `update ${leases} set expires_ms = 0 where name = $1 and holder = $2`;
+      await execute(driver, sql, [name, holder]);
     },
 
     async list(prefix) {
@@ -40,7 +40,7 @@ export function sqlLeases(driver: Driver): Leases {
     },
 
     async remove(name) {
-      await write(`delete from ${leases} where name = $1`, [name]);
+      await execute(driver, `delete from ${leases} where name = $1`, [name]);
     },
   };
 }

@@ -1,5 +1,5 @@
 import type { Monitoring } from "../../ports/monitoring.js";
-import type { Driver } from "./driver.js";
+import { type Driver, execute } from "./driver.js";
 
 const MOST_COUNTED = 100_000;
 
@@ -21,7 +21,7 @@ export function sqlMonitoring(driver: Driver): Monitoring {
       }),
 
     async withdraw(id) {
-      await driver.transaction((session) => session.query(`delete from ${processes} where id = $1`, [id]));
+      await execute(driver, `delete from ${processes} where id = $1`, [id]);
     },
 
     async reports() {

@@ -5,6 +5,7 @@ import type { LinkKind } from "../../model/relations.js";
 import type { Visibility } from "../../model/types.js";
 import type {
   AccountRow,
+  ErasureRow,
   LinkRow,
   PostRow,
   ReactionRow,
@@ -134,6 +135,20 @@ export const ERASED_NAMES: Table<ErasedName> = {
   fixed: [],
   toRow: (row) => [row.hash, row.timeMs, Number(row.private)],
   fromRow: (row) => ({ hash: row[0] as string, timeMs: Number(row[1]), private: Boolean(row[2]) }),
+};
+
+export const ERASURES: Table<ErasureRow> = {
+  name: "erasures",
+  key: { account: "bigint" },
+  changing: { purged: "bigint" },
+  fixed: ["name", "position"],
+  toRow: (row) => [row.account, Number(row.purged), row.name, row.position],
+  fromRow: (row) => ({
+    account: Number(row[0]),
+    purged: Boolean(row[1]),
+    name: row[2] as string,
+    position: Number(row[3]),
+  }),
 };
 
 export const REPOSTS: Table<RepostRow> = {

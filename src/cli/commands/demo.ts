@@ -4,7 +4,7 @@ import { createServer } from "node:net";
 import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
 import { loadCredentials } from "../../auth/credentials.js";
-import { DEMO_THRESHOLD, VISITOR } from "../../demo/community.js";
+import { DEMO_THRESHOLD, OWN_ACCOUNT } from "../../demo/community.js";
 import { createDemoServer } from "../../demo/server.js";
 import type { Settings } from "../../settings/definitions.js";
 import { resolveSettings, variableIn } from "../../settings/resolve.js";
@@ -40,7 +40,7 @@ export async function run({ host, port }: { host?: string; port?: string }): Pro
     greeting: (url) => [
       "A generated community is posting and reading. Watch it in the console:",
       "",
-      `  ${url}/#account=${VISITOR}&key=${adminKey}`,
+      `  ${url}/#account=${OWN_ACCOUNT}&key=${adminKey}`,
       "",
       "Ctrl-C stops the demo, and removes its database.",
     ],

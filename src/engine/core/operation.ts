@@ -1,5 +1,5 @@
 // An operation is defined once. The library's method, the client's, the route and its part of the OpenAPI document
-// are all made from the definition. docs/architecture.md shows how to add one.
+// are all made from the definition. docs/adding-an-operation.md shows how to add one.
 
 import type { z } from "zod";
 import type { Answer } from "../../model/answer.js";

@@ -1,5 +1,5 @@
 import type { Outbox } from "../../../ports/notification-store.js";
-import { type Driver, encodeRows, rowsOf } from "../driver.js";
+import { type Driver, encodeRows, execute, rowsOf } from "../driver.js";
 import { limitOf } from "../select.js";
 import { tablesOf } from "./tables.js";
 
@@ -49,9 +49,7 @@ export function sqlOutbox(driver: Driver): Outbox {
     async recall(afterMs) {
       const late = "where due_ms > $1";
       if ((await driver.query(`select 1 from ${webhooks} ${late} limit 1`, [afterMs])).length === 0) return;
-      await driver.transaction((session) =>
-        session.query(`update ${webhooks} set due_ms = 0 ${late}`, [afterMs]),
-      );
+      await execute(driver, `update ${webhooks} set due_ms = 0 ${late}`, [afterMs]);
     },
 
     async shed(beforeMs, keep) {

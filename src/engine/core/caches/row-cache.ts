@@ -121,7 +121,7 @@ export class RowCache<Key extends bigint | number | string, Row extends object> 
   }
 }
 
-/** Gives every view a cache of rows, within the budget of this name. An import empties it, unless `outdatedBy` says which. */
+/** Gives every view a cache of rows, within the budget of this name. An import empties it, unless `outdatedBy` names its rows. */
 export function cachedRows<Key extends bigint | number | string, Row extends object>(
   budget: keyof Budgets,
   bytesOf: (row: Row, key: Key) => number,

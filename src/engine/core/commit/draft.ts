@@ -252,9 +252,9 @@ export class Draft {
       tallies: this.tallies.changed(),
       reposts: this.reposts.changed(),
       strandings: this.strandings.all(),
-      mentions: this.mentions.changed().flatMap(({ after }) => (after ? [after] : [])),
+      mentions: this.mentions.all(),
       erasedNames: this.erasedNames.changed().flatMap(({ after }) => after ?? []),
-      erasures: this.erasures.changed().flatMap(({ after }) => after ?? []),
+      erasures: this.erasures.all(),
     };
     if (this.changes.length === 0 && Object.values(rows).every(({ length }) => length === 0))
       return undefined;

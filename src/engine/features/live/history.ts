@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { LRUCache } from "lru-cache";
 import type { Position } from "../../../model/change.js";
+import { firstWhere } from "../../../model/search.js";
 import type { LogMark } from "../../../ports/rows.js";
 import type { ChangeLog, Commit } from "../../../ports/store.js";
 import { bytesIn, type LiveChange, liveChanges } from "./changes.js";
-import { firstWhere } from "./search.js";
 
 /** How far back a stream can resume, in log positions. */
 export const REPLAYED_CHANGES = 100_000;

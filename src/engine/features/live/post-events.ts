@@ -1,13 +1,13 @@
 import type { AccountKey } from "../../../model/change.js";
 import { stepOf } from "../../../model/cursor.js";
 import type { PostId } from "../../../model/post-id.js";
+import { firstWhere } from "../../../model/search.js";
 import { postsIn } from "../../core/caches/post-caches.js";
 import type { LogFollower } from "../../core/log/log-follower.js";
 import { isPostChange, type LiveChange, type PostChange, subjectsOf } from "./changes.js";
 import type { Pace } from "./pace.js";
 import type { RepostPage, Reposts } from "./reposts.js";
 import type { Roster } from "./roster.js";
-import { firstWhere } from "./search.js";
 import { through } from "./stream.js";
 import { type Notice, Teller } from "./teller.js";
 

@@ -4,7 +4,11 @@ import { decodeCursor, newerPosition } from "../../../model/cursor.js";
 import { FanlineError } from "../../../model/errors.js";
 import { byAccountSchema, pageOptionsSchema } from "../../../model/inputs.js";
 import { LIMITS } from "../../../model/limits.js";
-import { type NotificationGroup, notificationPageSchema } from "../../../model/notifications.js";
+import {
+  type NotificationGroup,
+  type NotificationPage,
+  notificationPageSchema,
+} from "../../../model/notifications.js";
 import { readingAs } from "../../../model/principal.js";
 import { fieldsToUtf8, toUtf8 } from "../../../model/utf8.js";
 import type { SeenMarks } from "../../../ports/notification-store.js";
@@ -68,7 +72,7 @@ export const notifications = defineOperation({
   route: "GET /v1/accounts/{id:account}/notifications",
   args: ["account", "...options"],
   input: pageOptionsSchema.extend(byAccountSchema.shape),
-  output: notificationPageSchema,
+  output: notificationPageSchema as z.ZodType<NotificationPage>,
   run({ notificationStore, readings, notifier }: Needed, principal, input) {
     ownerFor(principal, input, "notifications");
     return readings.run(readingAs(input.account), async (reading) => {

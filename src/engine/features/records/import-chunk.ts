@@ -16,7 +16,7 @@ import { refuseFuture } from "../posts/content.js";
 import { setReaction } from "../reactions/rows.js";
 import { Pair, type Relation } from "../relations/pair.js";
 import { declareNotification, importNotification } from "./import-notification.js";
-import { declareImportedPost, importPost, type Verdict } from "./import-post.js";
+import { type Counted, declareImportedPost, importPost } from "./import-post.js";
 
 type LinkRecord = Exclude<
   ParsedRecord,
@@ -59,7 +59,7 @@ function importAccount(
   record: ParsedRecord<"account">,
   privacyOf: AccountKey[],
   note: Recorder,
-): Verdict {
+): Counted {
   if (draft.isErased(record.id)) return "skipped";
   const known = draft.findAccount(record.id);
   const row = { ...draft.account(record.id) };
@@ -76,14 +76,14 @@ function importAccount(
 function importErasure(
   draft: Draft,
   { hash, erasedAt, private: wasPrivate = true }: ParsedRecord<"erasure">,
-): Verdict {
+): Counted {
   refuseFuture(erasedAt, draft.nowMs, "erasedAt");
   if ((draft.erasedNames.get(hash)?.timeMs ?? -1) >= erasedAt) return "present";
   draft.erasedNames.put({ hash, timeMs: erasedAt, private: wasPrivate });
   return "added";
 }
 
-function importLink(draft: Draft, record: LinkRecord, note: Recorder): Verdict {
+function importLink(draft: Draft, record: LinkRecord, note: Recorder): Counted {
   const [actor, target] = endsOf(record);
   if (draft.isErased(actor) || draft.isErased(target)) return "skipped";
   const [relation, holds] = LINK_RECORDS[record.kind];
@@ -102,7 +102,7 @@ function importReaction(
   draft: Draft,
   record: ParsedRecord<"reaction" | "unreaction">,
   note: Recorder,
-): Verdict {
+): Counted {
   const { post: ref, reaction: kind } = record;
   if (draft.isErased(record.account) || (isByExternalId(ref) && draft.isErased(ref.author))) return "skipped";
   const named = findPost(draft, ref);

@@ -9,7 +9,7 @@ import { isLive } from "../../core/commit/draft-scene.js";
 import type { Needs } from "../../core/commit/needs.js";
 import { topicOf } from "../notifications/topics.js";
 import { refuseFuture } from "../posts/content.js";
-import type { Verdict } from "./import-post.js";
+import type { Counted } from "./import-post.js";
 
 type NotificationRecord = ParsedRecord<"notification">;
 type About = Pick<NewMember, "type" | "post" | "kind" | "via">;
@@ -50,7 +50,7 @@ function holds(
 }
 
 /** It takes a new position, so groups keep their order, above any that the account has already. */
-export function importNotification(draft: Draft, record: NotificationRecord, added: MovedMember[]): Verdict {
+export function importNotification(draft: Draft, record: NotificationRecord, added: MovedMember[]): Counted {
   const { type, createdAt, first, seen, read } = record;
   for (const field of OPTIONAL) {
     const wanted = FIELDS[type].includes(field);

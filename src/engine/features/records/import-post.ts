@@ -13,7 +13,7 @@ import { conflictOver, isRepeat, postTimeMs, refuseFuture, withParent } from "..
 import { countPost, declareNewPost, newPostRow, noteMentions, tombstoneOf } from "../posts/rows.js";
 import { findNamed, type Place, placeUnder } from "../posts/thread.js";
 
-export type Verdict = keyof ImportCounts;
+export type Counted = keyof ImportCounts;
 
 export function declareImportedPost(needs: Needs, record: ParsedRecord<"post">): void {
   declareNewPost(needs, record);
@@ -35,7 +35,7 @@ function keptId({ id, createdAt }: ParsedRecord<"post">): PostId | undefined {
   );
 }
 
-function judgeKnown(known: StoredPost, record: ParsedRecord<"post">): Verdict {
+function judgeKnown(known: StoredPost, record: ParsedRecord<"post">): Counted {
   if (!known.json || record.deleted) return !known.json && record.deleted ? "present" : "skipped";
   // Two imported rows that disagree are ambiguous. Whatever was written live simply wins.
   const disagrees = record.externalId && known.arrival === 0 && !record.editedAt && !isRepeat(known, record);
@@ -44,7 +44,7 @@ function judgeKnown(known: StoredPost, record: ParsedRecord<"post">): Verdict {
 }
 
 /** Its parent's audience went with the erased account. It leaves a tombstone that nobody may see, for its own replies. */
-function skipOrphan(draft: Draft, { author, externalId, createdAt }: ParsedRecord<"post">): Verdict {
+function skipOrphan(draft: Draft, { author, externalId, createdAt }: ParsedRecord<"post">): Counted {
   if (!externalId) return "skipped";
   const known = findPost(draft, { author, externalId });
   if (known) return known.json ? "present" : "skipped";
@@ -83,7 +83,7 @@ export function importPost(
   draft: Draft,
   given: ParsedRecord<"post">,
   heads: Map<AccountKey, PostId>,
-): Verdict {
+): Counted {
   const ref = given.replyTo ?? given.repostOf;
   if (draft.isErased(given.author)) return "skipped";
   if (ref && isByExternalId(ref) && draft.isErased(ref.author)) return skipOrphan(draft, given);

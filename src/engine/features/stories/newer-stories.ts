@@ -1,4 +1,5 @@
 import { encodeCursor } from "../../../model/cursor.js";
+import { firstWhere } from "../../../model/search.js";
 import { TIMELINE_LIMITS } from "../../../model/timeline.js";
 import type { Page } from "../../../model/types.js";
 import { type ListRead, postsInTime } from "../../core/lists/post-walks.js";
@@ -15,12 +16,7 @@ export async function newerStories(read: ListRead): Promise<Page<Item>> {
   const all = foldFirst(arrivals.length);
   if (all.length <= query.limit) return { ...page, items: all };
   // One more post makes at most one more item, so this ends at exactly `limit` of them.
-  let [fitting, tooMany] = [query.limit, arrivals.length];
-  while (tooMany - fitting > 1) {
-    const middle = (fitting + tooMany) >>> 1;
-    if (foldFirst(middle).length <= query.limit) fitting = middle;
-    else tooMany = middle;
-  }
+  const fitting = firstWhere(arrivals.length, (count) => foldFirst(count + 1).length > query.limit);
   const newer = encodeCursor("newer", (arrivals[fitting]?.arrival as number) - 1);
   return { items: foldFirst(fitting), next: null, newer, more: true };
 }

@@ -1,7 +1,8 @@
+import type { z } from "zod";
 import { byAccountSchema } from "../../../model/inputs.js";
 import { type PostId, TOP } from "../../../model/post-id.js";
 import { readingAs } from "../../../model/principal.js";
-import { timelineOptionsSchema, timelinePageSchema } from "../../../model/timeline.js";
+import { type TimelinePage, timelineOptionsSchema, timelinePageSchema } from "../../../model/timeline.js";
 import type { PostRow } from "../../../ports/rows.js";
 import type { PostReader } from "../../../ports/store.js";
 import { ownerFor } from "../../core/access.js";
@@ -85,7 +86,7 @@ export const timeline = defineOperation({
   route: "GET /v1/accounts/{id:account}/timeline",
   args: ["account", "...options"],
   input: timelineOptionsSchema.extend(byAccountSchema.shape),
-  output: timelinePageSchema,
+  output: timelinePageSchema as z.ZodType<TimelinePage>,
   run(services: TimelineServices, principal, input) {
     const { store, readings, openers, settings } = services;
     const query = toPostQuery(input, true);
