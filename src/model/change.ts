@@ -8,7 +8,7 @@ declare const MEANS: unique symbol;
 /** The store's own number for an account. Never reused. */
 export type AccountKey = number & { readonly [MEANS]?: "account" };
 
-/** A place in the order of all changes. Any number will do for one, except an account's key. */
+/** A change's number in the log. The type accepts any plain number, but not an `AccountKey`. */
 export type Position = number & { readonly [MEANS]?: "position" };
 
 /** An account that carries a post, with its follower count when the post was written. */

@@ -59,7 +59,7 @@ export function newerPosition(cursor: Cursor, position: Position): number {
   );
 }
 
-/** A place in a timeline, with the exceptions to "all above it has been shown, and nothing below". */
+/** A place in a timeline. Posts at or above `below` have been shown and older ones have not, except for `ids`. */
 export interface Bookmark {
   below: PostId;
   /** At or above `below`: ranked posts that are still to be shown, in order. Under it: posts that a story has shown. */

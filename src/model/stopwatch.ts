@@ -69,7 +69,7 @@ export abstract class Stopwatch {
 
   /** Comes between the steps of a read. If it gives a promise the read waits for it, and stops if that rejects. */
   static step(watch: Stopwatch | undefined): Promise<void> | undefined {
-    // The read was woken by a load that it shares with the call whose turn it is.
+    // A shared load can wake this read during another call's turn. Stop that clock, so that call is not charged.
     if (Stopwatch.running !== watch) Stopwatch.stop();
     if (!watch || watch.ended) return undefined;
     const reason = watch.reasonToStop();
@@ -90,7 +90,7 @@ export abstract class Stopwatch {
     const watch = Stopwatch.running;
     if (!watch) return;
     Stopwatch.running = undefined;
-    // Time on the clock includes what other processes took, and CPU time includes this one's other threads.
+    // Wall time includes other processes, and CPU time includes our other threads, so the smaller is the closer.
     watch.charge(Math.min(performance.now() - Stopwatch.startedMs, cpuMs() - Stopwatch.startedCpuMs));
   }
 
@@ -111,7 +111,7 @@ export abstract class Stopwatch {
 
   /** Charges for a statement that has just been sent: for its rows, and for time that no look at the log would take. */
   statement(answer: Promise<readonly (readonly unknown[])[]>): void {
-    // While the event loop is busy with others, the answer may be there already.
+    // Only idle time is charged: while the event loop is busy with others, the answer may already have come.
     const { idleTime } = nodePerformance.nodeTiming;
     const charge = (rows: readonly (readonly unknown[])[]): void => {
       const workedMs = nodePerformance.nodeTiming.idleTime - idleTime - 2 * this.lookMs;

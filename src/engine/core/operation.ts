@@ -10,7 +10,7 @@ import type { Access } from "./access.js";
 
 type Names = readonly string[];
 
-/** What the ways in need to know of an operation. */
+/** What the library, the HTTP server and the client need to know of an operation. */
 export interface Signature<
   Input extends z.ZodObject = z.ZodObject,
   Output extends z.ZodType = z.ZodType,
@@ -31,7 +31,7 @@ export interface Signature<
   output?: Output;
   /** The method gives only this field of the output. */
   gives?: Gives;
-  /** A body that works as it is. With it, the fields that are not in the path are the body, and else the query. */
+  /** A valid request body. If given, fields outside the path come from the body; if not, from the query string. */
   example?: object;
   /** The body's schema for the OpenAPI document, where it has a name there or `adapt` takes other forms. */
   body?: z.ZodType;

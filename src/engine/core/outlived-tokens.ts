@@ -1,4 +1,4 @@
-// A token names its account, and a name outlives the account. So a token is held against the name's last erasure.
+// An erased account's name can be used again, so a token is refused if it was issued before the name's last erasure.
 import { FanlineError, isOutage } from "../../model/errors.js";
 import type { AccountPrincipal } from "../../model/principal.js";
 import type { Erasures } from "../../ports/store.js";

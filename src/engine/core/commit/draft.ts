@@ -43,7 +43,7 @@ export class Draft {
   readonly notifications: DraftRows<string, MemberKey>;
   private readonly accounts: DraftRows<AccountKey, AccountRow>;
   private readonly posts: DraftRows<PostId, StoredPost>;
-  // These two only lead to a row's key. What they hold may since have been replaced.
+  // These two indexes may hold outdated rows, so use them only to find a key, and then look the row up by that.
   private readonly named: DraftRows<string, AccountRow>;
   private readonly aliased: GroupedRows<AccountKey, string | null, StoredPost>;
   private readonly lastIds: DraftRows<number, PostId>;

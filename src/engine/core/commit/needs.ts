@@ -49,7 +49,7 @@ export class Needs {
   erasedNames = false;
   /** Hashes of names whose last erasure is wanted, used or not. */
   readonly nameHashes = new Set<string>();
-  /** Causes that may be among the notifications already. */
+  /** Notifications that an import may add, looked up so that it does not add one twice. */
   readonly notifications: [actor: string, recipient: string, topic: string][] = [];
   /** The posts that have been asked for. */
   readonly posts: ParsedPostRef[] = [];
@@ -190,7 +190,7 @@ export class Needs {
     ]);
     if (keys.size > 0) for (const { key } of named) keys.delete(key);
 
-    // One to a bare repost goes to its original, but an earlier one may be stored on the repost itself.
+    // A reaction to a bare repost goes to its original, but an older one may be on the repost, so both are loaded.
     const reactions = this.reactions.flatMap(([who, ref, kind]) => {
       const [key, post] = [keyOf(who), postOf(ref)];
       const ids = new Set(subjectsOf(ref).concat(post?.id ?? []));
@@ -264,7 +264,7 @@ async function loadStranded(
 
 type Whole<Tuple> = { -readonly [At in keyof Tuple]: NonNullable<Tuple[At]> };
 
-/** No row can be stored for an account or a post that is not. */
+/** Maps needs to keys, and drops those that name an unknown account or post, since no row can exist for them. */
 function whole<Need, Tuple extends readonly unknown[]>(
   needs: Need[],
   keyOf: (need: Need) => Tuple,

@@ -42,7 +42,7 @@ export async function collect<Row, Place>(
     if (looked >= LIMITS.scannedPosts || judged >= LIMITS.scannedBytes) break;
     // SQLite answers without leaving the event loop's turn, so a long walk has to let other requests in.
     if (looked > POSTS_PER_BATCH) await Stopwatch.across(setImmediate());
-    // One more than the page holds tells whether it is the last. The more was passed over, the more is asked for.
+    // One extra row shows if there is a next page. Each row that was rejected adds two, as more will likely be.
     const wanted = limit + 1 - rows.length + 2 * (looked - rows.length);
     const affordable = judged === 0 ? wanted : Math.ceil(((LIMITS.scannedBytes - judged) * looked) / judged);
     const found = await walk.step(rest, Math.min(LARGEST_STEP, wanted, affordable));

@@ -12,13 +12,13 @@ export interface PostQuery {
   newer: Cursor | undefined;
   types: readonly string[] | undefined;
   replies: boolean;
-  /** Whether this read is to fix an order. One with a cursor follows that cursor's. */
+  /** Whether to rank the posts now. Only a first page does; later pages follow the order in their cursor. */
   rank: boolean;
   stories: boolean;
   bookmark: Bookmark | undefined;
 }
 
-/** Only a list that takes `order` and `group` issues bookmarks, and so is `arranged`. */
+/** `arranged` is true for a list that takes `order` and `group`. Only such a list accepts a bookmark as cursor. */
 export function toPostQuery(options: z.output<typeof timelineOptionsSchema>, arranged = false): PostQuery {
   const { limit = LIMITS.defaultPageItems, cursor, before, types, replies = true } = options;
   const bookmark = arranged && cursor ? decodeBookmark(cursor) : undefined;

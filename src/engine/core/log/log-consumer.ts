@@ -10,7 +10,7 @@ const LEASE_MS = 5_000;
 const RENEW_MS = 1_500;
 const POLL_MS = 50;
 const COMMITS_PER_PASS = 128;
-/** Before every commit, so reading from here cannot have missed one. */
+/** A start position before every commit. A consumer that starts here is never told that it has lost any. */
 export const OLDEST = -1;
 
 /**
@@ -21,7 +21,7 @@ export const OLDEST = -1;
  */
 export type Handled = "ignored" | "stored" | "deposed" | undefined;
 
-/** `lost` says that commits before these were trimmed unread. Rejecting has the same commits come again. */
+/** `lost` means that earlier commits were trimmed before being read. If it rejects, it gets the same commits again. */
 export type CommitHandler = (
   commits: Commit[],
   lost: boolean,
@@ -32,7 +32,7 @@ export type CommitHandler = (
 interface Held {
   view: View;
   position: Position;
-  /** What the store has. Only commits that were ignored lie between the two. */
+  /** The position saved in the store. It trails `position` only by commits that the handler ignored. */
   stored: number;
   renewAtMs: number;
 }

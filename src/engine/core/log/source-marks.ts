@@ -18,7 +18,7 @@ export class SourceMarks {
   }
 }
 
-/** For each source, a count that is above zero while it is a member. It too errs only upwards. */
+/** A set of sources in fixed space. Sources may share a slot, so `mayHave` can be wrongly true, but never false. */
 export class SourceFilter {
   private readonly counts = new Uint16Array(SLOTS);
 

@@ -53,7 +53,7 @@ export class View {
     public mark: LogMark,
     /** Accounts whose remains may still be in the store or in a cache. */
     readonly erased: Set<AccountKey>,
-    /** An operator's, over this process's own setting. */
+    /** The threshold that an operator has stored. It overrides this process's own setting. */
     public threshold: number | undefined,
     public defaultPrivate: boolean,
   ) {

@@ -86,7 +86,7 @@ function judge(
       }
       const originalId = post.thread?.originals[0];
       const original = originalId === undefined ? undefined : scene.post(originalId);
-      // The new field comes first: after a spread, it would give each such post a shape of its own.
+      // `original` goes before the spread. After it, V8 would give each object its own hidden class, which is slow.
       shown.push((original ? { original, ...post } : post) as Shown);
     }
     return shown;

@@ -15,7 +15,7 @@ export class Facts {
 
   /**
    * Runs a stage that has no side effects. If it missed any rows, they are loaded, one batch a cache, and it runs
-   * again. So a stage cannot hide a query, and needs no second account of what it will ask for.
+   * again. So all of a stage's queries are batched, and it need not declare beforehand which rows it will use.
    */
   static gather<Result>(stage: (facts: Facts) => Result): Result | Promise<Result> {
     return new Facts().run(stage);

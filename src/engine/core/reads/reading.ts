@@ -11,13 +11,13 @@ export class StaleReading extends Error {}
 
 /** One read, fixed at one log position, under one account's rules or under none. */
 export class Reading {
-  /** Of the call that it serves, if a server keeps one. */
+  /** Times the call that this read serves. Undefined if no server is metering that call. */
   stopwatch: Stopwatch | undefined;
   /** The size of the rows that it has judged, by which a scan is bounded. */
   bytesJudged = 0;
   /** See `Scene.remember`. */
   verdicts: Map<string, boolean> | undefined;
-  /** Only these accounts' privacy bears on the read, so no stranger's change makes it start over. */
+  /** Accounts that the read relied on being public. A change of privacy restarts it only if it is to one of these. */
   private takenAsPublic: Set<AccountKey> | undefined;
 
   constructor(

@@ -11,7 +11,7 @@ export const VISITOR_KEY: AccountKey = -1;
 export class Viewer {
   /** Whether it has any mutes or blocks, which few do. */
   private readonly avoids: boolean;
-  /** The rules ask about a post's author several times in a row. */
+  /** The last answer is remembered, because the rules ask about a post's author several times in a row. */
   private lastAsked: AccountKey = VISITOR_KEY;
   private lastAnswer = false;
 

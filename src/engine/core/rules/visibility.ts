@@ -46,7 +46,7 @@ export function whyOutside(
   return scene.isPublic(author) ? undefined : "private_author";
 }
 
-/** It goes on after the first that is closed, so that all the profiles that are missing are loaded in one batch. */
+/** Checks every audience, even after one fails, so that all the missing profiles are loaded in one batch. */
 function outsideAny(scene: Scene, viewer: Relations, audiences: readonly Audience[]): boolean {
   let outside = false;
   for (const audience of audiences) if (whyOutside(scene, viewer, audience)) outside = true;

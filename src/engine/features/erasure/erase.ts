@@ -8,7 +8,7 @@ import { defineWrite } from "../../core/commit/write.js";
 function eraseAccount(draft: Draft, name: string): boolean {
   const repeated = draft.isErased(name);
   const wasPrivate = draft.isAbandoned(name) || (!repeated && draft.account(name).private);
-  // Even so: the name may since have gone to somebody who has a token, and has only read.
+  // Recorded on a repeat too, to revoke the tokens of a new owner of the name who has only read, and so has no row.
   draft.erasedNames.put({ hash: hashName(name), timeMs: draft.nowMs, private: wasPrivate });
   if (repeated) return false;
   const row = draft.account(name);

@@ -11,7 +11,7 @@ import type { Reposts } from "./reposts.js";
 import type { Roster } from "./roster.js";
 import { frameAt, type Stream, through } from "./stream.js";
 
-/** Copying so many is a unit of a stream's allowance. */
+/** Copying this many relations costs a stream one unit of its work allowance (see roster.ts). */
 const RELATIONS_PER_UNIT = 4_096;
 
 function toggled(relations: Uint32Array, relation: number, holds: boolean): Uint32Array {
@@ -71,7 +71,7 @@ export class Dispatcher<Streams extends Roster = Roster> {
         this.relate(change.reader, position, change.source + BLOCKED, true);
         this.relate(change.source, position, change.reader + BLOCKED, true);
         break;
-      // The other one's block may remain, which only the store knows.
+      // The other account may have a block of its own. Only the store knows, so both reload their relations.
       case "block.deleted":
         this.reload(change.reader, position);
         this.reload(change.source, position);
@@ -85,7 +85,7 @@ export class Dispatcher<Streams extends Roster = Roster> {
         for (const stream of this.roster.following([change.account]))
           if (stream.key !== change.account) this.reset(stream, position);
         break;
-      // Rules that were read after this purge no longer said, at the erasure, that the reader had been a follower.
+      // A stream that loaded its relations after this purge lacked the follow, so the erasure did not reset it.
       case "purged":
         for (const follower of change.followers ?? [])
           for (const stream of this.roster.byReader.get(follower))

@@ -74,12 +74,12 @@ export class Hub {
     const reading = await this.services.readings.run(stream.reader, (reading) => reading);
     const key = reading.viewer?.key ?? NOBODY;
     const { unused } = stream;
-    // An unused name has no key to lose, so its erasure shows only in when that was.
+    // An unused name has no key that could change, so an erasure shows only as a new time of last erasure.
     const [erasedMs] =
       unused || key === NOBODY ? await this.services.store.erasures.timesOf([stream.account]) : [];
     const erased = unused ? erasedMs !== unused.erasedMs : stream.key !== NOBODY && stream.key !== key;
     const gone = erased && stream.history === this.history;
-    // To erase a name again while it is unused is to revoke its tokens, and their streams are told so.
+    // Erasing an unused name again only revokes its tokens, so those streams end as unauthorized, not as gone.
     if (stream.token && (!gone || unused?.erasedMs !== undefined)) await this.tokens.check(stream.token);
     if (gone) throw new FanlineError("gone", "The account was erased");
     stream.key = key;

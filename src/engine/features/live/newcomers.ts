@@ -42,7 +42,7 @@ export class Newcomers {
     for (const [at, name] of names.entries()) {
       const key = keys.get(name);
       for (const stream of [...roster.byName.get(name)]) {
-        // Reading its rules again is what ends it.
+        // The name was erased since the stream opened. Once detached, it reloads its rules, which ends it.
         if (times[at] !== stream.unused?.erasedMs) roster.detach(stream, 0);
         else if (key !== undefined) roster.identify(stream, key);
       }

@@ -6,7 +6,7 @@ import type { Sink } from "./stream.js";
 const SLICE_MS = 2;
 /** Of the event loop's time, for all the streams that are catching up together. */
 const REPLAY_SHARE = 1 / 4;
-/** A slice that waited long for the store counts others' work as its own. */
+/** Caps a rest, since a slice that waited long for the store also measures the work that others did meanwhile. */
 const LONGEST_REST_MS = 1_000;
 /** Streams that take their turns together share their queries, and their waits for the store. */
 const TURNS_AT_ONCE = 8;

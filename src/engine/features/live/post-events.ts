@@ -17,7 +17,7 @@ const POSTS_PER_LOAD = 32;
 const POSTS_PER_SURVEY = 512;
 /** A change's own posts come after every level of their reposts. */
 const OWN_LEVEL = 0xff;
-/** Searching a stream's relations for so many carriers is a unit of its allowance. */
+/** Searching a stream's relations for this many carriers costs it one unit of its work allowance. */
 const SEARCHES_PER_UNIT = 4;
 
 /**

@@ -100,7 +100,7 @@ export class Reposts {
     return (this.reposted.get(change) ?? NONE) !== NONE;
   }
 
-  /** A repost shows only its own original, but goes with any in the chain: so a delete goes on, level by level. */
+  /** An edit affects only direct reposts. A delete also removes reposts of those, so it goes on level by level. */
   async *of(change: PostChange): AsyncGenerator<[page: RepostPage, level: number]> {
     let parents = this.reposted.get(change) ?? NONE;
     for (let level = 0; parents.length > 0; level++) {
@@ -121,7 +121,7 @@ export class Reposts {
   private async page(change: PostChange, parents: readonly PostId[], after: number): Promise<RepostPage> {
     const key = `${parents.join()} ${after}`;
     const known = this.pages.get(key);
-    // A post's new reposts come after its others, so a full page goes stale only in `reposted`, which no edit needs.
+    // New reposts sort last, so a full page stays valid but for its `reposted` list, which edits do not use.
     if (known && (known.readAt >= change.position || (known.last && change.kind === "post.edited")))
       return known;
     const { position } = this.log.view;

@@ -5,7 +5,7 @@ import { type Stream, through } from "./stream.js";
 
 /** A stream with more relations than this is searched, as indexing it would take long, and 200 bytes for each. */
 const INDEXED_RELATIONS = 4_096;
-/** How much is done for one stream alone, in one play, before it has to go on by itself. A small event is one unit. */
+/** Units of work that one stream may take in one play before it is detached. A small event costs one unit. */
 const ALLOWANCE = 256;
 
 const NONE: ReadonlySet<Stream> = new Set();

@@ -15,7 +15,7 @@ import { EVENT_TYPES, type PostChange } from "./changes.js";
 import type { Roster } from "./roster.js";
 import { frameAt, type Progress, type Stream } from "./stream.js";
 
-/** Serializing so much of a repost is a unit of allowance, which the streams that it reaches share. */
+/** Serializing this many bytes of a repost costs one unit of allowance, split among the streams that get it. */
 const BYTES_PER_UNIT = 4_096;
 /** For judging a repost for one stream, and sending it. */
 const UNITS_PER_STREAM = 1 / 4;

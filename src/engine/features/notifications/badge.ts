@@ -24,7 +24,7 @@ async function unreadOf(
   const get = async (): Promise<UnreadGroups> => (await cache.getAll([key]))[0] as UnreadGroups;
   const unread = await get();
   if (!unread.hasAnyOf(view.erased)) return unread;
-  // Another member may have to speak for that one's group.
+  // An actor in the cached groups was erased. Load them again, as another member may keep its group showing.
   if (cache.get(key) === unread) cache.invalidate(key);
   return get();
 }
@@ -62,7 +62,7 @@ async function count(
 
 async function countBoth(groups: Groups): Promise<Badge> {
   let { unseen, unread } = await count(groups, { by: "id", after: 0 }, "unread");
-  // An old group can be unseen below a full badge of those that are seen.
+  // The first count stopped at the cap, and may have missed older groups that have a new, unseen member.
   if (unread >= BADGE_CAP && unseen < BADGE_CAP) {
     const after = Math.max(groups.marks.id, groups.marks.latest);
     ({ unseen } = await count(groups, { by: "latest", after }, "unseen"));
@@ -79,7 +79,7 @@ export class Badges {
     const counting = this.counting.get(reading.view) ?? new Map<string, Promise<Badge>>();
     this.counting.set(reading.view, counting);
     const key = [viewer.key, reading.position, position, version, marks.id, marks.latest].join();
-    // A count can fail for its own caller's sake, as when that has hung up. Then the next in line makes one.
+    // A shared count may fail only because its own caller hung up, so the next waiter then counts for itself.
     const shared = counting.get(key)?.catch(() => this.of(groups));
     if (shared) return shared;
     const badge = countBoth(groups).finally(() => counting.delete(key));

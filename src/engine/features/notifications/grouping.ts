@@ -46,7 +46,7 @@ async function screen(transaction: NotificationTransaction, given: readonly NewM
 
 function takes(group: StoredGroup, member: Joining, marks: SeenMarks): boolean {
   if (member.group !== undefined) return true;
-  // An imported member must not change how those before it stand, nor they how it does.
+  // An imported member joins only if that keeps both its own and the group's seen and read state as they were.
   if (member.first !== undefined)
     return !member.first && member.read === group.read && (!member.seen || group.seenTo === group.latest);
   // A group is closed once its first member is seen. One that was imported can be later than what is being recorded.
@@ -60,7 +60,7 @@ async function loadGroups(
   const names = new Map(members.map(nameOf).map((name) => [keyOf(name), name]));
   const groups = new Map<string, StoredGroup>();
   for (const [name, found] of await transaction.groups([...names.values()])) {
-    // One group can be asked for in both ways.
+    // A group may be found both by topic and by id. Both keys must share one object, or changes would be lost.
     const byId = keyOf([found.recipient, "", found.id]);
     const group = groups.get(byId) ?? found;
     groups.set(byId, group).set(keyOf(name), group);
@@ -68,7 +68,7 @@ async function loadGroups(
   return groups;
 }
 
-/** A repeat of what was undone raises no second webhook, and if the first was seen it goes back to where that was. */
+/** An action that is undone and redone sends no second webhook. If it had been seen, it rejoins its old group. */
 export async function addMembers(
   transaction: NotificationTransaction,
   given: readonly NewMember[],

@@ -61,7 +61,7 @@ export class Groups {
     return posts;
   }
 
-  /** Those that do not show come too, so that the caller knows how far it has got. */
+  /** Also returns the hidden groups, with no members, so that the caller knows how far it has scanned. */
   async load(query: GroupQuery): Promise<Group[]> {
     const { key, avoidedCount } = this.viewer;
     const rows = await this.store.groups(key, sieveFor(avoidedCount), query);

@@ -13,12 +13,12 @@ function whyHiddenFrom(follows: boolean, visibility: Visibility, isPrivate: bool
   return whyOutside({ isPublic: () => !isPrivate }, viewer, { author: ACTOR, feeds: [], visibility });
 }
 
-/** A bare repost has a guard if a stranger could not see it. */
+/** A guard is the stored reason why a stranger cannot see a bare repost, or `GUARD.none` if anybody can. */
 export function guardOf(visibility: Visibility, isPrivate: boolean): number {
   return GUARD[(whyHiddenFrom(false, visibility, isPrivate) ?? "none") as keyof typeof GUARD];
 }
 
-/** The guards that following the actor is the way past. */
+/** The guards that do not stop a recipient who follows the actor. */
 const FOR_FOLLOWERS = visibilityField.options.flatMap((visibility) =>
   whyHiddenFrom(true, visibility, true) ? [] : guardOf(visibility, true),
 );

@@ -61,7 +61,7 @@ export class Marker {
       if (this.open?.marks === marks) this.open = undefined;
       return this.store.mark(marks);
     });
-    // A failure is for those who wait for this batch to meet.
+    // A failure reaches this batch's callers through `saved`. It must not stop the next batch.
     this.free = saved.catch(() => {}).then(() => pause(GATHER_MS));
     return { marks, rows: 0, saved };
   }

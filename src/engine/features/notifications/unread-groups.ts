@@ -41,7 +41,7 @@ export class UnreadGroups {
         actors.push(actor);
         numbers.push(id, seenTo, position);
         posts.push(post ?? NO_POST, via === null || via === post ? NO_POST : via);
-        // This one shows if its group does, so those before it decide nothing.
+        // This member has no post that could be hidden, so it shows if its group does. Older ones are not needed.
         if (via === null) break;
       }
     }
@@ -76,7 +76,7 @@ export class UnreadGroups {
   }
 }
 
-/** What they depend on. An erasure aside, they hold for as long as all of these do, so none is invalidated. */
+/** All that cached groups depend on, except erasures. A change makes a new key, so nothing has to be invalidated. */
 export type UnreadKey = [
   recipient: AccountKey,
   avoided: number,

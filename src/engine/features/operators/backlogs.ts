@@ -14,7 +14,7 @@ export async function storedFigures(
   view: View,
 ): Promise<StoredFigures> {
   const [gauges, leases] = await Promise.all([store.monitoring.gauges(), store.leases.list("")]);
-  // The relay's place outlives the queue that it was for.
+  // The relay's lease remains after its queue is removed, so it counts only while it is held or a queue is set.
   const following = leases.filter(({ name, held }) =>
     name === "relay" ? held || queue : name === NOTIFICATIONS_LEASE || name.startsWith("subscription:"),
   );

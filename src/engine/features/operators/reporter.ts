@@ -99,7 +99,7 @@ export class Reporter {
     const startMs = performance.now();
     if (startMs < this.ranking.untilMs) return this.ranking.heaviest;
     const heaviest = this.services.delivery.router.heaviest(HEAVIEST);
-    // A short list is the whole list, and cost nothing.
+    // A list below the limit means that few sources have posted, so ranking was cheap and needs no rest.
     const restMs = heaviest.length < HEAVIEST ? 0 : (performance.now() - startMs) * RANKING_REST;
     this.ranking = { heaviest, untilMs: startMs + restMs };
     return heaviest;

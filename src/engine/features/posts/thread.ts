@@ -19,10 +19,10 @@ export function findNamed(draft: Draft, { replyTo, repostOf }: PostInput): Store
   return row;
 }
 
-/** Where a new post hangs. */
+/** Where a new post goes in its thread. */
 export interface Place {
   parent: StoredPost;
-  /** A bare repost of the parent that was for few. A reply to it is for no more than those. */
+  /** The bare repost that was replied to, if it was not public. The reply is then limited to its audience too. */
   via?: StoredPost | undefined;
 }
 

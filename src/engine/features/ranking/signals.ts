@@ -19,7 +19,7 @@ function countOne(counts: Counts, author: AccountKey): void {
   counts.set(author, (counts.get(author) ?? 0) + 1);
 }
 
-/** A row is replaced when its reader reacts, so what is counted from it lasts as long as it does. */
+/** Counts are cached by row. A reader's row is replaced when it reacts, so they never need to be invalidated. */
 const reactedCounts = new WeakMap<RecentReactions, Counts>();
 
 /** Counts posts, so that five kinds of reaction to one weigh no more than a like. */

@@ -23,8 +23,8 @@ interface Blocking {
 const BLOCKING_BYTES = 90;
 
 /**
- * The key names the loads of the tally and of the author's blocks that the answer rests on. The log replaces those,
- * so nothing has to find the answers that a change outdates.
+ * The key holds the serials of the cached tally and of the author's cached blocks. When either changes it gets a new
+ * serial, so an outdated answer is never asked for again, and need not be invalidated.
  */
 function reactorsKey(serials: [number, number], query: ReactorQuery): string {
   return [serials, ...query].join("\n");
@@ -71,7 +71,7 @@ export function tallyShown(
   const reactions = tally.reactions.filter(([kind, count]) => {
     if (!blocking.any && count > blockCount) return true;
     for (let limit = SAMPLE; ; limit *= SAMPLE) {
-      // A giver who is not yet in the tally must not vouch for it.
+      // `upTo` leaves out reactions newer than the tally, which must not make a blocked account's kind show.
       const key = reactorsKey([tally.serial, blocking.serial], [tally.post, author, kind, limit, tally.upTo]);
       const givers = facts.get(reactorsIn(view), key) ?? [];
       if (givers.some((giver) => !viewer.blocks(giver))) return true;

@@ -90,7 +90,7 @@ export function toRecords(chunk: DumpChunk): TransferRecord[] {
     return chunk.accounts.map((row) => ({
       kind: "account",
       id: row.name,
-      // To say that a name is public would claim it.
+      // Left out for an unclaimed public name, since importing `private: false` would mark the name as claimed.
       private: row.standing === STANDING.unclaimed && !row.private ? undefined : row.private,
       data: row.data === null ? undefined : JSON.parse(row.data),
     }));

@@ -72,7 +72,7 @@ function importAccount(
   return "added";
 }
 
-/** It keeps later rows and old tokens from the name, and leaves alone an account that has the name now. */
+/** Marks a name as erased, so later rows and old tokens for it are refused. An account that has it now is kept. */
 function importErasure(
   draft: Draft,
   { hash, erasedAt, private: wasPrivate = true }: ParsedRecord<"erasure">,
@@ -131,7 +131,7 @@ export function importTask(given: readonly unknown[]): Task<ImportCounts> {
       for (const record of records) declare(needs, record);
     },
     apply(draft) {
-      // A commit that fails is tried again.
+      // `apply` runs again if the commit is retried, so forget what the last attempt gathered.
       members.length = 0;
       const counts = { added: 0, present: 0, skipped: 0 };
       const readers = new Set<AccountKey>();

@@ -43,7 +43,7 @@ function judgeKnown(known: StoredPost, record: ParsedRecord<"post">): Counted {
   return "present";
 }
 
-/** Its parent's audience went with the erased account. It leaves a tombstone that nobody may see, for its own replies. */
+/** Skips a post whose parent's author was erased, as its audience is unknown. A tombstone hides its replies too. */
 function skipOrphan(draft: Draft, { author, externalId, createdAt }: ParsedRecord<"post">): Counted {
   if (!externalId) return "skipped";
   const known = findPost(draft, { author, externalId });
@@ -68,7 +68,7 @@ function withoutErased(draft: Draft, record: ParsedRecord<"post">): ParsedRecord
   return { ...living, visibility: "feeds", closedTo: feeds?.filter((name) => draft.account(name).private) };
 }
 
-/** A post that comes with its id hangs where it did. */
+/** A post with an id comes from an export, so it keeps its exact parent, even if that is a bare repost. */
 function placeOf(draft: Draft, record: ParsedRecord<"post">): Place | undefined {
   const named = findNamed(draft, record);
   if (!named || record.id === undefined) return named && placeUnder(draft, named, record);
