@@ -15,7 +15,7 @@ import type { Fields } from "../../model/signature.js";
  * - `reader`: anybody.
  * - `owner`: the account that the input's `account` names.
  * - `writer`: an account with the scope to write. The write itself decides the rest.
- * - `admin`: nobody.
+ * - `admin`: nobody else.
  */
 export type Access = "reader" | "owner" | "writer" | "admin";
 

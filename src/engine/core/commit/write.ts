@@ -32,7 +32,7 @@ export interface WriteSteps<Input = never> {
   needs(needs: Needs, input: Input, caller: Caller | undefined): void;
   /** Throws unless this account may make the write. With "admin", no account may. */
   authorize: ((caller: Caller, input: Input, draft: Draft) => void) | "admin";
-  /** The names in a write that only takes something away. Such a write must not bring a name into use. */
+  /** The names in a write that only takes something away. Such a write must not create their accounts. */
   undoes?(input: Input): string[];
   /** A boolean says whether anything changed. */
   apply(draft: Draft, input: Input, caller: Caller | undefined): Outcome | boolean;

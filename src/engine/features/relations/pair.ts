@@ -61,7 +61,7 @@ export class Pair {
     return true;
   }
 
-  /** Remembered even if there was nothing to end, since a backfill may still be on its way to that row. */
+  /** Stored even if there was nothing to end, so that an import that is still running cannot bring the link back. */
   end(relation: Relation): boolean {
     const { draft, reader, source } = this;
     const had = this.has(relation);
@@ -98,7 +98,7 @@ export class Pair {
     return true;
   }
 
-  /** The follow has been approved, or has ended, so it is an early one no more. */
+  /** Removes the note that nobody approved this follow, now that it has been approved or has ended. */
   private vouch(): void {
     const mark = this.draft.link(this.reader, this.source, LINK.earlyFollow);
     if (mark) this.draft.links.remove(mark);
