@@ -47,8 +47,26 @@ export interface Epoch {
   database: string;
   /** State from another epoch is a miss. 16 hex digits. */
   id: string;
-  /** What `InboxCache.identity` gave when the epoch began. */
-  cacheIdentity: string;
+  /** A cache that holds these has every write that was settled in this epoch. See `marksAfter`. */
+  marks: readonly CacheMark[];
+}
+
+/** A random id that was left in the cache, with the position at which that was logged. */
+export type CacheMark = [position: Position, id: string];
+
+/** The mark that a pass of fan-out left behind its writes. The cache then held all marks up to `covers`. */
+export interface Seal {
+  id: string;
+  covers: Position;
+}
+
+/** A new mark stands for those that it covers, so only those of passes that overlapped are ever kept together. */
+export function marksAfter(
+  marks: readonly CacheMark[],
+  position: Position,
+  { id, covers }: Seal,
+): CacheMark[] {
+  return [...marks.filter(([at]) => at > covers), [position, id]];
 }
 
 export type ChangeBody =
@@ -125,6 +143,8 @@ export interface Settlement {
   pulled: PulledRange[];
   /** Ranges that have been pushed after all, down to a new head or, with none, entirely. */
   demoted?: [range: PulledRange, head: string | null][];
+  /** There is one if a shared cache was written to. */
+  seal?: Seal | undefined;
 }
 
 /** What a job leaves pulled if none of it is pushed. */

@@ -30,10 +30,10 @@ export interface StoredLetter {
 export interface Backlog {
   snapshot(limit: number): Promise<BacklogSnapshot>;
   /**
-   * Starts an epoch, with no jobs and nothing pulled; or, with no identity, ends the current one.
+   * Starts an epoch, with no jobs and nothing pulled; or, with no mark, ends the current one.
    * Does nothing if a valid epoch other than `replaces` has begun meanwhile.
    */
-  renew(replaces: string | undefined, cacheIdentity: string | undefined): Promise<void>;
+  renew(replaces: string | undefined, mark: string | undefined): Promise<void>;
   /** The oldest jobs written by `dueMs` that are not parked. */
   due(lane: Lane, share: Share, dueMs: number, limit: number): Promise<Job[]>;
   /** Those of these positions that are jobs still waiting, and not parked. */

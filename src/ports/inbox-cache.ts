@@ -1,4 +1,4 @@
-import type { AccountKey, Epoch, Position } from "../model/change.js";
+import type { AccountKey, Epoch, Position, Seal } from "../model/change.js";
 import type { SortedIds } from "../model/id-window.js";
 import type { PostId } from "../model/post-id.js";
 
@@ -23,6 +23,12 @@ export interface OpenInbox {
   fill(state: ReaderState): Promise<void>;
 }
 
+/** The writes that one settlement answers for. */
+export interface Pass extends Pick<Inboxes, "empty" | "push" | "drop"> {
+  /** Comes once every write has ended. It rejects with `unavailable` if the cache has gone back on any of them. */
+  seal(): Promise<Seal | undefined>;
+}
+
 /**
  * The inboxes of one epoch. The cache may lose any reader's state at any time, but never part of one.
  * While it is down or hung, calls reject quickly with `unavailable`.
@@ -41,17 +47,20 @@ export interface Inboxes {
   push(deliveries: readonly Push[]): Promise<number>;
   /** Removes these readers' states, filled or not. May spare those built at `position` or later. */
   drop(readers: readonly AccountKey[], position: Position): Promise<void>;
+  /** What is to be settled must be pushed and dropped through this. */
+  pass(): Pass;
 }
 
 export interface InboxCache {
   /** Whether other processes see the same inboxes. If not, each process fans out for itself. */
   readonly shared: boolean;
-  /**
-   * Changes whenever the cache may hold older state than it once did: a restart, a failover. Asks afresh, and gives
-   * another than `expected` only on the word of new connections.
-   */
-  identity(expected?: string): Promise<string>;
-  /** Calls on the result reject with `unavailable` if they reach a node that is not part of `cacheIdentity`. */
+  /** Leaves a new mark in the cache, for an epoch to begin with. */
+  newMark(database: string): Promise<string>;
+  /** Whether the cache has all of the epoch's marks. It says no only on the word of new connections. */
+  holds(epoch: Epoch): Promise<boolean>;
+  /** Rejects with `unavailable` unless the cache answers now. */
+  check(): Promise<void>;
+  /** Reads reject with `unavailable` where the cache lacks a mark. The caller keeps `epoch.marks` up with the log. */
   inboxes(epoch: Epoch): Inboxes;
   close(): Promise<void>;
 }

@@ -39,9 +39,9 @@ describeWith([redisServer, openssl], "access to Redis", () => {
     await expectWorking(`${server.url}/3`);
     expect([await server.info("db0"), await server.info("db3")]).toEqual([
       undefined,
-      expect.stringMatching(/^keys=1,/),
+      expect.stringMatching(/^keys=2,expires=1,/),
     ]);
-    await expect(cacheAt(`${server.url}/99`).identity()).rejects.toThrow("DB index is out of range");
+    await expect(cacheAt(`${server.url}/99`).check()).rejects.toThrow("DB index is out of range");
   });
 
   it.each([":hunter2@", "nobody:hunter2@", ""])(
@@ -50,7 +50,7 @@ describeWith([redisServer, openssl], "access to Redis", () => {
       const server = await forThisTest(startRedis({ password: "right" }));
       const warn = vi.fn();
       const cache = cacheAt(`redis://${login}127.0.0.1:${server.port}`, { ...SILENT, warn });
-      const error = await cache.identity().catch((thrown) => thrown);
+      const error = await cache.check().catch((thrown) => thrown);
       expect(error).toMatchObject({ ...UNAVAILABLE, message: expect.stringContaining("user and password") });
       expect(warn).toHaveBeenCalledOnce();
       expect(inspect([error, warn.mock.calls], { depth: 9 })).not.toContain("hunter2");
@@ -65,6 +65,10 @@ describeWith([redisServer, openssl], "access to Redis", () => {
     const url = `redis://fanline:PASSWORD@127.0.0.1:${server.port}/1`;
     await expectWorking(url);
     expect(await server.call("ACL", "LOG")).toEqual([]);
+    expect(await server.call("ACL", "DRYRUN", "fanline", "INFO")).toMatch(/no permissions/);
+    // Nor do hosted services that are no Cluster all take its commands.
+    await server.call("ACL", "SETUSER", "fanline", "-cluster");
+    await expectWorking(url);
     await server.call("ACL", "SETUSER", "fanline", "-rpushx");
     await expect(pushTo((await inboxesAt(url)).inboxes, [1], [id(1)])).rejects.toMatchObject(UNAVAILABLE);
   });
@@ -73,11 +77,11 @@ describeWith([redisServer, openssl], "access to Redis", () => {
     const tls = await createCertificates();
     const server = await forThisTest(startRedis({ tls, password: "secret" }));
     await expectWorking(server.url);
-    await expect(cacheAt(server.url.replace(/\?.*/, "")).identity()).rejects.toThrow(/certificate/);
+    await expect(cacheAt(server.url.replace(/\?.*/, "")).check()).rejects.toThrow(/certificate/);
     // 127.1 is the same address under a name that the certificate lacks.
-    await expect(cacheAt(server.url.replace("127.0.0.1", "127.1")).identity()).rejects.toThrow(/altnames/);
+    await expect(cacheAt(server.url.replace("127.0.0.1", "127.1")).check()).rejects.toThrow(/altnames/);
     await server.call("CONFIG", "SET", "tls-auth-clients", "yes");
-    await expect(cacheAt(server.url).identity()).rejects.toMatchObject(UNAVAILABLE);
+    await expect(cacheAt(server.url).check()).rejects.toMatchObject(UNAVAILABLE);
     await expectWorking(`${server.url}&cert=${tls.certFile}&key=${tls.keyFile}`);
   });
 

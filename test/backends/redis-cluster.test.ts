@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { GROUPS, groupOf, keyNamer } from "../../src/backends/redis/keys.js";
-import { build, id, idsOf, look, pushTo, range, stateOf } from "../support/inboxes.js";
-import { cacheAt, expectAllRefused, inboxesAt, nextEpoch, UNAVAILABLE } from "../support/redis-cache.js";
+import { GROUPS, groupOf } from "../../src/backends/redis/keys.js";
+import { build, id, idsOf, look, pushTo, range, settledPush, stateOf } from "../support/inboxes.js";
+import { cacheAt, expectAllRefused, expectDistrusted, inboxesAt, nextEpoch } from "../support/redis-cache.js";
 import { describeWith } from "../support/servers/available.js";
 import { waitUntil } from "../support/servers/process.js";
 import { redisServer } from "../support/servers/redis.js";
@@ -20,59 +20,48 @@ describeWith([redisServer], "Redis Cluster", () => {
   });
   afterAll(() => cluster.stop());
 
-  it("spreads readers evenly, pushes in one call a slot, and has one identity from every node", async () => {
+  it("spreads readers evenly, pushes in one call a slot, and is the same from every node", async () => {
     const { epoch, inboxes } = await inboxesAt(cluster.url);
     await build(inboxes, range(0, 600), stateOf([]));
     await pushTo(inboxes, range(0, 600), [id(1)]);
     for (const node of cluster.nodes) await node.call("CONFIG", "RESETSTAT");
     expect(await pushTo(inboxes, range(0, 2_000), [id(2)])).toBe(600);
     for (const node of cluster.nodes) {
-      expect(await node.call("DBSIZE")).toBe(200);
+      expect(await node.call("DBSIZE")).toBe(200 + 20);
       expect(await node.info("cmdstat_evalsha")).toMatch(/^calls=20,.*rejected_calls=0/);
-      expect(await cacheAt(node.url).identity()).toBe(epoch.cacheIdentity);
     }
+    for (const node of cluster.nodes) expect(await cacheAt(node.url).holds(epoch)).toBe(true);
   });
 
-  it("serves every call at each stage of a slot's migration, with scripts flushed between", async () => {
+  it("loses nothing while a slot moves, serves the other slots, and settles again once it has", async () => {
     const { cache, epoch, inboxes } = await inboxesAt(cluster.url);
-    const [rebuilt, dropped, damaged, absent, ...kept] = alongWith(1, 12) as [number, number, number, number];
-    const all = [rebuilt, dropped, damaged, absent, ...kept];
-    await build(inboxes, [rebuilt, dropped, ...kept], stateOf([]));
-    const source = await cluster.ownerOf(slotOf(1));
-    await source.call("SET", keyNamer(epoch.database)(damaged), "text");
-
+    const [absent, ...kept] = alongWith(1, 12);
+    await build(inboxes, [...kept, 20], stateOf([id(0)]));
     const migration = await cluster.beginMigration(slotOf(1), cluster.node(1));
-    const stages = [
-      async () => {},
-      () => migration.moveKeys(10),
-      () => migration.moveKeys(99),
-      migration.finish,
-    ];
-    let pushed = 0;
-    for (const stage of stages) {
-      await stage();
-      for (const node of cluster.nodes) await node.call("SCRIPT", "FLUSH");
-      await build(inboxes, [rebuilt, damaged], stateOf([]));
-      await inboxes.drop([dropped, absent], 9);
-      const ids = range(pushed, pushed + 150).map(id);
-      pushed += 150;
-      expect(await pushTo(inboxes, all, ids)).toBe(kept.length + 2);
-      const history = range(0, pushed).map(id);
-      expect(await idsOf(inboxes, all)).toEqual([ids, undefined, ids, undefined, ...kept.map(() => history)]);
+    for (const keys of [0, 10, 99]) {
+      if (keys > 0) await migration.moveKeys(keys);
+      await expect(settledPush(inboxes, epoch, [absent, ...kept], [id(1)])).rejects.toThrow("being moved");
+      expect(await idsOf(inboxes, [20])).toEqual([[id(0)]]);
+      // It either cannot tell, or says yes. A no would begin an epoch.
+      expect(await cache.holds(epoch).catch(() => true)).toBe(true);
     }
-    expect(await cache.identity()).toBe(epoch.cacheIdentity);
+    await migration.finish();
+    for (const node of cluster.nodes) await node.call("SCRIPT", "FLUSH");
+    await settledPush(inboxes, epoch, [absent, ...kept], [id(1)]);
+    expect(await idsOf(inboxes, [absent, ...kept])).toEqual([undefined, ...kept.map(() => [id(0), id(1)])]);
   });
 
-  it("refuses a new shard until an epoch includes it", async () => {
+  it("stays warm when a shard is added", async () => {
     const { cache, epoch, inboxes } = await inboxesAt(cluster.url);
     await build(inboxes, [2, 20], stateOf([id(1)]));
     await cluster.reshard([slotOf(2)], await cluster.addShard());
-    await expectAllRefused(inboxes, 2);
-    await expect(pushTo(inboxes, [2, 20], [id(2)])).rejects.toMatchObject(UNAVAILABLE);
     await cluster.agreed();
-    const next = cache.inboxes(await nextEpoch(cache, epoch));
-    await build(next, [2], stateOf([id(3)]));
-    expect(await idsOf(next, [2, 20])).toEqual([[id(3)], undefined]);
+    await settledPush(inboxes, epoch, [2, 20], [id(2)]);
+    expect(await idsOf(inboxes, [2, 20])).toEqual([
+      [id(1), id(2)],
+      [id(1), id(2)],
+    ]);
+    expect(await cache.holds(epoch)).toBe(true);
   });
 
   it("is unavailable while the cluster is down", async () => {
@@ -82,13 +71,18 @@ describeWith([redisServer], "Redis Cluster", () => {
     await cluster.node(2).call("CLUSTER", "ADDSLOTS", slotOf(40));
     await cluster.agreed();
     expect(await look(inboxes, 40)).toBeUndefined();
-    expect(await cache.identity()).toBe(epoch.cacheIdentity);
+    expect(await cache.holds(epoch)).toBe(true);
   });
 
-  it("goes on with the other shards when the URL's node dies, and needs a new epoch for its replica", async () => {
+  it("goes on with the other shards when the URL's node dies, and needs a new epoch for a replica that was behind", async () => {
     const replica = await cluster.addReplica(cluster.node(0));
     const { cache, epoch, inboxes } = await inboxesAt(cluster.url);
     await build(inboxes, [0, 20], stateOf([id(1)]));
+    await waitUntil("replication", () => cluster.node(0).call("WAIT", 1, 100));
+    // Cut off from its primary, the replica misses this push.
+    await replica.call("CONFIG", "SET", "masterauth", "wrong");
+    await cluster.node(0).call("CLIENT", "KILL", "TYPE", "replica");
+    await settledPush(inboxes, epoch, [0], [id(2)]);
     await cluster.node(0).kill();
     await expectAllRefused(inboxes, 0);
     expect(await idsOf(inboxes, [20])).toEqual([[id(1)]]);
@@ -97,7 +91,7 @@ describeWith([redisServer], "Redis Cluster", () => {
     await waitUntil("the new primary to be found", () =>
       inboxes.read(0, 32).catch((error) => error.message.includes(`:${replica.port} `)),
     );
-    await expectAllRefused(inboxes, 0);
+    await expectDistrusted(inboxes, 0);
     const next = cache.inboxes(await nextEpoch(cache, epoch));
     await build(next, [0], stateOf([id(2)]));
     expect(await idsOf(next, [0])).toEqual([[id(2)]]);

@@ -1,11 +1,15 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { keyNamer } from "../../src/backends/redis/keys.js";
+import { keyNamer, marksKey } from "../../src/backends/redis/keys.js";
+import { REWRITE } from "../../src/backends/redis/scripts.js";
+import { Server } from "../../src/backends/redis/server.js";
+import { marksAfter } from "../../src/model/change.js";
 import { SILENT } from "../../src/ports/logger.js";
-import { build, id, idsOf, look, pushTo, range, stateOf } from "../support/inboxes.js";
+import { build, id, idsOf, look, pushTo, range, settledPush, stateOf } from "../support/inboxes.js";
 import {
   cacheAt,
   expectAllRefused,
+  expectDistrusted,
   forThisTest,
   inboxesAt,
   nextEpoch,
@@ -30,67 +34,153 @@ async function proxyTo(server: RedisServer) {
 
 for (const flavor of [redisServer, valkeyServer]) {
   describeWith([flavor], `${flavor.name} going back in time`, () => {
-    it("is refused after a restart from a snapshot, until a new epoch begins", async () => {
-      const server = await forThisTest(startRedis({ flavor }));
-      // With a replica, the snapshot holds the replication id.
-      await forThisTest(startReplica(server, { flavor }));
-      const { cache, epoch, inboxes } = await inboxesAt(server.url);
-      await build(inboxes, [1], stateOf([id(1)]));
-      const lease = await inboxes.open(2);
-      await server.snapshot();
-      await pushTo(inboxes, [1, 2], [id(2)]);
-      await server.restartFromSnapshot();
+    async function warmServer(settings = {}) {
+      const server = await forThisTest(startRedis({ flavor, settings }));
+      const found = await inboxesAt(server.url);
+      await build(found.inboxes, [1], stateOf([id(1)]));
+      const rewind = async () => {
+        await server.restartFromSnapshot();
+        await waitUntil("Redis", () => found.cache.check().then(() => true));
+      };
+      return { server, rewind, ...found };
+    }
 
+    it("is refused after a restart from a snapshot, until a new epoch begins", async () => {
+      const { server, rewind, cache, epoch, inboxes } = await warmServer();
+      await server.snapshot();
+      await settledPush(inboxes, epoch, [1], [id(2)]);
+      await rewind();
+
+      expect(await server.call("EXISTS", keyNamer(epoch.database)(1))).toBe(1);
+      await expectDistrusted(inboxes, 1);
+      await expectDistrusted(cacheAt(server.url).inboxes(epoch), 1);
       const next = cache.inboxes(await nextEpoch(cache, epoch));
-      expect(await server.call("DBSIZE")).toBe(2);
-      await expectAllRefused(inboxes, 1, lease);
-      await expectAllRefused(cacheAt(server.url).inboxes(epoch), 1);
       expect(await look(next, 1)).toBeUndefined();
       await build(next, [1], stateOf([id(1), id(2)]));
       expect(await idsOf(next, [1])).toEqual([[id(1), id(2)]]);
     });
 
-    it("is refused when it is demoted, rewound and promoted under an open connection", async () => {
-      const server = await forThisTest(startRedis({ flavor, settings: { "replica-read-only": "no" } }));
-      const replica = await forThisTest(startReplica(server, { flavor }));
-      const { cache, epoch, inboxes } = await inboxesAt(server.url);
-      const idle = cacheAt(server.url).inboxes(epoch);
-      await build(idle, [1], stateOf([id(1)]));
-      await waitUntil("replication", () => replica.call("DBSIZE"));
-      await replica.promote();
-      await pushTo(inboxes, [1], [id(2)]);
-
-      await server.follow(replica);
-      await expectAllRefused(inboxes, 1);
-      await expect(cache.identity()).rejects.toThrow("not a primary");
-      await server.promote();
-      await expectAllRefused(idle, 1);
-      expect(await cache.identity()).not.toBe(epoch.cacheIdentity);
+    it("stays warm through a restart that lost nothing, even for a process that is behind the log", async () => {
+      const { server, rewind, cache, epoch, inboxes } = await warmServer();
+      const behind = { ...epoch };
+      for (const index of range(2, 9)) await settledPush(inboxes, epoch, [1], [id(index)]);
+      await server.snapshot();
+      await rewind();
+      for (const known of [epoch, behind]) {
+        expect(await cache.holds(known)).toBe(true);
+        expect(await idsOf(cache.inboxes(known), [1])).toEqual([range(1, 9).map(id)]);
+      }
     });
 
-    it("is refused as a replica, though that shares its primary's replication id", async () => {
-      const server = await forThisTest(startRedis({ flavor }));
+    it("shows even if the lost push had found no inbox", async () => {
+      const { server, rewind, epoch, inboxes } = await warmServer();
+      await server.snapshot();
+      await server.call("DEL", keyNamer(epoch.database)(1));
+      await settledPush(inboxes, epoch, [1], [id(2)]);
+      await rewind();
+      await expectDistrusted(inboxes, 1);
+    });
+
+    it("fails the pass in the middle of which it happened, and no other", async () => {
+      const { server, rewind, epoch, inboxes } = await warmServer();
+      const pass = inboxes.pass();
+      await pushTo(pass, [1], [id(2)]);
+      await server.snapshot();
+      await pass.drop([1], 9);
+      await rewind();
+      await pushTo(pass, [1], [id(3)]);
+      await expect(pass.seal()).rejects.toThrow("about to be settled");
+      await settledPush(inboxes, epoch, [1], [id(4)]);
+      expect(await idsOf(inboxes, [1])).toEqual([range(1, 5).map(id)]);
+    });
+
+    it("is not hidden by a worker that has yet to hear of the lost settlement", async () => {
+      const { server, rewind, cache, epoch, inboxes } = await warmServer();
+      const unaware = cache.inboxes({ ...epoch }).pass();
+      await server.snapshot();
+      await settledPush(inboxes, epoch, [1], [id(2)]);
+      await rewind();
+      await pushTo(unaware, [1], [id(3)]);
+      epoch.marks = marksAfter(epoch.marks, 1e6, await unaware.seal());
+      await expectDistrusted(inboxes, 1);
+    });
+
+    it("does not let a compaction from before it take the place of later pushes", async () => {
+      const { server, rewind, epoch, inboxes } = await warmServer();
+      await server.snapshot();
+      const send = Server.prototype.send;
+      let rewrites = 0;
+      const spy = vi.spyOn(Server.prototype, "send").mockImplementation(async function (
+        this: Server,
+        ...args
+      ) {
+        if (args[1][0] === REWRITE.sha && rewrites++ === 0) {
+          await rewind();
+          await settledPush(inboxes, epoch, [1], [id(500)]);
+        }
+        return send.apply(this, args);
+      });
+      onTestFinished(() => spy.mockRestore());
+      await pushTo(inboxes, [1], range(2, 200).map(id));
+      expect(rewrites).toBe(1);
+      expect(await idsOf(inboxes, [1])).toEqual([[id(1), id(500)]]);
+    });
+
+    it("is refused when it is demoted, rewound and promoted under an open connection", async () => {
+      const { server, cache, epoch, inboxes } = await warmServer({ "replica-read-only": "no" });
       const replica = await forThisTest(startReplica(server, { flavor }));
-      const { epoch } = await inboxesAt(server.url);
-      const inboxes = cacheAt(replica.url).inboxes(epoch);
-      await expectAllRefused(inboxes, 1);
-      await replica.call("CONFIG", "SET", "replica-read-only", "no");
-      await expectAllRefused(inboxes, 1);
+      const idle = cacheAt(server.url).inboxes(epoch);
+      expect(await idsOf(idle, [1])).toEqual([[id(1)]]);
+      await replica.promote();
+      await settledPush(inboxes, epoch, [1], [id(2)]);
+
+      await server.follow(replica);
+      await expectDistrusted(inboxes, 1);
+      await server.promote();
+      await expectDistrusted(idle, 1);
+      expect(await cache.holds(epoch)).toBe(false);
+    });
+
+    it("is refused as a replica, which takes no writes", async () => {
+      const { server, epoch } = await warmServer();
+      const replica = await forThisTest(startReplica(server, { flavor }));
+      await expectAllRefused(cacheAt(replica.url).inboxes(epoch), 1);
     });
 
     it("moves a process that is still on the old primary to the new one", async () => {
       const old = await forThisTest(startRedis({ flavor }));
       const promoted = await forThisTest(startReplica(old, { flavor }));
       const name = await proxyTo(old);
-      const { cache, epoch } = await inboxesAt(name.url);
+      const { cache, epoch, inboxes } = await inboxesAt(name.url);
       await promoted.promote();
       name.restore(promoted.port);
+      await settledPush(inboxes, epoch, [1], [id(1)]);
 
       const current = await nextEpoch(cacheAt(name.url), epoch);
-      const inboxes = cache.inboxes(current);
-      await expect(pushTo(inboxes, [1], [id(1)])).rejects.toMatchObject(UNAVAILABLE);
-      expect(await cache.identity()).toBe(current.cacheIdentity);
-      expect(await pushTo(inboxes, [1], [id(1)])).toBe(0);
+      await expectDistrusted(cache.inboxes(current), 1);
+      expect(await cache.holds(current)).toBe(true);
+      expect(await look(cache.inboxes(current), 1)).toBeUndefined();
+    });
+
+    it.each([["SET", "text"], ["RPUSH", "\u00c1"], ["DEL"]])(
+      "is assumed when the marks are damaged by %s",
+      async (command, ...value) => {
+        const { server, cache, epoch, inboxes } = await warmServer();
+        await server.call("DEL", marksKey(epoch.database, 0));
+        await server.call(command, marksKey(epoch.database, 0), ...value);
+        await expectDistrusted(inboxes, 1);
+        expect(await cache.holds(await nextEpoch(cache, epoch))).toBe(true);
+      },
+    );
+
+    it("is told by marks that stay small, however many passes are settled or given up", async () => {
+      const { server, cache, epoch, inboxes } = await warmServer();
+      for (const index of range(0, 700)) {
+        await pushTo(inboxes.pass(), [2], [id(index)]);
+        await settledPush(inboxes, epoch, [2], [id(index)]);
+      }
+      expect([epoch.marks.length, await cache.holds(epoch)]).toEqual([1, true]);
+      expect(await server.call("MEMORY", "USAGE", marksKey(epoch.database, 0))).toBeLessThan(5_000);
     });
   });
 }
@@ -107,13 +197,10 @@ describeWith([redisServer], "a Redis outage", () => {
     await server.kill();
     const logger = { ...SILENT, info: vi.fn(), warn: vi.fn() };
     const cache = cacheAt(server.url, logger);
-    await expect(cache.identity()).rejects.toThrow(/ECONNREFUSED/);
-    await expectAllRefused(
-      cache.inboxes({ database: "0".repeat(16), id: "0".repeat(16), cacheIdentity: "" }),
-      1,
-    );
+    await expect(cache.check()).rejects.toThrow(/ECONNREFUSED/);
+    await expectAllRefused(cache.inboxes({ database: "0".repeat(16), id: "0".repeat(16), marks: [] }), 1);
     await server.start();
-    await waitUntil("Redis", () => cache.identity());
+    await waitUntil("Redis", () => cache.check().then(() => true));
     expect([logger.warn.mock.calls.length, logger.info.mock.calls.length]).toEqual([1, 1]);
   });
 
@@ -125,9 +212,9 @@ describeWith([redisServer], "a Redis outage", () => {
     await expect(inboxes.read(1, 32)).rejects.toThrow("no answer");
     await expectRefusedAtOnce(inboxes.read(1, 32));
     await expectRefusedAtOnce(pushTo(inboxes, [1], [id(2)]));
-    await expectRefusedAtOnce(cache.identity());
+    await expectRefusedAtOnce(cache.check());
     server.resume();
-    expect(await waitUntil("Redis", () => cache.identity())).toBe(epoch.cacheIdentity);
+    expect(await waitUntil("Redis", () => cache.holds(epoch))).toBe(true);
     expect(await idsOf(inboxes, [1])).toEqual([[id(1)]]);
   });
 
@@ -189,7 +276,7 @@ describeWith([redisServer], "a Redis outage", () => {
     await server.snapshot();
     const restarted = server.restartFromSnapshot();
     await waitUntil("loading", () =>
-      cache.identity().then(
+      cache.holds(epoch).then(
         () => false,
         (error) => /loading/.test(error.message),
       ),
@@ -197,7 +284,7 @@ describeWith([redisServer], "a Redis outage", () => {
     await expectAllRefused(inboxes, 1);
     await server.call("CONFIG", "SET", "key-load-delay", 0);
     await restarted;
-    expect(await look(cache.inboxes(await nextEpoch(cache, epoch)), 1)).toBeUndefined();
+    expect((await waitUntil("Redis", () => look(inboxes, 1))).ids).toHaveLength(500);
   });
 
   it("is what a closed cache reports", async () => {

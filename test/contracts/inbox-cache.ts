@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, it, onTestFinished } from "vitest";
 import { type PostId, TOP } from "../../src/model/post-id.js";
 import type { InboxCache, Inboxes, InboxLimits, OpenInbox } from "../../src/ports/inbox-cache.js";
-import { build, id, idsOf, look, newEpoch, pushTo, range, stateOf } from "../support/inboxes.js";
+import { build, id, idsOf, look, newEpoch, pushTo, range, settledPush, stateOf } from "../support/inboxes.js";
 
 export interface CacheUnderTest {
   cache: InboxCache;
@@ -22,10 +22,12 @@ export function inboxCacheContract(create: (limits: InboxLimits) => CacheUnderTe
     return { cache, epoch, inboxes: cache.inboxes(epoch), passHours };
   }
 
-  it("keeps its identity while nothing happens", async () => {
+  it("holds its marks while nothing is lost", async () => {
     const { cache, epoch, inboxes } = await setUp();
     await build(inboxes, [1], stateOf([]));
-    expect(await cache.identity()).toBe(epoch.cacheIdentity);
+    await settledPush(inboxes, epoch, [1, 2], [id(1)]);
+    expect(await cache.holds(epoch)).toBe(true);
+    expect(await idsOf(inboxes, [1])).toEqual([[id(1)]]);
     expect(inboxes.empty).toBe(false);
   });
 

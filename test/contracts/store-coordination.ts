@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { PulledSources } from "../../src/engine/delivery/inboxes/pulled-sources.js";
-import type { ChangeBody, PulledRange } from "../../src/model/change.js";
+import type { ChangeBody, PulledRange, Seal } from "../../src/model/change.js";
 import type { Store } from "../../src/ports/store.js";
 import { waitUntil } from "../support/servers/process.js";
 import { BASE_ID, commit, idAt, note, range, type Stores } from "./store-fixtures.js";
@@ -35,7 +35,7 @@ export function backlogContract(stores: Stores): void {
     expect(snapshot).toEqual({
       mark: await store.log.head(),
       database: expect.stringMatching(/\w/),
-      epoch: { id, database: snapshot.database, cacheIdentity: "cache" },
+      epoch: { id, database: snapshot.database, marks: [[expect.any(Number), "cache"]] },
       unsettled: { jobs: [[job, 77]], pulled: [] },
     });
 
@@ -56,8 +56,26 @@ export function backlogContract(stores: Stores): void {
     expect((await store.log.since(position, 10)).commits).toMatchObject([{ changes: [{ kind: "epoch" }] }]);
     const { epoch, unsettled } = await store.backlog.snapshot(10);
     expect(epoch?.id).not.toBe(old);
-    expect(epoch?.cacheIdentity).toBe("new cache");
+    expect(epoch?.marks).toEqual([[position + 1, "new cache"]]);
     expect(unsettled).toEqual({ jobs: [], pulled: [] });
+  });
+
+  it("keeps the marks of passes that overlapped, until one covers them", async () => {
+    const { store, other } = stores;
+    const id = await beginEpoch(store);
+    const { position: begun } = await store.log.head();
+    const marksAfter = async (seal?: Seal) => {
+      await store.backlog.settle(id, { positions: [], pulled: [], seal });
+      return (await other.backlog.snapshot(0)).epoch?.marks;
+    };
+    await marksAfter({ id: "a", covers: begun });
+    const both = [
+      [begun + 1, "a"],
+      [begun + 2, "b"],
+    ];
+    expect(await marksAfter({ id: "b", covers: begun })).toEqual(both);
+    expect(await marksAfter()).toEqual(both);
+    expect(await marksAfter({ id: "c", covers: begun + 2 })).toEqual([[begun + 4, "c"]]);
   });
 
   it("hands out jobs by lane, share and age", async () => {

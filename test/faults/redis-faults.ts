@@ -29,15 +29,6 @@ async function postTen(deployment: Deployment, traffic: Traffic): Promise<void> 
 
 const auditAll = (traffic: Traffic) => traffic.each((community) => community.auditEverything());
 
-async function replicaOf({ primary }: NamedRedis, deployment: Deployment): Promise<RedisServer> {
-  const replica = await startReplica(primary);
-  // A primary's first replica changes its id. Inboxes built before the epoch that follows would be void anyway.
-  const id = await primary.info("master_replid");
-  const epoch = `select from ${deployment.schema}.head where epoch_cache = $1`;
-  await waitUntil("an epoch", async () => (await deployment.postgres.query(epoch, [id])).length);
-  return replica;
-}
-
 /** The old primary lives on, and believes that it still is one. Nothing closes the workers' connections to it. */
 async function switchOver(redis: NamedRedis, promoted: RedisServer, meanwhile: () => Promise<void>) {
   const old = redis.primary;
@@ -114,7 +105,7 @@ export const singleRedisFaults = (redis: () => NamedRedis): Fault[] => [
   {
     name: "Redis fails over to a replica that lags, with busy workers still on the old primary",
     async inflict(deployment, traffic) {
-      const replica = await replicaOf(redis(), deployment);
+      const replica = await startReplica(redis().primary);
       await warm(deployment, traffic);
       await replica.promote();
       await postTen(deployment, traffic);
@@ -128,10 +119,15 @@ export const singleRedisFaults = (redis: () => NamedRedis): Fault[] => [
   {
     name: "Redis fails over, with idle workers still on the old primary",
     async inflict(deployment, traffic) {
-      const replica = await replicaOf(redis(), deployment);
+      const replica = await startReplica(redis().primary);
       await warm(deployment, traffic);
       await replica.promote();
-      await switchOver(redis(), replica, () => auditAll(traffic));
+      // Nothing is lost until they next push, and that gives them away.
+      await switchOver(redis(), replica, async () => {
+        await auditAll(traffic);
+        await postTen(deployment, traffic);
+        await auditAll(traffic);
+      });
       traffic.start();
     },
   },

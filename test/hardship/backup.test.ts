@@ -117,7 +117,7 @@ describeWith([postgresServer, redisServer], "pg_dump and pg_restore", () => {
     const feeds = await open(options);
     const expectMoment = await writingDuring(feeds, dump);
     await waitUntil("fan-out", async () => (await feeds.stats()).unsettled === 0);
-    expect(await redis.call("KEYS", "fanline:*{*")).not.toEqual([]);
+    expect(await redis.call("KEYS", "fanline:*[0-9]")).not.toEqual([]);
     // Beside a running process the restore can lose a deadlock, which undoes it whole.
     await waitUntil("the restore", restore);
     await waitUntil("the database", async () => (await feeds.readiness()).status === "ok");

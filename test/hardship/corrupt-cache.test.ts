@@ -36,7 +36,7 @@ describeWith([postgresServer, redisServer], "a corrupt value in Redis", () => {
     await feeds.post({ author: "bob", text: "pushed" });
     await settled();
 
-    const [key] = await redis.call<string[]>("KEYS", "fanline:*{*");
+    const [key] = await redis.call<string[]>("KEYS", "fanline:*[0-9]");
     await redis.session(async (client) => {
       expect(await client.llen(key)).toBe(3);
       const note = await client.lindexBuffer(key, -1);

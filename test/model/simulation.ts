@@ -114,10 +114,8 @@ class Simulation {
         return node.trimLog();
       case "redeliver":
         return node.tap.redeliver();
-      case "renewEpoch": {
-        const { epoch } = await node.store.backlog.snapshot(0);
-        return epoch && node.store.backlog.renew(epoch.id, epoch.cacheIdentity);
-      }
+      case "renewEpoch":
+        return node.renewEpoch();
       case "stall":
         return node.tap.hold(step.point, step.when, { times: Infinity });
       case "fail":

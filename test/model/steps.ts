@@ -145,6 +145,7 @@ const fanOutPoint = constantFrom<Point>(
   "inboxes.push",
   "inboxes.push",
   "inboxes.drop",
+  "pass.seal",
   "accounts.followersOf",
   "backlog.settle",
   "erasures.remains",

@@ -54,7 +54,7 @@ describeOn([SQLITE, REDIS], (deployment) => {
     if (deployment.shared) {
       const redis = await servers.redis();
       const { database } = deliveryIn(node.engine.services.log.view).epoch;
-      const [key] = await redis.call<string[]>("KEYS", `fanline:${database}:*`);
+      const [key] = await redis.call<string[]>("KEYS", `fanline:${database}:*[0-9]`);
       await redis.call("EXPIRE", key, 600);
       expect((await verify()).compared).toBe(2);
       expect(await redis.call<number>("TTL", key)).toBeLessThanOrEqual(600);

@@ -46,8 +46,7 @@ export function epochScenarios(deployment: Deployment): void {
       await node.readAll("ada");
       const before = await node.engine.stats();
       const finish = await heldAt(node, "inboxes.read", "after", () => node.readAll("ada"));
-      const { epoch } = await node.store.backlog.snapshot(0);
-      await node.store.backlog.renew(epoch?.id, epoch?.cacheIdentity);
+      await node.renewEpoch();
       await node.engine.stats();
       expect([await finish(), await node.readAll("ada")]).toEqual([["kept"], ["kept"]]);
       expect(await node.engine.stats()).toMatchObject({
@@ -64,8 +63,7 @@ export function epochScenarios(deployment: Deployment): void {
       const push = node.tap.hold("inboxes.push", "before");
       await node.post("bob", "before");
       await push.reached;
-      const { epoch } = await node.store.backlog.snapshot(0);
-      await node.store.backlog.renew(epoch?.id, epoch?.cacheIdentity);
+      await node.renewEpoch();
       expect(await server.readAll("ada")).toEqual(["before"]);
       expect(await server.engine.stats()).toMatchObject({ inboxHits: 0, rebuilds: 1 });
       await node.post("bob", "after");

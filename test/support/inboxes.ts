@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import type { Epoch } from "../../src/model/change.js";
+import { type Epoch, marksAfter } from "../../src/model/change.js";
 import { firstIdAt, type PostId } from "../../src/model/post-id.js";
 import type { InboxCache, Inboxes, ReaderState } from "../../src/ports/inbox-cache.js";
 
@@ -22,7 +22,22 @@ export function stateOf(
 }
 
 export async function newEpoch(cache: InboxCache, database = randomBytes(8).toString("hex")): Promise<Epoch> {
-  return { database, id: randomBytes(8).toString("hex"), cacheIdentity: await cache.identity() };
+  return { database, id: randomBytes(8).toString("hex"), marks: [[1, await cache.newMark(database)]] };
+}
+
+let position = 1;
+
+/** Pushes as a worker does, and has the epoch take in the settlement as the log would. */
+export async function settledPush(
+  inboxes: Inboxes,
+  epoch: Epoch,
+  readers: number[],
+  ids: PostId[],
+): Promise<void> {
+  const pass = inboxes.pass();
+  await pushTo(pass, readers, ids);
+  const seal = await pass.seal();
+  if (seal) epoch.marks = marksAfter(epoch.marks, ++position, seal);
 }
 
 export async function build(inboxes: Inboxes, readers: readonly number[], state: ReaderState): Promise<void> {
@@ -30,7 +45,7 @@ export async function build(inboxes: Inboxes, readers: readonly number[], state:
 }
 
 export function pushTo(
-  inboxes: Inboxes,
+  inboxes: Pick<Inboxes, "push">,
   readers: readonly number[],
   ids: readonly PostId[],
 ): Promise<number> {

@@ -29,9 +29,9 @@ export async function inboxesAt(url: string, logger?: Logger) {
   return { cache, epoch, inboxes: cache.inboxes(epoch) };
 }
 
-/** Does what the engine does once the cache answers with a new identity. */
+/** Does what the engine does once the cache answers, and lacks a mark. */
 export async function nextEpoch(cache: InboxCache, old: Epoch): Promise<Epoch> {
-  await waitUntil("a new identity", async () => (await cache.identity()) !== old.cacheIdentity);
+  await waitUntil("the loss to show", async () => !(await cache.holds(old)));
   return newEpoch(cache, old.database);
 }
 
@@ -41,4 +41,13 @@ export async function expectAllRefused(inboxes: Inboxes, reader: number, lease?:
   await expect(inboxes.drop([reader], 9)).rejects.toMatchObject(UNAVAILABLE);
   await expect(inboxes.open(reader)).rejects.toMatchObject(UNAVAILABLE);
   if (lease) await expect(lease.fill(stateOf([]))).rejects.toMatchObject(UNAVAILABLE);
+}
+
+/** Nothing can be read from it, and nothing that is pushed to it can be settled. */
+export async function expectDistrusted(inboxes: Inboxes, reader: number): Promise<void> {
+  const refusal = { ...UNAVAILABLE, message: expect.stringContaining("REWOUND") };
+  await expect(inboxes.read(reader, 32)).rejects.toMatchObject(refusal);
+  const pass = inboxes.pass();
+  await pushTo(pass, [reader], [id(99)]);
+  await expect(pass.seal()).rejects.toMatchObject(refusal);
 }

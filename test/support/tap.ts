@@ -14,7 +14,8 @@ export type Point =
   | Names<"inboxes", Inboxes>
   | "store.write"
   | "lease.fill"
-  | "cache.identity"
+  | "pass.seal"
+  | "cache.holds"
   | "queue.publish";
 
 /** Whether the real call has run yet. */
@@ -134,7 +135,9 @@ export class Tap {
   cache(real: InboxCache): InboxCache {
     return {
       shared: real.shared,
-      identity: (expected) => this.pass("cache.identity", [expected], () => real.identity(expected)),
+      newMark: (database) => real.newMark(database),
+      holds: (epoch) => this.pass("cache.holds", [epoch], () => real.holds(epoch)),
+      check: () => real.check(),
       inboxes: (epoch) => this.tapInboxes(real.inboxes(epoch)),
       close: () => real.close(),
     };
@@ -156,11 +159,21 @@ export class Tap {
 
   private tapInboxes(real: Inboxes): Inboxes {
     this.inboxes = real;
-    const deliver = <Result>(point: Point, args: unknown[], run: () => Promise<Result>): Promise<Result> =>
+    const deliver = <Result>(
+      point: Point,
+      args: unknown[],
+      run: (to) => Promise<Result>,
+      to,
+    ): Promise<Result> =>
       this.pass(point, args, () => {
-        this.deliveries.push(run);
-        return run();
+        this.deliveries.push(() => run(real));
+        return run(to);
       });
+    const writesTo = (target) => ({
+      push: (deliveries) => deliver("inboxes.push", [deliveries], (to) => to.push(deliveries), target),
+      drop: (readers, position) =>
+        deliver("inboxes.drop", [readers], (to) => to.drop(readers, position), target),
+    });
     return {
       get empty() {
         return real.empty;
@@ -174,8 +187,17 @@ export class Tap {
         const lease = await this.pass("inboxes.open", [reader], () => real.open(reader));
         return { fill: (state) => this.pass("lease.fill", [reader], () => lease.fill(state)) };
       },
-      push: (deliveries) => deliver("inboxes.push", [deliveries], () => real.push(deliveries)),
-      drop: (readers, position) => deliver("inboxes.drop", [readers], () => real.drop(readers, position)),
+      ...writesTo(real),
+      pass: () => {
+        const pass = real.pass();
+        return {
+          get empty() {
+            return pass.empty;
+          },
+          ...writesTo(pass),
+          seal: () => this.pass("pass.seal", [], () => pass.seal()),
+        };
+      },
     };
   }
 

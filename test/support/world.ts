@@ -220,6 +220,13 @@ export class Node {
     await this.tap.inboxes?.drop(keys, Number.MAX_SAFE_INTEGER);
   }
 
+  /** Replaces the epoch, if there is one. */
+  async renewEpoch(): Promise<void> {
+    const { epoch } = await this.store.backlog.snapshot(0);
+    if (epoch)
+      await this.store.backlog.renew(epoch.id, await this.engine.services.cache.newMark(epoch.database));
+  }
+
   async trimLog(): Promise<void> {
     await this.store.log.trim(Number.MAX_SAFE_INTEGER);
   }

@@ -11,9 +11,16 @@ export class MemoryCache implements InboxCache {
     private readonly clock: Clock,
   ) {}
 
-  async identity(): Promise<string> {
-    return "memory";
+  async newMark(): Promise<string> {
+    return "";
   }
+
+  /** It cannot go back in time. */
+  async holds(): Promise<boolean> {
+    return true;
+  }
+
+  async check(): Promise<void> {}
 
   inboxes(): Inboxes {
     return new MemoryInboxes(this.limits, this.clock);

@@ -1,7 +1,7 @@
 import type { AccountKey, Position } from "../../model/change.js";
 import type { Clock } from "../../model/clock.js";
 import { IdWindow } from "../../model/id-window.js";
-import type { Inboxes, InboxLimits, OpenInbox, Push, ReaderState } from "../../ports/inbox-cache.js";
+import type { Inboxes, InboxLimits, OpenInbox, Pass, Push, ReaderState } from "../../ports/inbox-cache.js";
 
 export interface MemoryLimits extends InboxLimits {
   budgetBytes: number;
@@ -103,6 +103,12 @@ export class MemoryInboxes implements Inboxes {
       if ((this.entries.get(reader)?.builtAt ?? position) < position) this.remove(reader);
     }
   }
+
+  pass(): Pass {
+    return this;
+  }
+
+  async seal(): Promise<undefined> {}
 
   private live(reader: AccountKey, now: number): Entry | undefined {
     const entry = this.entries.get(reader);

@@ -1,7 +1,7 @@
 import type { InboxCache, InboxLimits } from "../../ports/inbox-cache.js";
 import type { Logger } from "../../ports/logger.js";
 import { RedisInboxes } from "./inboxes.js";
-import { Layout } from "./layout.js";
+import { CountedCalls, holdsMarks } from "./marks.js";
 import { Runner } from "./runner.js";
 import { Topology } from "./topology.js";
 import { parseRedisUrl } from "./url.js";
@@ -18,8 +18,17 @@ export function openRedisCache({ url, limits, logger }: RedisCacheOptions): Inbo
   const topology = new Topology(seed, access, logger);
   return {
     shared: true,
-    identity: (expected) => topology.identity(expected),
-    inboxes: (epoch) => new RedisInboxes(new Runner(topology, epoch), new Layout(epoch.id), limits),
+    async newMark(database) {
+      const noEpoch = { database, id: "0".repeat(16), marks: [] };
+      return (await new CountedCalls().seal(new Runner(topology, database), noEpoch)).id;
+    },
+    async holds(epoch) {
+      const ask = (): Promise<boolean> => holdsMarks(new Runner(topology, epoch.database), epoch);
+      // It may be this process that is behind, still connected to a primary that its name has left.
+      return (await ask()) || topology.rediscover().then(ask);
+    },
+    check: () => topology.discover(),
+    inboxes: (epoch) => new RedisInboxes(new Runner(topology, epoch.database), epoch, limits),
     close: async () => topology.close(),
   };
 }

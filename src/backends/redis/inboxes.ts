@@ -1,10 +1,11 @@
-import type { AccountKey } from "../../model/change.js";
+import type { AccountKey, Epoch, Position } from "../../model/change.js";
 import { Stopwatch } from "../../model/stopwatch.js";
-import type { Inboxes, InboxLimits, OpenInbox, Push, ReaderState } from "../../ports/inbox-cache.js";
+import type { Inboxes, InboxLimits, OpenInbox, Pass, Push, ReaderState } from "../../ports/inbox-cache.js";
 import type { Argument } from "./connection.js";
-import { FIXED_ELEMENTS, type Layout, needsBody, newStamp, stampOf } from "./layout.js";
+import { FIXED_ELEMENTS, headAndNotes, Layout, needsBody, newStamp } from "./layout.js";
+import { CountedCalls, expectedMarks } from "./marks.js";
 import type { Runner, ScriptWork } from "./runner.js";
-import { DROP, OPEN, PUSH, READ, REWRITE } from "./scripts.js";
+import { DROP, OPEN, PUSH, READ, REWRITE, sha1 } from "./scripts.js";
 
 /** How long an opened inbox waits to be filled. */
 const LEASE_MS = 60_000;
@@ -44,7 +45,7 @@ interface InboxWrite {
 /** A reader, and the arguments of its rewrite. */
 type Rewrite = [
   reader: AccountKey,
-  stamp: Buffer,
+  digest: string,
   notes: number,
   body: Buffer,
   head: Buffer,
@@ -59,15 +60,9 @@ const REWRITING: ScriptWork<Rewrite> = {
   args: (batch) => batch.flatMap(([, ...args]) => args),
 };
 
-const DROPPING: ScriptWork<AccountKey> = {
-  script: DROP,
-  batchSize: KEYS_PER_CALL,
-  readerOf: itself,
-  args: () => [],
-};
-
 export class RedisInboxes implements Inboxes {
   readonly empty = false;
+  private readonly layout: Layout;
   private readonly statesPerCall: number;
   private reads: Read[] = [];
   private readonly compacting = new Set<AccountKey>();
@@ -76,9 +71,10 @@ export class RedisInboxes implements Inboxes {
 
   constructor(
     private readonly runner: Runner,
-    private readonly layout: Layout,
+    private readonly epoch: Epoch,
     private readonly limits: InboxLimits,
   ) {
+    this.layout = new Layout(epoch.id);
     this.statesPerCall = Math.min(STATES_PER_CALL, Math.ceil(IDS_PER_CALL / limits.size));
   }
 
@@ -100,11 +96,22 @@ export class RedisInboxes implements Inboxes {
       reader,
     ]);
     return {
-      fill: async (state) => runner.run(REWRITING, [[reader, stamp, 0, ...layout.pack(state), limits.ttlMs]]),
+      fill: async (state) =>
+        runner.run(REWRITING, [[reader, sha1(stamp), 0, ...layout.pack(state), limits.ttlMs]]),
     };
   }
 
-  async push(deliveries: readonly Push[]): Promise<number> {
+  pass(): Pass {
+    const calls = new CountedCalls();
+    return {
+      empty: false,
+      push: (deliveries) => this.push(deliveries, calls),
+      drop: (readers, position) => this.drop(readers, position, calls),
+      seal: async () => (calls.any ? calls.seal(this.runner, this.epoch) : undefined),
+    };
+  }
+
+  async push(deliveries: readonly Push[], calls?: CountedCalls): Promise<number> {
     const pushes: InboxWrite[] = [];
     let largestNoteBytes = 0;
     for (const { readers, ids } of deliveries) {
@@ -120,7 +127,7 @@ export class RedisInboxes implements Inboxes {
       script: PUSH,
       batchSize: Math.ceil(KEYS_PER_CALL / Math.ceil(largestNoteBytes / NOTE_BYTES_PER_KEY)),
       readerOf: ({ reader }) => reader,
-      args: runsOf,
+      args: (batch, group) => [calls?.add(group) ?? "", ...runsOf(batch)],
       done(batch, reply) {
         const [count, ...indexes] = reply as [number, ...number[]];
         written += count;
@@ -132,8 +139,9 @@ export class RedisInboxes implements Inboxes {
     return written;
   }
 
-  drop(readers: readonly AccountKey[]): Promise<void> {
-    return this.runner.run(DROPPING, readers);
+  drop(readers: readonly AccountKey[], _position?: Position, calls?: CountedCalls): Promise<void> {
+    const args = (_: unknown, group: number): Argument[] => [calls?.add(group) ?? ""];
+    return this.runner.run({ script: DROP, batchSize: KEYS_PER_CALL, readerOf: itself, args }, readers);
   }
 
   private sendReads(): void {
@@ -146,7 +154,7 @@ export class RedisInboxes implements Inboxes {
         script: READ,
         batchSize: hasBody ? this.statesPerCall : HEADS_PER_CALL,
         readerOf: ({ reader }) => reader,
-        args: () => [hasBody ? 0 : 1, ...(peek ? [] : [this.limits.ttlMs])],
+        args: () => [expectedMarks(this.epoch), hasBody ? 0 : 1, ...(peek ? [] : [this.limits.ttlMs])],
         done: (batch, reply) => this.answer(batch, reply as (Buffer | null)[], hasBody),
         failed: rejectAll,
       };
@@ -178,7 +186,7 @@ export class RedisInboxes implements Inboxes {
       script: READ,
       batchSize: this.statesPerCall,
       readerOf: itself,
-      args: () => [0],
+      args: () => [expectedMarks(this.epoch), 0],
       done: (batch, reply) => writes.push(this.rewrite(batch, reply as (Buffer | null)[])),
       failed() {},
     };
@@ -194,7 +202,8 @@ export class RedisInboxes implements Inboxes {
       const bytes = states[index];
       if (!bytes) return;
       const state = this.layout.unpack(bytes, true, this.limits.size);
-      if (state) rewrites.push([reader, stampOf(bytes), state.notes, ...this.layout.pack(state), ""]);
+      if (state)
+        rewrites.push([reader, sha1(headAndNotes(bytes)), state.notes, ...this.layout.pack(state), ""]);
       else unreadable.push(reader);
     });
     return Promise.allSettled([this.runner.run(REWRITING, rewrites), this.drop(unreadable)]);

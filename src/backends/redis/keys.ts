@@ -23,6 +23,10 @@ export function keyNamer(database: string): (reader: AccountKey) => string {
   return (reader) => (prefixes[groupOf(reader)] as string) + reader;
 }
 
+export function marksKey(database: string, group: number): string {
+  return `fanline:${database}:{${GROUPS[group]?.tag}}marks`;
+}
+
 function spreadGroups(): SlotGroup[] {
   const groups: SlotGroup[] = [];
   for (let candidate = 0, found = 0; found < GROUP_COUNT; candidate++) {

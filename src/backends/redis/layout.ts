@@ -52,10 +52,9 @@ export function needsBody(wanted: number): boolean {
   return wanted >= HEAD_IDS;
 }
 
-/** The stamp of a state that was fetched with its body and found sound. */
-export function stampOf(bytes: Buffer): Buffer {
-  const start = SEAL_BYTES + bytes.readUInt32LE(4);
-  return bytes.subarray(start, start + STAMP_BYTES);
+/** What follows the body, in a state that was fetched with it and found sound. */
+export function headAndNotes(bytes: Buffer): Buffer {
+  return bytes.subarray(SEAL_BYTES + bytes.readUInt32LE(4));
 }
 
 /** Writes and reads the states of one epoch. */

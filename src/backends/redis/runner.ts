@@ -1,16 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { AccountKey, Epoch } from "../../model/change.js";
+import type { AccountKey } from "../../model/change.js";
 import { Stopwatch } from "../../model/stopwatch.js";
 import { type Argument, isRefusal } from "./connection.js";
-import { groupOf, keyNamer } from "./keys.js";
-import { FOREIGN_SERVER, type Script } from "./scripts.js";
+import { GROUPS, groupOf, keyNamer, marksKey } from "./keys.js";
+import { REWOUND, type Script } from "./scripts.js";
 import type { Topology } from "./topology.js";
 
 const MAX_ATTEMPTS = 8;
 const RETRY_STEP_MS = 10;
-/** The last two are how a script fails when it touches a migrating key that it has just deleted. */
-const MIGRATING = /^(ASK|TRYAGAIN) |non.local key|hash slot migration/;
-const WRONG_SERVER = new RegExp(`^(READONLY|MASTERDOWN|${FOREIGN_SERVER}) `);
+const WRONG_SERVER = new RegExp(`^(READONLY|MASTERDOWN|${REWOUND}) `);
 
 /** One script's work on any number of items, each of which concerns one reader. */
 export interface ScriptWork<Item> {
@@ -18,21 +16,22 @@ export interface ScriptWork<Item> {
   /** The most items in one call: about a millisecond of Redis's time at worst. */
   batchSize: number;
   readerOf(item: Item): AccountKey;
-  args(batch: readonly Item[]): Argument[];
+  /** `group` is the one whose marks the call is given. */
+  args(batch: readonly Item[], group: number): Argument[];
   done?(batch: readonly Item[], reply: unknown): void;
   /** Without this, a failed batch fails the run. */
   failed?(batch: readonly Item[], error: unknown): void;
 }
 
-/** Runs scripts for one epoch: in batches that stay within a slot, following the slots as they move. */
+/** Runs scripts for one database: in batches that stay within a slot, following the slots as they move. */
 export class Runner {
   private readonly keyOf: (reader: AccountKey) => string;
 
   constructor(
     private readonly topology: Topology,
-    private readonly epoch: Epoch,
+    private readonly database: string,
   ) {
-    this.keyOf = keyNamer(epoch.database);
+    this.keyOf = keyNamer(database);
   }
 
   async run<Item>(task: ScriptWork<Item>, items: readonly Item[]): Promise<void> {
@@ -42,55 +41,53 @@ export class Runner {
     for (const group of this.topology.clustered ? byGroup(task, items) : [items]) {
       for (let start = 0; start < group.length; start += task.batchSize) {
         const batch = group.slice(start, start + task.batchSize);
-        const call = this.call(task, batch);
+        const call = this.runBatch(task, batch);
         calls.push(task.failed ? call.catch((error) => task.failed?.(batch, error)) : call);
       }
     }
     await Stopwatch.across(Promise.all(calls));
   }
 
-  private async call<Item>(task: ScriptWork<Item>, batch: readonly Item[]): Promise<void> {
-    const { topology } = this;
-    const group = groupOf(task.readerOf(batch[0] as Item));
-    const args: Argument[] = [task.script.sha, batch.length];
-    for (const item of batch) args.push(this.keyOf(task.readerOf(item)));
-    args.push(this.epoch.cacheIdentity, ...task.args(batch));
+  /** Runs a script that has no key but the marks, wherever marks are kept. */
+  async everywhere(script: Script, argsOf: (group: number) => Argument[]): Promise<void> {
+    if (this.topology.clustered === undefined) await this.topology.discover();
+    const groups = this.topology.clustered ? [...GROUPS.keys()] : [0];
+    await Promise.all(groups.map((group) => this.call(script, group, [], argsOf(group))));
+  }
 
-    let server = topology.ownerOf(group);
-    let asking = false;
+  private async runBatch<Item>(task: ScriptWork<Item>, batch: readonly Item[]): Promise<void> {
+    // A single server keeps one set of marks for all its readers.
+    const group = this.topology.clustered ? groupOf(task.readerOf(batch[0] as Item)) : 0;
+    const keys = batch.map((item) => this.keyOf(task.readerOf(item)));
+    const reply = await this.call(task.script, group, keys, task.args(batch, group));
+    task.done?.(batch, reply);
+  }
+
+  /** While a slot is moving, its keys and their marks may be on different servers, so its calls fail. */
+  private async call(script: Script, group: number, keys: string[], given: Argument[]): Promise<unknown> {
+    const { topology } = this;
+    const args: Argument[] = [script.sha, keys.length + 1, ...keys, marksKey(this.database, group), ...given];
     let command = "evalsha";
     for (let attempt = 1; ; attempt++) {
-      let reply: unknown;
+      const server = topology.ownerOf(group);
       try {
-        reply = await server.send(command, args, asking);
+        return await server.send(command, args);
       } catch (error) {
         const refusal = isRefusal(error) && attempt < MAX_ATTEMPTS ? error.message : "";
         const [code, , target = ""] = refusal.split(" ");
-        const migrating = MIGRATING.test(refusal);
-        if (migrating && batch.length > 1) {
-          // Some keys may have moved and some not, and a missing key looks like a moved one.
-          await Promise.all(batch.map((item) => this.call(task, [item])));
-          return;
-        }
         if (code === "NOSCRIPT") {
           command = "eval";
-          args[0] = task.script.source;
-        } else if (code === "MOVED" || code === "ASK") {
+          args[0] = script.source;
+        } else if (code === "MOVED") {
           // Two nodes point at each other for a moment while a slot changes hands.
           if (attempt > 2) await sleep(attempt * RETRY_STEP_MS);
-          asking = code === "ASK";
-          server = topology.redirected(server, target, asking ? undefined : group);
-        } else if (migrating) {
-          await sleep(attempt * RETRY_STEP_MS);
+          topology.moved(server, target, group);
         } else {
           if (WRONG_SERVER.test(refusal)) topology.doubt(server);
           topology.recheckSoon();
-          throw server.unavailable(error);
+          throw server.unavailable(code === "ASK" || code === "TRYAGAIN" ? "a slot is being moved" : error);
         }
-        continue;
       }
-      task.done?.(batch, reply);
-      return;
     }
   }
 }

@@ -10,32 +10,62 @@ export interface Script {
 /** A list that nobody manages to compact is given up at this length. */
 const MAX_LIST_LENGTH = 2_048;
 
-/** How a script refuses a server that is not part of the epoch. */
-export const FOREIGN_SERVER = "FOREIGN";
+/** Marks and counts that failed passes and old epochs left are cleared once there are this many. */
+const MOST_MARKS = 256;
 
-// ARGV[1] is the epoch's cache identity. It is checked in the same atomic step as the work, because a server can
-// be demoted, rewound and promoted again under one open connection.
+/** How a script says that the server has gone back on a write. */
+export const REWOUND = "REWOUND";
+
+// The last key holds the marks of the other keys' slot, as one packed table:
+//
+//   a pass's id    how many of its calls have been run here; or true, once it is sealed
+//   an epoch's id  the position up to which the epoch's marks have been seen here, and since cleared
 const PRELUDE = `
-local call, pcall, KEYS, ARGV = redis.call, redis.pcall, KEYS, ARGV
-local info = call('INFO', 'replication')
-local _, at = string.find(info, 'master_replid:', 1, true)
-if not (string.find(info, 'role:master', 1, true) and string.find(ARGV[1], string.sub(info, at + 1, at + 40), 1, true)) then
-  return redis.error_reply('${FOREIGN_SERVER} it is not a primary that this epoch began with')
-end
+local try, call, pcall, KEYS, ARGV = pcall, redis.call, redis.pcall, KEYS, ARGV
+local marks_key = table.remove(KEYS)
 local function discard(key, failure)
   if not string.find(failure.err, 'WRONGTYPE', 1, true) then error(failure) end
   call('DEL', key)
+end
+local function load_marks()
+  local packed = pcall('LINDEX', marks_key, '0')
+  if type(packed) == 'table' then discard(marks_key, packed) end
+  local sound, marks = try(cmsgpack.unpack, packed)
+  return sound and type(marks) == 'table' and marks or {}
+end
+local function save_marks(marks)
+  local packed = cmsgpack.pack(marks)
+  if pcall('LSET', marks_key, '0', packed).err then call('RPUSH', marks_key, packed) end
+end`;
+
+// ARGV[1] is the epoch's id and its marks. They are checked in the same atomic step as the work, because a server can
+// be demoted, rewound and promoted again under one open connection.
+const CHECK_MARKS = `
+local marks, epoch = load_marks(), string.sub(ARGV[1], 1, 16)
+local covered = tonumber(marks[epoch]) or 0
+for position, id in string.gmatch(ARGV[1], ' (%d+):(%S+)') do
+  if marks[id] ~= true and covered < tonumber(position) then
+    return redis.error_reply('${REWOUND} it lacks writes that were settled')
+  end
+end`;
+
+// ARGV[1] is the pass's id, if the call is part of one. This comes last, so that a call which fails is not counted.
+const COUNT_CALL = `
+if ARGV[1] ~= '' then
+  local marks = load_marks()
+  marks[ARGV[1]] = (tonumber(marks[ARGV[1]]) or 0) + 1
+  save_marks(marks)
 end`;
 
 function script(flags: string, body: string): Script {
   const source = `#!lua flags=${flags}${PRELUDE}${body}`;
-  return { source, sha: createHash("sha1").update(source).digest("hex") };
+  return { source, sha: sha1(source) };
 }
 
 /** Takes the first element wanted and the new idle time, if any. Gives each filled state's elements, joined. */
 export const READ: Script = script(
   "allow-oom",
-  `
+  `${CHECK_MARKS}
 local first, ttl, states = ARGV[2], ARGV[3], {}
 local head_at = 2 - first
 for i = 1, #KEYS do
@@ -53,30 +83,30 @@ end
 return states`,
 );
 
-/** Takes the lease's stamp and its time to live. A key that was emptied could not be made again mid-migration. */
+/** Takes the lease's stamp and its time to live. */
 export const OPEN: Script = script(
   "",
   `
 local key = KEYS[1]
-if call('TYPE', key).ok ~= 'list' then call('DEL', key) end
-call('RPUSH', key, '', ARGV[2])
-call('LTRIM', key, '-2', '-1')
-call('PEXPIRE', key, ARGV[3])`,
+call('DEL', key)
+call('RPUSH', key, '', ARGV[1])
+call('PEXPIRE', key, ARGV[2])`,
 );
 
 /**
- * Takes five arguments a key: the stamp that the head must still have, how many notes the new state takes in, its
- * body, its head, and a new idle time or nothing.
+ * Takes five arguments a key: the SHA-1 of the head and the notes that the new state takes in, how many notes those
+ * are, its body, its head, and a new idle time or nothing. The stamp alone would not show that a server had gone back
+ * in time and then been given other notes.
  */
 export const REWRITE: Script = script(
   "",
   `
 for i = 1, #KEYS do
-  local key, at = KEYS[i], 5 * i - 3
-  local head = pcall('LINDEX', key, '1')
-  if type(head) == 'table' then
-    discard(key, head)
-  elseif head and string.sub(head, 1, ${STAMP_BYTES}) == ARGV[at] then
+  local key, at = KEYS[i], 5 * i - 4
+  local taken = pcall('LRANGE', key, '1', ARGV[at + 1] + 1)
+  if taken.err then
+    discard(key, taken)
+  elseif redis.sha1hex(table.concat(taken)) == ARGV[at] then
     call('LTRIM', key, ARGV[at + 1], '-1')
     call('LSET', key, '0', ARGV[at + 2])
     call('LSET', key, '1', ARGV[at + 3])
@@ -106,9 +136,31 @@ for at = 2, #ARGV, 3 do
     end
   end
   first = last + 1
-end
+end${COUNT_CALL}
 reply[1] = written
 return reply`,
 );
 
-export const DROP: Script = script("allow-oom", "\ncall('DEL', unpack(KEYS))");
+export const DROP: Script = script("allow-oom", `\ncall('DEL', unpack(KEYS))${COUNT_CALL}`);
+
+export const CHECK: Script = script("allow-oom", CHECK_MARKS);
+
+/** Takes a pass's id, how many calls it made here, and the position of the last of the epoch's marks. */
+export const SEAL: Script = script(
+  "allow-oom",
+  `${CHECK_MARKS}
+if (marks[ARGV[2]] or 0) ~= tonumber(ARGV[3]) then
+  return redis.error_reply('${REWOUND} it has lost writes that were about to be settled')
+end
+for id in string.gmatch(ARGV[1], ':(%S+)') do marks[id] = nil end
+local size = 0
+for _ in pairs(marks) do size = size + 1 end
+if size > ${MOST_MARKS} then marks = {} end
+marks[epoch], marks[ARGV[2]] = math.max(covered, tonumber(ARGV[4])), true
+save_marks(marks)`,
+);
+
+/** What `redis.sha1hex` gives. */
+export function sha1(content: string | Buffer): string {
+  return createHash("sha1").update(content).digest("hex");
+}

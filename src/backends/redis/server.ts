@@ -28,14 +28,13 @@ export class Server {
     this.name = nameOf(address);
   }
 
-  /** Rejects with the server's refusal as it came, or with `unavailable`. `asking` follows an ASK redirection. */
-  async send(name: string, args: Argument[], asking = false): Promise<unknown> {
+  /** Rejects with the server's refusal as it came, or with `unavailable`. */
+  async send(name: string, args: Argument[]): Promise<unknown> {
     if (this.outage) throw this.outage;
     if (!this.connection) this.dial();
     const connection = this.opening ? await this.opening : (this.connection as Connection);
     try {
-      if (!asking) return await connection.send(name, args);
-      return (await Promise.all([connection.send("asking", []), connection.send(name, args)]))[1];
+      return await connection.send(name, args);
     } catch (error) {
       throw isRefusal(error) ? error : this.unavailable(error);
     }

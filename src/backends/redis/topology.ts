@@ -1,5 +1,6 @@
 import { FanlineError } from "../../model/errors.js";
 import type { Logger } from "../../ports/logger.js";
+import { isRefusal } from "./connection.js";
 import { GROUPS } from "./keys.js";
 import { Server } from "./server.js";
 import { type Address, type Login, nameOf } from "./url.js";
@@ -16,7 +17,7 @@ export class Topology {
   private readonly servers = new Map<string, Server>();
   private readonly doubted = new Set<Server>();
   private owners: (Server | undefined)[] = [];
-  private discovery: Promise<unknown> | undefined;
+  private discovery: Promise<void> | undefined;
   private recheck: NodeJS.Timeout | undefined;
   private closed = false;
 
@@ -29,33 +30,18 @@ export class Topology {
   }
 
   /** Resolves once `clustered` is known. */
-  discover(): Promise<unknown> {
-    this.discovery ??= this.primaries().finally(() => {
+  discover(): Promise<void> {
+    this.discovery ??= this.survey().finally(() => {
       this.discovery = undefined;
     });
     return this.discovery;
   }
 
-  async identity(expected: string | undefined): Promise<string> {
-    const identity = await this.replicationIds();
-    if (expected === undefined || identity === expected) return identity;
-    // It may be this process that is behind, still connected to a primary that its name has left.
+  /** The same, over new connections. */
+  async rediscover(): Promise<void> {
+    await this.discovery?.catch(() => {});
     for (const server of this.servers.values()) this.doubt(server);
-    return this.replicationIds();
-  }
-
-  /** A primary takes a new one whenever it starts or is promoted. */
-  private async replicationIds(): Promise<string> {
-    const ids = await Promise.all(
-      (await this.primaries()).map(async (server) => {
-        const info = String(await ask(server, "info", "replication"));
-        const id = /^master_replid:(\w{40})/m.exec(info)?.[1];
-        if (id && /^role:master/m.test(info)) return id;
-        this.doubt(server);
-        throw server.unavailable("it is not a primary");
-      }),
-    );
-    return ids.sort().join(",");
+    await this.discover();
   }
 
   /** Any node will do for a slot with no known owner: it redirects, or says that the cluster is down. */
@@ -63,12 +49,10 @@ export class Topology {
     return this.owners[group] ?? this.seed;
   }
 
-  /** The server that a MOVED or ASK from `origin` points to. */
-  redirected(origin: Server, target: string, movedGroup: number | undefined): Server {
+  /** Follows a MOVED from `origin`. */
+  moved(origin: Server, target: string, group: number): void {
     const colon = target.lastIndexOf(":");
-    const server = this.announced(origin, target.slice(0, colon), Number(target.slice(colon + 1)));
-    if (movedGroup !== undefined) this.owners[movedGroup] = server;
-    return server;
+    this.owners[group] = this.announced(origin, target.slice(0, colon), Number(target.slice(colon + 1)));
   }
 
   /** The name of a server that has the wrong role or history may point to another machine by now. */
@@ -90,7 +74,7 @@ export class Topology {
     for (const server of this.servers.values()) server.close();
   }
 
-  private async primaries(): Promise<Server[]> {
+  private async survey(): Promise<void> {
     for (const server of this.doubted) server.reconnect();
     this.doubted.clear();
     const views = [...this.servers.values()].map((server) => this.viewFrom(server));
@@ -108,21 +92,22 @@ export class Topology {
       this.servers.delete(server.name);
       server.close();
     }
-    return [...primaries];
   }
 
   private async viewFrom(origin: Server): Promise<{ origin: Server; ranges?: SlotRange[] }> {
-    const info = String(await ask(origin, "info", "cluster", "persistence"));
-    if (/^loading:1/m.test(info)) throw origin.unavailable("it is loading its data");
-    if (!/^cluster_enabled:1/m.test(info)) {
+    let state: unknown;
+    try {
+      state = await origin.send("cluster", ["info"]);
+    } catch (error) {
+      // Hosted services each have their own words for having no such command.
+      if (!isRefusal(error) || !/^(ERR|NOPERM) /.test(error.message)) throw origin.unavailable(error);
       if (origin === this.seed) return { origin };
       throw origin.unavailable("it is no longer part of the cluster");
     }
-    const [state, ranges] = await Promise.all([
-      ask(origin, "cluster", "info"),
-      ask(origin, "cluster", "slots"),
-    ]);
     if (!/^cluster_state:ok/m.test(String(state))) throw origin.unavailable("the cluster is down");
+    const ranges = await origin.send("cluster", ["slots"]).catch((error) => {
+      throw origin.unavailable(error);
+    });
     return { origin, ranges: ranges as SlotRange[] };
   }
 
@@ -137,10 +122,4 @@ export class Topology {
     this.servers.set(server.name, server);
     return server;
   }
-}
-
-function ask(server: Server, name: string, ...args: string[]): Promise<unknown> {
-  return server.send(name, args).catch((error) => {
-    throw server.unavailable(error);
-  });
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import type { ChangeBody, Job } from "../../model/change.js";
+import { type CacheMark, type ChangeBody, type Job, marksAfter, type Position } from "../../model/change.js";
 import type { Backlog, BacklogSnapshot } from "../../ports/coordination.js";
 import { type Driver, execute, type Session, type Step } from "./driver.js";
 import { commitSteps, lockHead, readMark } from "./log.js";
@@ -28,8 +28,10 @@ export function sqlBacklog(driver: Driver): Backlog {
     const [row] = await session.query<string[]>(
       `select database_id, epoch, epoch_cache, epoch_store from ${head}`,
     );
-    const [database, id, cacheIdentity, begunIn] = row as [string, string, string, string];
-    const epoch = epochIn(incarnation, id, begunIn) ? { database, id, cacheIdentity } : undefined;
+    const [database, id, marks, begunIn] = row as [string, string, string, string];
+    const epoch = epochIn(incarnation, id, begunIn)
+      ? { database, id, marks: JSON.parse(marks) as CacheMark[] }
+      : undefined;
     return { mark, database, epoch };
   }
 
@@ -37,20 +39,28 @@ export function sqlBacklog(driver: Driver): Backlog {
   function logged(
     work: (
       session: Session,
-      epoch: string | undefined,
-      incarnation: string,
+      at: { position: Position; epoch: string | undefined; incarnation: string },
     ) => Promise<[change: ChangeBody, ...steps: Step[]] | undefined>,
   ): Promise<void> {
     return driver.transaction(async (session) => {
       const { incarnation } = await readMark(session, dialect);
       const locked = await lockHead(session, dialect);
-      const done = await work(session, epochIn(incarnation, locked.epoch, locked.epochStore), incarnation);
+      const position = locked.position + 1;
+      const epoch = epochIn(incarnation, locked.epoch, locked.epochStore);
+      const done = await work(session, { position, epoch, incarnation });
       if (!done) return;
       const [change, ...steps] = done;
-      const position = locked.position + 1;
-      const commit = commitSteps(dialect, { ...locked, position }, locked.lastPost, [
-        { ...change, position },
-      ]);
+      const marks =
+        "seal" in change && change.seal
+          ? marksAfter(JSON.parse(locked.epochMarks as string), position, change.seal)
+          : undefined;
+      const commit = commitSteps(
+        dialect,
+        { ...locked, position },
+        locked.lastPost,
+        [{ ...change, position }],
+        marks,
+      );
       await session.apply([...steps, ...commit]);
     });
   }
@@ -75,12 +85,12 @@ export function sqlBacklog(driver: Driver): Backlog {
       }
     },
 
-    renew: (replaces, cacheIdentity) =>
-      logged(async (session, current, incarnation) => {
+    renew: (replaces, mark) =>
+      logged(async (session, { position, epoch: current, incarnation }) => {
         if (current !== undefined && current !== replaces) return undefined;
         await session.query(`update ${head} set epoch = $1, epoch_cache = $2, epoch_store = $3`, [
-          cacheIdentity === undefined ? null : randomBytes(8).toString("hex"),
-          cacheIdentity ?? null,
+          mark === undefined ? null : randomBytes(8).toString("hex"),
+          JSON.stringify([[position, mark]]),
           incarnation,
         ]);
         await session.query(`delete from ${jobs}`);
@@ -112,7 +122,7 @@ export function sqlBacklog(driver: Driver): Backlog {
     },
 
     settle: (epoch, settlement) =>
-      logged(async (session, current) => {
+      logged(async (session, { epoch: current }) => {
         if (current !== epoch) return undefined;
         await settlePulled(session, dialect, settlement);
         const sql = `delete from ${jobs} where ${dialect.inList("position", "$1", "bigint")}`;

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Change } from "../../model/change.js";
+import type { CacheMark, Change } from "../../model/change.js";
 import type { PostId } from "../../model/post-id.js";
 import type { LogMark } from "../../ports/rows.js";
 import type { ChangeLog, Commit } from "../../ports/store.js";
@@ -56,14 +56,17 @@ export interface LockedHead extends Head {
   epoch: string | null;
   /** The incarnation in which the epoch began. */
   epochStore: string | null;
+  /** Its marks, as JSON. */
+  epochMarks: string | null;
 }
 
 /** Takes the writers' lock, which is held until commit. */
 export async function lockHead(session: Session, dialect: Dialect): Promise<LockedHead> {
-  const [[position, lastAccount, lastPost, timeMs, epoch, epochStore, ...choices] = []] = await session.query(
-    `select position, last_account, last_post, time_ms, epoch, epoch_store, ${CHOICES}
+  const [[position, lastAccount, lastPost, timeMs, epoch, epochStore, epochMarks, ...choices] = []] =
+    await session.query(
+      `select position, last_account, last_post, time_ms, epoch, epoch_store, epoch_cache, ${CHOICES}
      from ${dialect.table("head")} ${dialect.forUpdate}`,
-  );
+    );
   return {
     position: Number(position),
     lastAccount: Number(lastAccount),
@@ -72,10 +75,17 @@ export async function lockHead(session: Session, dialect: Dialect): Promise<Lock
     ...toChoices(choices),
     epoch: epoch as string | null,
     epochStore: epochStore as string | null,
+    epochMarks: epochMarks as string | null,
   };
 }
 
-export function commitSteps(dialect: Dialect, head: Head, lastPost: PostId, changes: Change[]): Step[] {
+export function commitSteps(
+  dialect: Dialect,
+  head: Head,
+  lastPost: PostId,
+  changes: Change[],
+  marks?: readonly CacheMark[],
+): Step[] {
   return [
     {
       table: "log",
@@ -84,7 +94,8 @@ export function commitSteps(dialect: Dialect, head: Head, lastPost: PostId, chan
     },
     {
       sql: `update ${dialect.table("head")}
-            set position = $1, last_account = $2, last_post = $3, time_ms = $4, threshold = $5, default_private = $6`,
+            set position = $1, last_account = $2, last_post = $3, time_ms = $4, threshold = $5, default_private = $6,
+              epoch_cache = coalesce($7, epoch_cache)`,
       parameters: [
         head.position,
         head.lastAccount,
@@ -92,6 +103,7 @@ export function commitSteps(dialect: Dialect, head: Head, lastPost: PostId, chan
         head.timeMs,
         head.threshold,
         Number(head.defaultPrivate),
+        marks ? JSON.stringify(marks) : null,
       ],
     },
   ];

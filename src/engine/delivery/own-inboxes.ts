@@ -12,7 +12,7 @@ import { Router } from "./routing/router.js";
 import { startUpkeep } from "./upkeep.js";
 
 /** No other process sees these inboxes, so none has to agree on an epoch. */
-const OWN_EPOCH: Epoch = { database: "", id: "", cacheIdentity: "" };
+const OWN_EPOCH: Epoch = { database: "", id: "", marks: [] };
 
 /** The process fans out from its tail, and alone remembers that it did. */
 function startFanout(parts: FanoutParts, log: LogFollower, background: Background): void {

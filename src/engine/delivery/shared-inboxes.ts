@@ -1,4 +1,4 @@
-import { type Epoch, LANES, type Position } from "../../model/change.js";
+import { type Epoch, LANES, marksAfter, type Position } from "../../model/change.js";
 import type { BacklogSnapshot } from "../../ports/coordination.js";
 import type { Push } from "../../ports/inbox-cache.js";
 import type { LogFollower } from "../core/log/log-follower.js";
@@ -25,8 +25,8 @@ const EMPTY_PUSH: Push[] = [
 ];
 
 /**
- * Starts a new epoch when the shared cache or the store is no longer the one that this epoch began with. Nothing
- * waits on it for safety: until it has, the cache refuses calls and the store refuses settlements.
+ * Starts a new epoch when the shared cache or the store has gone back on something. Nothing waits on this for safety:
+ * until it has, the cache refuses reads and the store refuses settlements.
  */
 async function keepEpoch(
   { store, cache, logger }: Pick<Parts, "store" | "cache" | "logger">,
@@ -34,13 +34,10 @@ async function keepEpoch(
 ): Promise<false> {
   // Taken first, so that an epoch begun during the question is not replaced on an answer older than it.
   const { epoch } = deliveryIn(log.view);
-  const identity = await cache.identity(epoch?.cacheIdentity);
-  if (epoch?.cacheIdentity === identity) return false;
-  await store.backlog.renew(epoch?.id, identity);
-  logger.info(
-    { cause: epoch ? "the cache restarted or failed over" : "there was none" },
-    "began a cache epoch",
-  );
+  if (epoch && (await cache.holds(epoch))) return false;
+  const { database } = epoch ?? (await store.backlog.snapshot(0));
+  await store.backlog.renew(epoch?.id, await cache.newMark(database));
+  logger.info({ cause: epoch ? "the cache lost writes" : "there was none" }, "began a cache epoch");
   await log.catchUp();
   return false;
 }
@@ -79,8 +76,12 @@ async function loadView(parts: DeliveryParts, router: Router): Promise<View> {
   first.tail.settle({ positions: [], pulled: unsettled?.pulled ?? [] });
   for (const [job, timeMs] of unsettled?.jobs ?? []) first.tail.add(job, timeMs);
   return trackDelivery(view, router, first, (state, change) => {
-    if (change.kind === "settled") state.tail.settle(change);
-    return change.kind === "epoch" ? stateOf(change.next, 0) : state;
+    if (change.kind === "settled") {
+      state.tail.settle(change);
+      if (state.epoch && change.seal)
+        state.epoch.marks = marksAfter(state.epoch.marks, change.position, change.seal);
+    }
+    return change.kind === "epoch" ? stateOf(change.next && { ...change.next }, 0) : state;
   });
 }
 
@@ -101,7 +102,7 @@ export function sharedInboxes(parts: DeliveryParts): Delivery {
       });
       if (parts.settings.worker) startSharedFanout({ ...parts, router }, log, background);
     },
-    checkCache: (state) => parts.cache.identity().then(async () => (await state)?.inboxes?.push(EMPTY_PUSH)),
+    checkCache: (state) => parts.cache.check().then(async () => (await state)?.inboxes?.push(EMPTY_PUSH)),
     async hearPeers(readsPerMinute) {
       router.peerReadsPerMinute = await readsPerMinute();
     },

@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import type { AccountKey } from "../../../model/change.js";
 import type { PostId } from "../../../model/post-id.js";
 import type { Counts } from "../../../model/status.js";
-import type { Inboxes, Push } from "../../../ports/inbox-cache.js";
+import type { Pass, Push } from "../../../ports/inbox-cache.js";
 import type { View } from "../../core/log/view.js";
 import { FOLLOWER_BATCH, followersIn } from "./follower-lists.js";
 
@@ -22,7 +22,7 @@ export class Courier {
 
   constructor(
     private readonly counters: Counts,
-    private readonly inboxes: Inboxes,
+    private readonly inboxes: Pass,
     private readonly signal: AbortSignal,
   ) {}
 

@@ -72,17 +72,17 @@ export async function deliver(
   jobs: readonly Job[],
   signal: AbortSignal,
 ): Promise<Settlement> {
-  const inboxes = state.inboxes as Inboxes;
+  const pass = (state.inboxes as Inboxes).pass();
   const positions = jobs.map(({ position }) => position);
   const outdated = [...new Set(jobs.flatMap(readersOf))];
   for (let at = 0; at < outdated.length; at += STRIDE) {
-    await inboxes.drop(outdated.slice(at, at + STRIDE), positions.at(-1) as number);
+    await pass.drop(outdated.slice(at, at + STRIDE), positions.at(-1) as number);
   }
 
   const oldestMs = state.tail.timeOf(jobs[0] as Job);
   const pulled = jobs.flatMap((job) => (job.kind === "imported" ? rangesOf(job) : []));
   const decided: [Decision, number][] = [];
-  const courier = new Courier(counters, inboxes, signal);
+  const courier = new Courier(counters, pass, signal);
   // Routed a group at a time, so that a pass which falls behind leaves the rest pulled.
   for (const group of groupsOf(burstsOf(jobs))) {
     router.sawLag(view.threshold, oldestMs === undefined ? 0 : clock() - oldestMs);
@@ -93,10 +93,11 @@ export async function deliver(
       if (decision.route === "pull") pulled.push(...burst.ranges);
       return decision.route === "push";
     });
-    if (!inboxes.empty) await followersIn(view).prefetch(pushed);
+    if (!pass.empty) await followersIn(view).prefetch(pushed);
     for (const { key, followers, ids } of pushed) await courier.sendFrom(view, key, followers, ids);
   }
   await courier.finish();
+  const seal = await pass.seal();
   for (const [decision, posts] of decided) count(counters, decision, posts);
-  return { positions, pulled };
+  return { positions, pulled, seal };
 }

@@ -30,7 +30,8 @@ export async function demoteSome(
   const mine = (source: AccountKey): boolean => source % share.of === share.index;
   const policy = router.policy(view.threshold);
   if (policy.effectiveThreshold < policy.threshold || !inboxes) return undefined;
-  const courier = new Courier(counters, inboxes, signal);
+  const pass = inboxes.pass();
+  const courier = new Courier(counters, pass, signal);
   const demoted: NonNullable<Settlement["demoted"]> = [];
   for (const account of await store.accounts.byKey(tail.pulled.nextOpen(SOURCES_PER_PASS, mine))) {
     const { key, followers } = account;
@@ -46,8 +47,9 @@ export async function demoteSome(
   }
   if (demoted.length === 0) return undefined;
   await courier.finish();
+  const seal = await pass.seal();
   counters.demotions += demoted.length;
-  return { positions: [], pulled: [], demoted };
+  return { positions: [], pulled: [], demoted, seal };
 }
 
 export function startDemoting(
