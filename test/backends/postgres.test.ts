@@ -1,5 +1,6 @@
 import pg from "pg";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { CONNECT_TIMEOUT_MS } from "../../src/backends/postgres/settings.js";
 import type { Driver } from "../../src/backends/sql/driver.js";
 import { MIGRATIONS } from "../../src/backends/sql/migrations/index.js";
 import type { Migration } from "../../src/backends/sql/migrations/migration.js";
@@ -212,6 +213,25 @@ describeWith([postgresServer, openssl], "the Postgres driver", () => {
       expect(await writes).toHaveLength(10);
       await expectFailure(store.log.head(), "closed", postgres.password);
     });
+  });
+
+  it("answers a line of reads that is longer than any one may wait for a pool that has stalled", async (test) => {
+    const driver = await openDriver(test, postgres.url);
+    const reads = range(8 * 25).map(() =>
+      driver.query("select 1 from pg_sleep($1)", [CONNECT_TIMEOUT_MS / 20_000]),
+    );
+    expect((await Promise.all(reads)).flat(2)).toEqual(reads.map(() => 1));
+  });
+
+  it("refuses a read while every connection is stuck, and serves the next when they are free", async (test) => {
+    const driver = await openDriver(test, postgres.url);
+    const stuck = await driver.transaction(async (session) => {
+      await session.query("select pg_advisory_xact_lock(77)");
+      const waiting = range(8).map(() => driver.query("select pg_advisory_xact_lock_shared($1)", [77]));
+      await expect(driver.query("select 1")).rejects.toThrow("busy with a slow statement");
+      return waiting;
+    });
+    await Promise.all([...stuck, ...range(20).map(() => driver.query("select 1"))]);
   });
 
   it("reads few entries for a page, whether its sources are many, prolific or dormant", async (test) => {

@@ -1,8 +1,11 @@
 // What fan-out costs, from the engine's counters and its calls to the ports.
+
 import { expect, it } from "vitest";
 import type { Delivery } from "../../src/engine/delivery/delivery.js";
+import { feedsOf } from "../support/calls.js";
 import { describeOn, REDIS, SQLITE } from "../support/deployments.js";
 import { waitUntil } from "../support/servers/process.js";
+import { heldAt } from "../support/tap.js";
 import { type Node, startWorld } from "../support/world.js";
 
 async function addFans(node: Node, followee: string, count: number): Promise<string[]> {
@@ -135,6 +138,18 @@ describeOn([SQLITE, REDIS], (deployment) => {
     const node = await writer.restart();
     await Promise.all(fans.map((fan) => node.read(fan)));
     expect(node.tap.argsOf("posts.byId").map(([ids]) => (ids as bigint[]).length)).toEqual([21]);
+    expect(node.tap.argsOf("accounts.byName")).toEqual([[fans]]);
+  });
+
+  it("finds an account that was made while its name was being looked up for an earlier read", async () => {
+    const { node } = await startWorld(deployment);
+    await node.post("bob", "hello");
+    const earlier = await heldAt(node, "accounts.byName", "after", () =>
+      feedsOf(node.engine).timeline("ada"),
+    );
+    await node.follow("ada", "bob");
+    expect(await node.readAll("ada")).toEqual(["hello"]);
+    expect((await earlier()).items).toEqual([]);
   });
 
   it("rebuilds an inbox with celebrities' posts in it, a few readers at a time", async () => {

@@ -1,7 +1,8 @@
 import pg from "pg";
 import { FanlineError } from "../../model/errors.js";
 import { Connection, type Surroundings } from "./connection.js";
-import { connectionError, isRefusal, PoolBusy } from "./errors.js";
+import { connectionError, isRefusal, PoolBusy, unavailable } from "./errors.js";
+import { Line } from "./line.js";
 
 const IDLE_TIMEOUT_MS = 60_000;
 /** After the server has refused a connection, the pool does not grow for this long. */
@@ -18,12 +19,17 @@ export class Pool {
   readonly #pool: pg.Pool;
   readonly #connections = new Map<pg.PoolClient, Connection>();
   readonly #taken = new Set<Connection>();
+  readonly #line: Line;
   #regrowth: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly size: PoolSize,
     private readonly surroundings: Surroundings,
   ) {
+    const { address } = surroundings.target;
+    this.#line = new Line(size.max, () =>
+      this.#open > 0 ? new PoolBusy(address) : unavailable(address, "it does not answer"),
+    );
     this.#pool = new pg.Pool({ ...surroundings.target.config, ...size, idleTimeoutMillis: IDLE_TIMEOUT_MS })
       // The pool drops an idle connection that fails, and nobody is waiting to be told.
       .on("error", () => {})
@@ -31,7 +37,13 @@ export class Pool {
   }
 
   async take(atStart: boolean): Promise<Connection> {
-    const client = await this.#connect(atStart);
+    await this.#line.enter();
+    const client = await this.#connect(atStart).catch((error) => {
+      // Those in line would each wait out the same failure in turn.
+      if (this.#open === 0) this.#line.refuseAll(error);
+      this.#line.leave(false);
+      throw error;
+    });
     const known = this.#connections.get(client);
     const connection = known ?? new Connection(client, this.surroundings);
     this.#taken.add(connection);
@@ -49,7 +61,9 @@ export class Pool {
 
   /** Does nothing for a connection of another pool. */
   release(connection: Connection): void {
-    if (this.#taken.delete(connection)) connection.client.release(connection.failure);
+    if (!this.#taken.delete(connection)) return;
+    connection.client.release(connection.failure);
+    this.#line.leave(!connection.failure);
   }
 
   dropIdle(failure: FanlineError): void {
@@ -61,12 +75,17 @@ export class Pool {
   /** Cuts off whatever is still taken, and does not wait for a server that may never answer. */
   async close(): Promise<void> {
     const closed = new FanlineError("closed", "The database connection has been closed.");
+    this.#line.refuseAll(closed);
     for (const connection of this.#taken) {
       connection.destroy(closed);
       this.release(connection);
     }
     await this.#pool.end();
     this.dropIdle(closed);
+  }
+
+  get #open(): number {
+    return [...this.#connections.values()].filter(({ failure }) => !failure).length;
   }
 
   /** If the server has no room for another connection, a call waits for one of those that the pool has. */
@@ -76,7 +95,7 @@ export class Pool {
       try {
         return await this.#pool.connect();
       } catch (error) {
-        const open = [...this.#connections.values()].filter(({ failure }) => !failure).length;
+        const open = this.#open;
         if (isRefusal(error) && open > 0 && refusals < this.size.max) this.#makeDoWith(open);
         else if (open > 0 && /^timeout exceeded/.test((error as Error).message)) throw new PoolBusy(address);
         else throw connectionError(address, error, atStart);

@@ -1,6 +1,6 @@
 import { FanlineError } from "../../model/errors.js";
 
-/** For a connection to be made, or for a busy pool to free one. */
+/** For a connection to be made, or for a busy pool to free any. */
 export const CONNECT_TIMEOUT_MS = 4_000;
 /** How long a paused or vanished process can keep its locks. */
 export const ABANDONED_AFTER_MS = 10_000;
