@@ -7,6 +7,7 @@ import { Workload } from "../src/workload/workload.js";
 import { celebrityPost } from "./benchmarks/celebrity-post.js";
 import { checkGraph } from "./benchmarks/check-graph.js";
 import { coldPages } from "./benchmarks/cold-pages.js";
+import { coldStart } from "./benchmarks/cold-start.js";
 import { deliveries } from "./benchmarks/deliveries.js";
 import { embeddedPages } from "./benchmarks/embedded-pages.js";
 import { erasures } from "./benchmarks/erasures.js";
@@ -17,6 +18,7 @@ import { importFiles } from "./benchmarks/import.js";
 import { libraryPages } from "./benchmarks/library-pages.js";
 import { liveStreams } from "./benchmarks/live-streams.js";
 import { durablePosts, mixedTraffic } from "./benchmarks/mixed-traffic.js";
+import { networkPosts } from "./benchmarks/network-posts.js";
 import { notifications } from "./benchmarks/notifications.js";
 import { overload } from "./benchmarks/overload.js";
 import { readerKinds } from "./benchmarks/reader-kinds.js";
@@ -59,6 +61,8 @@ const BENCHMARKS = {
   erasures,
   routing,
   overload,
+  "network-posts": networkPosts,
+  "cold-start": coldStart,
   "worst-token": worstToken,
   "unit-costs": unitCosts,
   "check-graph": checkGraph,

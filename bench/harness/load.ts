@@ -73,12 +73,13 @@ export async function load(
   requests: readonly Buffer[],
   durationMs: number,
   first = 0,
+  connections = CONNECTIONS,
 ): Promise<number> {
   const deadline = performance.now() + durationMs;
   let sent = 0;
   const next = (send: Send): void =>
     send(performance.now() < deadline ? requests[(first + sent++) % requests.length] : undefined);
-  await Promise.all(Array.from({ length: CONNECTIONS }, () => converse(port, next)));
+  await Promise.all(Array.from({ length: connections }, () => converse(port, next)));
   return sent;
 }
 

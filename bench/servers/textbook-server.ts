@@ -26,9 +26,9 @@ const insertPost = statement("insert", "insert into textbook_posts values ($1, $
 
 await statement(
   "table",
-  "create table textbook_posts (id bigint primary key, author text not null, body text not null)",
+  "create table if not exists textbook_posts (id bigint primary key, author text not null, body text not null)",
 )();
-await statement("index", "create index on textbook_posts (author, id)")();
+await statement("index", "create index if not exists by_author on textbook_posts (author, id)")();
 
 async function fill(key: string, sources: string[]): Promise<void> {
   const rows = await newestOf(sources);
@@ -103,7 +103,9 @@ function enqueue(id: string, author: string, json: string): Promise<unknown> {
 }
 
 const app = timelineServer(timeline);
-let sequence = 0;
+let posted = 0;
+// Servers that share a database each have their own part of a millisecond's ids.
+const firstId = Number(process.env.BENCH_SERVER ?? 0) * 2 ** 17;
 
 app.get<{ Params: { id: string } }>("/v1/accounts/:id/posts", async ({ params }, reply) => {
   await outboxReady(params.id);
@@ -117,7 +119,7 @@ app.post<{ Body: { author: string; text: string } }>(
   "/v1/posts",
   async ({ body: { author, text } }, reply) => {
     const now = new Date();
-    const id = String((BigInt(now.getTime()) << 21n) + BigInt(sequence++ % 2 ** 21));
+    const id = String((BigInt(now.getTime()) << 21n) + BigInt(firstId + (posted++ % 2 ** 17)));
     const json = JSON.stringify({ id, author, createdAt: now.toISOString(), text });
     await insertPost(id, author, json);
     await enqueue(id, author, json);

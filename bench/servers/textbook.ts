@@ -13,7 +13,7 @@ export const WORKERS = "workers";
 export const redis = new Redis(setting("REDIS_URL"), { enableAutoPipelining: true });
 // A connection for each client, so that Postgres can commit many inserts with one flush.
 const pool = new pg.Pool({
-  max: 64,
+  max: Number(process.env.BENCH_CONNECTIONS ?? 64),
   connectionString: setting("DATABASE_URL"),
   options: "-c search_path=fanline",
 });

@@ -3,7 +3,7 @@ import { describeWith } from "../support/servers/available.js";
 import { runCampaign } from "./campaign/campaign.js";
 import { DEPLOYMENTS } from "./campaign/rigs.js";
 
-const PLAN = { operations: 2_000, faults: 3, seed: 1 };
+const PLAN = { operations: 2_000, faults: 3, seed: 1, latency: 2 };
 
 // Starting Kafka and SQS alone would outlast it. faults.test.ts puts the same clients on those.
 const { embedded = [], postgres = [], redis = [] } = DEPLOYMENTS;

@@ -32,6 +32,8 @@ export interface Plan {
   operations: number;
   faults: number;
   seed: number;
+  /** The round trip through the proxies, in milliseconds. With any, Postgres also flushes slowly. */
+  latency?: number;
 }
 
 export interface Figures {
@@ -173,7 +175,7 @@ export async function runCampaign(
   const opened: { close(): Promise<void> }[] = [];
   let reporting: NodeJS.Timeout | undefined;
   try {
-    await rig.start(DEPLOYMENTS[deployment] ?? []);
+    await rig.start(DEPLOYMENTS[deployment] ?? [], plan.latency);
     // There is no route for imports, so this process opens the database too, as `fanline import` would.
     const settings = resolveSettings({ worker: false }, rig.backends[0]?.direct ?? {});
     const [importer, { store }] = [await openEngine(settings, SILENT), await openStore(settings, SILENT)];

@@ -8,11 +8,12 @@ function wholeNumber(text: string): number {
 }
 
 const names = Object.keys(DEPLOYMENTS);
-const { on, seed, ...wanted } = new Command("npm run test:faults --")
+const { on, seed, latency, ...wanted } = new Command("npm run test:faults --")
   .description("Audit real processes while they and their backends are killed, paused and cut off")
   .option("--operations <count>", "writes and reads, over all deployments", wholeNumber, 50_000)
   .option("--faults <count>", "faults, over all deployments", wholeNumber, 10)
   .option("--seed <number>", "fixes what clients do and which faults come", wholeNumber, 1)
+  .option("--latency <ms>", "the round trip to the backends, for half of the processes", wholeNumber, 0)
   .addOption(new Option("--on <deployments...>", "where to run").choices(names).default(names))
   .parse()
   .opts<Plan & { on: string[] }>();
@@ -58,7 +59,12 @@ const runs: Run[] = [];
 for (const [at, deployment] of on.entries()) {
   const share = (total: number) => Math.floor((total + at) / on.length);
   const startMs = performance.now();
-  const plan = { operations: Math.max(1, share(wanted.operations)), faults: share(wanted.faults), seed };
+  const plan = {
+    operations: Math.max(1, share(wanted.operations)),
+    faults: share(wanted.faults),
+    seed,
+    latency,
+  };
   const figures = await runCampaign(deployment, plan, (progress) =>
     console.error(`  ${deployment}: ${progress}`),
   );

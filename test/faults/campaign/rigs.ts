@@ -1,6 +1,6 @@
 import type { Need } from "../../support/servers/available.js";
 import { kafkaServer, startKafka } from "../../support/servers/kafka.js";
-import { postgresServer, startPostgres } from "../../support/servers/postgres.js";
+import { postgresServer, SLOW_FLUSH, startPostgres } from "../../support/servers/postgres.js";
 import { type ManagedProcess, tempFolder } from "../../support/servers/process.js";
 import { startProxy, type TcpProxy } from "../../support/servers/proxy.js";
 import { type Flavor, redisServer, startRedis, valkeyServer } from "../../support/servers/redis.js";
@@ -18,15 +18,17 @@ interface Backend {
 
 interface Part {
   needs: Need[];
-  start(): Promise<Backend>;
+  /** `latencyMs` is the round trip through its proxy. */
+  start(latencyMs: number): Promise<Backend>;
 }
 
 async function behindProxy(
   name: string,
   server: ManagedProcess & { port: number },
+  latencyMs: number,
   direct: Environment,
 ): Promise<Backend> {
-  const proxy = await startProxy(server.port);
+  const proxy = await startProxy(server.port, latencyMs / 2);
   const moved = Object.entries(direct).map(([key, url]) => [
     key,
     url.replace(`127.0.0.1:${server.port}`, `127.0.0.1:${proxy.port}`),
@@ -45,18 +47,18 @@ const folder: Part = {
 
 const postgres: Part = {
   needs: [postgresServer],
-  async start() {
-    const server = await startPostgres();
-    return behindProxy("Postgres", server, { FANLINE_DATABASE_URL: server.url });
+  async start(latencyMs) {
+    const server = await startPostgres({ settings: latencyMs > 0 ? SLOW_FLUSH : {} });
+    return behindProxy("Postgres", server, latencyMs, { FANLINE_DATABASE_URL: server.url });
   },
 };
 
 const single = (flavor: Flavor): Part => ({
   needs: [flavor],
-  async start() {
+  async start(latencyMs) {
     // It saves every second, so it comes back from a kill with stale inboxes.
     const server = await startRedis({ flavor, settings: { save: "1 1" } });
-    return behindProxy(flavor.name, server, { FANLINE_REDIS_URL: server.url });
+    return behindProxy(flavor.name, server, latencyMs, { FANLINE_REDIS_URL: server.url });
   },
 });
 
@@ -79,9 +81,9 @@ const kafka: Part = {
 
 const sqs: Part = {
   needs: [sqsServer],
-  async start() {
+  async start(latencyMs) {
     const server = await startSqs();
-    return behindProxy("SQS", server, {
+    return behindProxy("SQS", server, latencyMs, {
       ...SQS_ENVIRONMENT,
       FANLINE_SQS_QUEUE_URL: await server.createQueue(),
     });
@@ -103,10 +105,10 @@ export class Rig {
   readonly servers: FanlineProcess[] = [];
   readonly workers: FanlineProcess[] = [];
 
-  async start(parts: Part[]): Promise<void> {
+  async start(parts: Part[], latencyMs = 0): Promise<void> {
     await Promise.all(
       parts.map(async (part, at) => {
-        this.backends[at] = await part.start();
+        this.backends[at] = await part.start(latencyMs);
       }),
     );
     const direct: Environment = Object.assign({}, ...this.backends.map((backend) => backend.direct));

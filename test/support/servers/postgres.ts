@@ -121,3 +121,6 @@ export async function startPostgres(options: PostgresOptions = {}): Promise<Post
   await server.start();
   return server;
 }
+
+/** Every flush takes 2 ms longer, as it does with a synchronous standby. Postgres waits only if `fsync` is on. */
+export const SLOW_FLUSH = { fsync: "on", commit_delay: 2_000, commit_siblings: 0 };
