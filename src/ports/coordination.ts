@@ -17,6 +17,8 @@ export interface Share {
   of: number;
 }
 
+export type PositionRange = [first: Position, last: Position];
+
 export interface StoredLetter {
   id: number;
   /** The job that is parked, unless the message named none. */
@@ -34,10 +36,8 @@ export interface Backlog {
    * Does nothing if a valid epoch other than `replaces` has begun meanwhile.
    */
   renew(replaces: string | undefined, mark: string | undefined): Promise<void>;
-  /** The oldest jobs written by `dueMs` that are not parked. */
-  due(lane: Lane, share: Share, dueMs: number, limit: number): Promise<Job[]>;
-  /** Those of these positions that are jobs still waiting, and not parked. */
-  waiting(positions: readonly number[]): Promise<Job[]>;
+  /** The oldest jobs written by `dueMs` that are not parked, and not in the range `except`. */
+  due(lane: Lane, share: Share, dueMs: number, limit: number, except?: PositionRange): Promise<Job[]>;
   /** Logs the settlement, unless the epoch has ended. */
   settle(epoch: string, settlement: Settlement): Promise<void>;
   depth(): Promise<{ jobs: number; pulled: number; deadLetters: number }>;

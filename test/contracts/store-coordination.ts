@@ -120,8 +120,8 @@ export function backlogContract(stores: Stores): void {
       jobs: [[jobs[2], 1_000]],
       pulled: [[1, high, 3, low]],
     });
-    expect(await store.backlog.waiting([2, 3, 4, 99])).toEqual([jobs[2]]);
-    expect(await store.backlog.waiting([])).toEqual([]);
+    expect(await store.backlog.due("light", EVERYTHING, LATER_MS, 10, [2, 3])).toEqual([jobs[2]]);
+    expect(await store.backlog.due("light", EVERYTHING, LATER_MS, 10, [3, 4])).toEqual([]);
     expect((await store.log.since(5, 10)).commits.flatMap(({ changes }) => changes)).toEqual([
       { kind: "settled", position: 6, positions: [2, 3], pulled: [[1, low, 3, low]] },
     ]);
@@ -176,7 +176,6 @@ export function backlogContract(stores: Stores): void {
     expect(letters).toMatchObject([letter, { position: null }, { position: null }]);
     expect(await backlog.deadLetters(ids[0] as number, 1)).toEqual([letters[1]]);
     expect(await backlog.due("light", EVERYTHING, LATER_MS, 10)).toEqual([jobs[1]]);
-    expect(await backlog.waiting([2, 3])).toEqual([jobs[1]]);
     expect((await backlog.snapshot(10)).unsettled?.jobs.map(([job]) => job)).toEqual(jobs);
     expect(await backlog.depth()).toEqual({ jobs: 2, pulled: 0, deadLetters: 3 });
 

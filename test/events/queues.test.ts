@@ -144,6 +144,20 @@ describeOn([REDIS, SQS, KAFKA], (deployment) => {
     });
   }
 
+  it("pushes the next job while the last is being settled, and each only once", async () => {
+    await followWithInbox("eager", "cy");
+    const total = async () => (await pushed()).reduce((sum, count) => sum + count);
+    const before = await total();
+    const settling = tap.hold("backlog.settle", "before", { times: Infinity });
+    await feeds.post({ author: "cy", text: "first" });
+    await settling.reached;
+    await feeds.post({ author: "cy", text: "second" });
+    await waitUntil("the second push", async () => (await total()) > before + 1);
+    settling.release();
+    await unsettled(0);
+    expect([await total(), await timeline("eager")]).toEqual([before + 2, ["second", "first"]]);
+  });
+
   it("waits out an outage for more tries than a poison job gets", async () => {
     await followWithInbox("patient", "bob");
     const redis = await servers.redis();

@@ -23,7 +23,7 @@ export async function openParts(options: SettingOptions, clock: () => number = D
   const cache = await openCache(settings, clock, SILENT);
   const queue = await openQueue(settings, SILENT);
   const engine = await Engine.open({
-    store,
+    store: tap.store(store),
     notificationStore,
     cache: tap.cache(cache),
     queue,

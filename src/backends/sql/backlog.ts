@@ -98,7 +98,7 @@ export function sqlBacklog(driver: Driver): Backlog {
         return [{ kind: "epoch", next: (await readEpoch(session)).epoch }];
       }),
 
-    async due(lane, { index, of }, dueMs, limit) {
+    async due(lane, { index, of }, dueMs, limit, except = [0, 0]) {
       // The inner limit cuts nothing, but keeps Postgres walking the index. It would otherwise read the whole
       // backlog for each pass, and all that has been settled since the last vacuum.
       const rows = await driver.query<[string]>(
@@ -106,17 +106,9 @@ export function sqlBacklog(driver: Driver): Backlog {
            select position, owner, time_ms, body from ${jobs} where lane = $1
            order by position limit (select ${Number.MAX_SAFE_INTEGER})
          ) as job
-         where owner % cast($2 as integer) = $3 and time_ms <= $4 and ${notParked} order by position limit $5`,
-        [lane, of, index, dueMs, limit],
-      );
-      return rows.map(toJob);
-    },
-
-    async waiting(positions) {
-      const rows = await driver.query<[string]>(
-        `select body from ${jobs} as job
-         where ${dialect.inList("position", "$1", "bigint")} and ${notParked} order by position`,
-        [dialect.list(positions)],
+         where owner % cast($2 as integer) = $3 and time_ms <= $4 and position not between $6 and $7
+           and ${notParked} order by position limit $5`,
+        [lane, of, index, dueMs, limit, ...except],
       );
       return rows.map(toJob);
     },

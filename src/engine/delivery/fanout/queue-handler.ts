@@ -1,4 +1,3 @@
-import { laneOf } from "../../../model/change.js";
 import { backoffMs, pause } from "../../../model/retry.js";
 import type { Parts } from "../../core/parts.js";
 import type { JobRunner } from "./job-runner.js";
@@ -15,8 +14,9 @@ function positionIn(body: string): number | undefined {
 }
 
 /**
- * An event only names its job, which is read from the store. So a repeated, reordered, stale or forged event can do
- * no harm. Heavy jobs are left to their own lane, and an outage is waited out here, before anything is acknowledged.
+ * An event only names its job. The job itself is taken from the tail, where the log has put it, so it costs no query,
+ * and a repeated, reordered, stale or forged event can do no harm. Heavy jobs, and any that the tail has had to shed,
+ * are left to the loops that ask the store.
  */
 export function queueHandler(
   { store, clock, logger }: Pick<Parts, "store" | "clock" | "logger">,
@@ -25,13 +25,11 @@ export function queueHandler(
 ): (bodies: string[]) => Promise<void> {
   return async (bodies) => {
     const named = bodies.map(positionIn);
-    const positions = named.filter((position) => position !== undefined);
+    const positions = [...new Set(named)].filter((position) => position !== undefined).sort((a, b) => a - b);
     const unreadable = bodies.filter((_, at) => named[at] === undefined);
     for (let attempt = 0; ; attempt++) {
       try {
-        await runner.run(async () =>
-          (await store.backlog.waiting(positions)).filter((job) => laneOf(job) === "light"),
-        );
+        await runner.run(({ tail }) => positions.flatMap((position) => tail.job("light", position) ?? []));
         for (; unreadable.length > 0; unreadable.shift()) {
           const body = (unreadable[0] as string).slice(0, KEPT_CHARACTERS);
           await store.backlog.park({

@@ -8,7 +8,7 @@ import { startDemoting } from "./demoter.js";
 import { JobRunner } from "./job-runner.js";
 import { queueHandler } from "./queue-handler.js";
 
-/** How long a light job is left to an outside queue. Past that, the queue is down or has lost it. */
+/** How long a light job is left to an outside queue. Past that, the queue is down or has lost it, or its worker failed. */
 const QUEUE_GRACE_MS = 10_000;
 /**
  * Each pass ends in a commit that writes have to wait for. So the busier they are, the longer jobs gather: a
@@ -26,7 +26,7 @@ export function startSharedFanout(
 ): void {
   const { store, queue, clock, settings } = parts;
   const crew = new Crew(store.leases);
-  const runner = new JobRunner(parts, log, background.signal);
+  const newRunner = (): JobRunner => new JobRunner(parts, log, background.signal);
   background.run({ name: "heartbeat", restMs: RENEW_MS, step: () => crew.heartbeat() });
   background.onStop(() => crew.leave());
 
@@ -36,13 +36,17 @@ export function startSharedFanout(
     const queued = queue && lane === "light";
     const limit = JOBS_PER_PASS[lane];
     const dueMs = (): number => (queued ? clock() - QUEUE_GRACE_MS : Number.MAX_SAFE_INTEGER);
+    const runner = newRunner();
+    background.onStop(() => runner.idle());
     background.run({
       name: `${lane} fan-out`,
       restMs: RENEW_MS,
       wakeup: queued ? undefined : log.moved,
       gatherMs: () => Math.min(GATHER_MS.least + lastPass.light, mostGatherMs),
       async step() {
-        lastPass[lane] = await runner.run(() => store.backlog.due(lane, crew.share, dueMs(), limit));
+        lastPass[lane] = await runner.run((_, settling) =>
+          store.backlog.due(lane, crew.share, dueMs(), limit, settling),
+        );
         return lastPass[lane] === limit;
       },
     });
@@ -56,6 +60,8 @@ export function startSharedFanout(
     ({ epoch }, settlement) => epoch && store.backlog.settle(epoch.id, settlement),
   );
 
-  const consumer = queue?.consume(queueHandler(parts, runner, background.signal));
-  if (consumer) background.onStop(() => consumer.stop());
+  if (!queue) return;
+  const runner = newRunner();
+  const consumer = queue.consume(queueHandler(parts, runner, background.signal));
+  background.onStop(() => consumer.stop().then(() => runner.idle()));
 }

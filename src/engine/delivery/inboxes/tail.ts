@@ -86,6 +86,10 @@ export class Tail {
     return { jobs, oldestMs: undefined };
   }
 
+  job(lane: Lane, position: Position): Job | undefined {
+    return this.jobs[lane].get(position)?.job;
+  }
+
   /** Undefined if the job is settled, or was shed. */
   timeOf(job: Job): number | undefined {
     return this.jobs[laneOf(job)].get(job.position)?.timeMs;
