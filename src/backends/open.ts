@@ -16,10 +16,10 @@ import { sqlStore } from "./sql/sql-store.js";
 // Each backend is imported when it is used, so that a process pays to load only its own.
 
 export async function openDriver(
-  { databaseUrl, databaseSchema, dataDir }: Settings,
+  { databaseUrl, databaseSchema, dataDir, dividedBy }: Settings,
   logger: Logger,
 ): Promise<Driver> {
-  if (!databaseUrl) return (await import("./sqlite/driver.js")).openSqliteDriver(dataDir);
+  if (!databaseUrl) return (await import("./sqlite/driver.js")).openSqliteDriver(dataDir, dividedBy);
   const { openPostgresDriver } = await import("./postgres/driver.js");
   return openPostgresDriver({ url: databaseUrl, schema: databaseSchema, logger });
 }

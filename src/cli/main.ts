@@ -1,13 +1,9 @@
 #!/usr/bin/env node
 import { describeFailure } from "./failure.js";
 import { createProgram } from "./program.js";
+import { tolerateClosedPipes } from "./terminal.js";
 
-// A reader that has seen enough, such as `head`, is no failure. Each command finishes in its own way.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE") process.exitCode = 1;
-  });
-}
+tolerateClosedPipes();
 
 try {
   await createProgram().parseAsync();

@@ -29,8 +29,8 @@ async function listen(server: FastifyInstance, settings: Settings): Promise<stri
 
 export interface Service {
   createServer(engine: Engine): Promise<FastifyInstance | undefined>;
-  /** What to print once it runs. There is a URL if there is a server. */
-  greeting(url: string | undefined): string[];
+  /** Is called once it runs. There is a URL if there is a server. */
+  started(url: string | undefined): void;
 }
 
 /** Runs until a signal, then answers the requests in progress and finishes their writes. */
@@ -43,7 +43,7 @@ export async function runService(settings: Settings, logger: Logger, service: Se
     // A server has announced itself by now, and only the first call counts.
     engine.services.monitor.announce("worker");
     const url = server && (await listen(server, settings));
-    process.stdout.write(`${service.greeting(url).join("\n")}\n`);
+    service.started(url);
     // Signal handlers alone do not keep a process alive.
     const alive = setInterval(() => {}, 2 ** 30);
     if (!stop.aborted) await once(stop, "abort");

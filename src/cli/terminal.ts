@@ -25,3 +25,12 @@ export function print(...lines: string[]): Promise<void> {
 export function remark(line: string): void {
   process.stderr.write(`${printable(line)}\n`);
 }
+
+/** A reader that has seen enough, such as `head`, is no failure. Each command finishes in its own way. */
+export function tolerateClosedPipes(): void {
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on("error", (error: NodeJS.ErrnoException) => {
+      if (error.code !== "EPIPE") process.exitCode = 1;
+    });
+  }
+}

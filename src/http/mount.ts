@@ -71,8 +71,9 @@ function sendStream(reply: FastifyReply, open: OpenStream, streams: EventStreams
   const { principal, call } = reply.request;
   const token = principal.kind === "account" ? principal : undefined;
   const start = (sink: Sink): Promise<() => void> => {
-    if (token) sink.spent = (ms) => meter.spend(token.account, ms);
-    return open(sink);
+    if (!token) return open(sink);
+    sink.spent = (ms) => meter.spend(token.account, ms);
+    return meter.holdStream(token.account, () => open(sink));
   };
   call.charge(PRICES.stream);
   call
@@ -108,6 +109,29 @@ function mount(
     reply.request.call.finish(bytes && !refusal ? bytes.length : 0);
   }
 
+  function giveUp(reply: FastifyReply, error: unknown): void {
+    shedder.running--;
+    fail(reply, error);
+    reply.request.call.finish(0);
+  }
+
+  function perform(reply: FastifyReply, input: Fields, startMs: number): Promise<void> {
+    const { principal, call } = reply.request;
+    return call
+      .run(() => engine.call(operation, principal, input))
+      .then(
+        (answer) => {
+          shedder.running--;
+          timings.observe(performance.now() - startMs);
+          respond(reply, answer);
+        },
+        (error: unknown) => {
+          timings.observe(performance.now() - startMs, statusOf(error));
+          giveUp(reply, error);
+        },
+      );
+  }
+
   app.route({
     method,
     url: path.replace(PATH_PARAM, ":$1"),
@@ -136,24 +160,17 @@ function mount(
       const startMs = performance.now();
       shedder.requireRoom();
       const input = readInput(request);
+      let permit: Promise<void> | undefined;
       if (principal.kind === "account" && operation.kind === "write")
-        meter.takeWrites(principal.account, operation.countWrites?.(input) ?? 1);
+        permit = meter.takeWrites(principal.account, operation.countWrites?.(input) ?? 1);
       else if (method !== "GET") call.charge(PRICES.commit);
-      request.work = call
-        .run(() => engine.call(operation, principal, input))
-        .then(
-          (answer) => {
-            shedder.running--;
-            timings.observe(performance.now() - startMs);
-            respond(reply, answer);
-          },
-          (error: unknown) => {
-            shedder.running--;
-            timings.observe(performance.now() - startMs, statusOf(error));
-            fail(reply, error);
-            call.finish(0);
-          },
-        );
+      call.keep();
+      request.work = permit
+        ? permit.then(
+            () => perform(reply, input, startMs),
+            (error: unknown) => giveUp(reply, error),
+          )
+        : perform(reply, input, startMs);
       shedder.running++;
     },
   });

@@ -4,6 +4,7 @@ import { requireAccess } from "../engine/core/access.js";
 import type { Engine } from "../engine/engine.js";
 import type { Readiness } from "../model/status.js";
 import { principalOf } from "./bearer.js";
+import type { Group } from "./group.js";
 import { type Problem, sendProblem } from "./problem.js";
 
 const NOT_READY: Problem = { status: 503, code: "unavailable", detail: "The database cannot be reached" };
@@ -24,12 +25,12 @@ export function mountProbes(app: FastifyInstance, engine: Engine): void {
   });
 }
 
-export function mountMetrics(app: FastifyInstance, engine: Engine, identify: Identify): void {
+export function mountMetrics(app: FastifyInstance, engine: Engine, identify: Identify, group?: Group): void {
   app.get("/metrics", async ({ headers }, reply) => {
     requireAccess("admin", principalOf(identify, headers.authorization));
     // Loaded at the first scrape, so that a process which has none starts no slower.
-    const { scrape } = await import("../metrics/scrape.js");
-    const { type, text } = await scrape(engine);
+    const { collect, render } = await import("../metrics/scrape.js");
+    const { type, text } = await (group ? group.scrape() : render(await collect(engine)));
     return reply.type(type).send(text);
   });
 }

@@ -7,6 +7,7 @@ import type { Settings } from "../settings/definitions.js";
 import { createApp } from "./app.js";
 import { mountConsole } from "./console.js";
 import { mountDocs } from "./docs.js";
+import type { Group } from "./group.js";
 import { Meter, type MeterSettings } from "./meter/meter.js";
 import { mountEndpoints } from "./mount.js";
 import { mountMetrics, mountProbes } from "./probes.js";
@@ -14,9 +15,11 @@ import { Shedder } from "./shedder.js";
 
 export interface ServerParts {
   engine: Engine;
-  settings: Pick<Settings, "corsOrigins"> & MeterSettings;
+  settings: Pick<Settings, "corsOrigins" | "dividedBy"> & MeterSettings;
   credentials: Credentials;
   logger: Logger;
+  /** Only if it is one of several processes behind a port. */
+  group?: Group;
 }
 
 /** Not yet listening. `close()` lets requests in flight finish, and leaves the engine open. */
@@ -25,16 +28,18 @@ export async function createServer({
   settings,
   credentials,
   logger,
+  group,
 }: ServerParts): Promise<FastifyInstance> {
   const identify = credentials.identifier();
   const { monitor } = engine.services;
   // Tokens are signed with the very secret that this server checks them by.
   engine.services.signToken = credentials.signToken;
-  const meter = new Meter(settings, monitor.requests.limited);
+  const meter = new Meter(settings, monitor.requests.limited, group);
   const app = createApp(logger, settings.corsOrigins);
-  mountEndpoints(app, engine, { identify, meter, shedder: new Shedder(logger, monitor.requests.shed) });
+  const shedder = new Shedder(logger, monitor.requests.shed, settings.dividedBy);
+  mountEndpoints(app, engine, { identify, meter, shedder });
   mountProbes(app, engine);
-  mountMetrics(app, engine, identify);
+  mountMetrics(app, engine, identify, group);
   monitor.announce("server");
   mountDocs(app);
   mountConsole(app);

@@ -9,7 +9,7 @@ import type { Logger } from "../ports/logger.js";
 
 const MB = 1024 * 1024;
 
-/** What one process takes on at once. */
+/** What one server takes on at once. */
 export const CAPACITY = {
   requests: 10_000,
   /** Requests that wait behind another on one connection. */
@@ -19,6 +19,9 @@ export const CAPACITY = {
   /** Large answers that their callers have yet to read. */
   answerBytes: 128 * MB,
 } as const;
+
+/** With less than a quarter of the room, a process could not take the largest body. */
+const MOST_PARTS = CAPACITY.bodyBytes / 2 / LIMITS.requestBytes;
 
 const REASONS = {
   requests: "Too many requests are in progress",
@@ -48,11 +51,16 @@ export class Shedder {
   private answerBytes = 0;
   private readonly pipelined = new WeakMap<Socket, number>();
   private warnAtMs = 0;
+  /** This process's part of the server's capacity. */
+  private readonly part: number;
 
   constructor(
     private readonly logger: Logger,
     private readonly shed: Requests["shed"],
-  ) {}
+    dividedBy = 1,
+  ) {
+    this.part = 1 / Math.min(dividedBy, MOST_PARTS);
+  }
 
   /** It acts once the caller is known and before the body is read, so a stranger takes no room. */
   guard(app: FastifyInstance): void {
@@ -64,14 +72,14 @@ export class Shedder {
   }
 
   requireRoom(): void {
-    if (this.running >= CAPACITY.requests) throw this.refusal("requests");
+    if (this.running >= CAPACITY.requests * this.part) throw this.refusal("requests");
   }
 
   /** Gives the error to send in place of an answer that there is no room for. */
   holdAnswer(response: ServerResponse, bytes: number): FanlineError | undefined {
     if (bytes <= LARGE_BYTES || response.closed) return undefined;
     // The answer to a write is always sent, as the write has been made.
-    if (response.req.method === "GET" && this.answerBytes >= CAPACITY.answerBytes)
+    if (response.req.method === "GET" && this.answerBytes >= CAPACITY.answerBytes * this.part)
       return this.refusal("answers");
     this.answerBytes += bytes;
     response.setTimeout(STALLED_READER_MS).once("close", () => {
@@ -107,7 +115,7 @@ export class Shedder {
     let held = 0;
     const hold = (bytes: number): FanlineError | undefined => {
       const room = held + bytes > LARGE_BYTES ? CAPACITY.bodyBytes / 2 : CAPACITY.bodyBytes;
-      if (this.bodyBytes + bytes > room) return this.refusal("bodies");
+      if (this.bodyBytes + bytes > room * this.part) return this.refusal("bodies");
       this.bodyBytes += bytes;
       held += bytes;
       return undefined;

@@ -15,18 +15,22 @@ export interface Family {
   name: string;
   type: "counter" | "gauge" | "histogram";
   help: string;
+  /** How the values of a server's processes make one. */
+  aggregator: "sum" | "min" | "max" | "first";
   values: Sample[];
 }
 
 const family =
-  (type: Family["type"]) =>
+  (type: Family["type"], aggregator: Family["aggregator"] = "sum") =>
   (name: string, help: string, values: number | Sample[]): Family => ({
     name: `fanline_${name}`,
     type,
     help,
+    aggregator,
     values: typeof values === "number" ? [{ value: values }] : values,
   });
 const [counter, gauge, histogram] = [family("counter"), family("gauge"), family("histogram")];
+const [highest, lowest] = [family("gauge", "max"), family("gauge", "min")];
 
 function labelled<Item>(
   label: string,
@@ -49,35 +53,29 @@ export function engineFamilies({ own, lanes, dependencies, pulledSources }: Vita
   );
   const counted = (name: string, field: Exclude<keyof Counts, "routed">): Family =>
     counter(name, countsSchema.shape[field].description as string, counts[field]);
-  const posts = counts.postsPushed + counts.postsPulled;
   return [
-    gauge(
+    lowest(
       "dependency_up",
       "Whether a dependency answers.",
       labelled("dependency", dependencies, (health) => Number(health === "up")),
     ),
-    gauge(
+    highest(
       "fanout_lag_seconds",
       "Age of the oldest change that awaits fan-out.",
       labelled("lane", lanes, (lane) => lane.lagSeconds),
     ),
-    gauge(
+    highest(
       "fanout_queue_depth",
       "Changes that await fan-out.",
       labelled("lane", lanes, (lane) => lane.depth),
     ),
-    gauge("threshold_followers", "The threshold, stored or from the settings.", own.policy.threshold),
-    gauge(
+    highest("threshold_followers", "The threshold, stored or from the settings.", own.policy.threshold),
+    lowest(
       "effective_threshold_followers",
       "The threshold as lag has lowered it.",
       fansOut ? own.policy.effectiveThreshold : [],
     ),
-    gauge("pulled_sources", "Accounts with posts that readers have to pull.", pulledSources),
-    gauge(
-      "write_amplification_ratio",
-      "Inbox writes for each routed post, since the process started.",
-      counts.inboxWrites / (posts || 1),
-    ),
+    highest("pulled_sources", "Accounts with posts that readers have to pull.", pulledSources),
     gauge("open_streams", "Live streams that are open.", openStreams),
     counter("posts_routed_total", "Posts routed, once for each account that carries them.", routed),
     counted("inbox_writes_total", "inboxWrites"),
@@ -92,22 +90,50 @@ export function engineFamilies({ own, lanes, dependencies, pulledSources }: Vita
   ];
 }
 
+/** A ratio cannot be combined, so it is made from counters that have been. */
+export function amplificationFamily(families: readonly Family[]): Family {
+  const total = (name: string): number =>
+    families
+      .flatMap((each) => (each.name === `fanline_${name}_total` ? each.values : []))
+      .reduce((sum, { value }) => sum + value, 0);
+  return gauge(
+    "write_amplification_ratio",
+    "Inbox writes for each routed post, since the process started.",
+    total("inbox_writes") / (total("posts_routed") || 1),
+  );
+}
+
+export function groupFamilies(answered: number, wanted: number, deaths: number): Family[] {
+  return [
+    gauge(
+      "processes",
+      "The server's processes, by whether they answered this scrape.",
+      labelled("state", { up: answered, down: wanted - answered }, Number),
+    ),
+    counter(
+      "process_deaths_total",
+      "The server's processes that ended, or failed to start, and had to be replaced.",
+      deaths,
+    ),
+  ];
+}
+
 /** Without the database these are left out, since 0 would be untrue. */
 export function storedFamilies({ stored }: Vitals): Family[] {
   if (!stored) return [];
   const consumers = Object.fromEntries(stored.consumers.map((consumer) => [consumer.name, consumer]));
   return [
-    gauge(
+    highest(
       "consumer_lag_seconds",
       "Age of the oldest item that a consumer has yet to handle.",
       labelled("consumer", consumers, (each) => each.lagSeconds),
     ),
-    gauge(
+    highest(
       "consumer_queue_depth",
       "Changes, or webhooks, that a consumer has yet to handle.",
       labelled("consumer", consumers, (each) => each.depth),
     ),
-    gauge("dead_letters", "Jobs that workers gave up on.", stored.deadLetters),
+    highest("dead_letters", "Jobs that workers gave up on.", stored.deadLetters),
   ];
 }
 

@@ -44,3 +44,19 @@ export function cacheBudgets(
   const budgets = caches.map((cache) => [cache, set[cache] ?? Math.ceil((left * WEIGHTS[cache]) / claims)]);
   return Object.fromEntries(budgets);
 }
+
+/** The settings of each of a server's processes. Any other command ignores `processes`, and has the whole. */
+export function divideAmongProcesses(settings: Settings): Settings {
+  const { processes, cacheMemory, inboxMemory, postCacheMemory, maxStreams } = settings;
+  const part = (whole: number): number => Math.ceil(whole / processes);
+  const [inboxes, posts] = [inboxMemory && part(inboxMemory), postCacheMemory && part(postCacheMemory)];
+  return {
+    ...settings,
+    dividedBy: processes,
+    // Rounding must leave something for the other caches.
+    cacheMemory: Math.max(part(cacheMemory), (inboxes ?? 0) + (posts ?? 0) + 1),
+    inboxMemory: inboxes,
+    postCacheMemory: posts,
+    maxStreams: part(maxStreams),
+  };
+}

@@ -24,6 +24,11 @@ export interface Definition<Input = never, Value = unknown> {
 export const DEFINITIONS = {
   host: { kind: text("address"), default: "127.0.0.1", about: "The address to listen on" },
   port: { kind: integer(0, 65_535), default: 4180, about: "The port to listen on; 0 picks a free one" },
+  processes: {
+    kind: integer(1, 64),
+    default: 1,
+    about: "How many processes a server runs behind its port, to use as many cores",
+  },
   adminKey: {
     kind: secret(32),
     about: "The key that may do everything; embedded, one is made on first start and kept in the data folder",
@@ -95,7 +100,7 @@ export const DEFINITIONS = {
     default: false,
     about: "Has new accounts start private, on every process, until `fanline default-private false`",
   },
-  maxStreams: { kind: integer(1), default: 50_000, about: "How many live streams one process holds open" },
+  maxStreams: { kind: integer(1), default: 50_000, about: "How many live streams one server holds open" },
   notificationRetention: { kind: duration, default: "90d", about: "How long a notification is kept" },
   webhookUrl: { kind: url("https", "http"), about: "Where notifications are sent" },
   webhookSecret: {
@@ -147,7 +152,11 @@ export const DEFINITIONS = {
   },
   inboxSize: { kind: integer(1), default: 800, about: "How many posts an inbox holds" },
   inboxTtl: { kind: duration, default: "72h", about: "How long an inbox outlives its last read" },
-  cacheMemory: { kind: size, default: "768MB", about: "The budget for all the caches of one process" },
+  cacheMemory: {
+    kind: size,
+    default: "768MB",
+    about: "The budget for all the caches of one server, worker or library",
+  },
   inboxMemory: { kind: size, about: "The part of it for inboxes, without Redis; about a third if not set" },
   postCacheMemory: { kind: size, about: "The part of it for posts; a quarter of the rest if not set" },
   logRetention: { kind: duration, default: "72h", about: "How long the change log is kept for subscribers" },
@@ -164,6 +173,9 @@ export type Settings = {
   [Name in SettingName]: Definitions[Name] extends { default: unknown }
     ? NonNullable<ReturnType<Definitions[Name]["kind"]["read"]>>
     : ReturnType<Definitions[Name]["kind"]["read"]>;
+} & {
+  /** Set only in a server's child, which has one part in this many of the server's memory. */
+  dividedBy?: number;
 };
 
 export const SETTING_NAMES = Object.keys(DEFINITIONS) as SettingName[];

@@ -59,7 +59,8 @@ function versionOf(connection: Connection): number {
   );
 }
 
-export async function openSqliteDriver(dataDir: string): Promise<Driver> {
+/** The page caches are one part in `dividedBy` of their usual size. */
+export async function openSqliteDriver(dataDir: string, dividedBy = 1): Promise<Driver> {
   const path = join(resolve(dataDir), DATABASE_FILE);
   let opened: Connection | undefined;
   try {
@@ -103,7 +104,7 @@ export async function openSqliteDriver(dataDir: string): Promise<Driver> {
       "synchronous = full",
       "fullfsync = on",
       "secure_delete = on",
-      "cache_size = -65536",
+      `cache_size = -${Math.ceil(65_536 / dividedBy)}`,
       "temp_store = memory",
       // Or the write-ahead log would stay as large as one long export or backup made it.
       "journal_size_limit = 67108864",
@@ -111,7 +112,7 @@ export async function openSqliteDriver(dataDir: string): Promise<Driver> {
       await whenFree(() => writer.run(`pragma ${pragma}`));
     }
     // For the pages that are not mapped: those of the write-ahead log, and those past 2 GB.
-    reader.run("pragma cache_size = -16000");
+    reader.run(`pragma cache_size = -${Math.ceil(16_000 / dividedBy)}`);
     if (current) return { from: to, to };
     return transaction(async () => {
       const from = versionOf(writer);

@@ -37,12 +37,15 @@ export async function run({ host, port }: { host?: string; port?: string }): Pro
   const logger = createLogger(settings);
   await runService({ ...settings, dataDir: scratchFolder() }, logger, {
     createServer: (engine) => createDemoServer({ engine, settings, credentials, logger }),
-    greeting: (url) => [
-      "A generated community is posting and reading. Watch it in the console:",
-      "",
-      `  ${url}/#account=${OWN_ACCOUNT}&key=${adminKey}`,
-      "",
-      "Ctrl-C stops the demo, and removes its database.",
-    ],
+    started(url): void {
+      const lines = [
+        "A generated community is posting and reading. Watch it in the console:",
+        "",
+        `  ${url}/#account=${OWN_ACCOUNT}&key=${adminKey}`,
+        "",
+        "Ctrl-C stops the demo, and removes its database.",
+      ];
+      process.stdout.write(`${lines.join("\n")}\n`);
+    },
   });
 }

@@ -16,8 +16,9 @@ export async function run({ settings, isGiven }: Invocation): Promise<void> {
   await runService({ ...settings, worker: true }, logger, {
     // The default port is the server's, and several workers may share a machine.
     createServer: async (engine) => (isGiven("port") ? createProbeServer({ engine, logger }) : undefined),
-    greeting: (url) => [
-      `Fanline worker is running${url ? `, with /healthz, /readyz and /metrics on ${url}` : ""}`,
-    ],
+    started(url): void {
+      const probes = url ? `, with /healthz, /readyz and /metrics on ${url}` : "";
+      process.stdout.write(`Fanline worker is running${probes}\n`);
+    },
   });
 }

@@ -1,7 +1,7 @@
 import { LIMITS } from "../../model/limits.js";
 import { Allowance } from "./allowance.js";
 
-/** What one account has in one process at once. */
+/** What one account has in one server at once. */
 export const IN_FLIGHT = {
   /** A call's cost is known only afterwards. These few cannot take all the connections to Postgres, or much memory. */
   running: 4,
@@ -16,6 +16,15 @@ export const IN_FLIGHT = {
 
 /** Which limit a call met: its account has had too much work done, or has too many calls in flight. */
 export type Limit = "work" | "calls";
+
+/** What an account has in flight. */
+export type Held = Record<"running" | "waiting" | "bodyBytes" | "unreadBytes", number>;
+
+const NOTHING: Held = { running: 0, waiting: 0, bodyBytes: 0, unreadBytes: 0 };
+
+export function isAny({ running, waiting, unreadBytes }: Held): boolean {
+  return running + waiting + unreadBytes > 0;
+}
 
 export interface Entrant {
   readonly bodyBytes: number;
@@ -32,6 +41,8 @@ export class AccountCalls extends Allowance {
   private bodyBytes = 0;
   private unreadBytes = 0;
   private spared: Entrant | undefined;
+  /** In the server's other processes, when they last said. */
+  private elsewhere: Held = NOTHING;
   private wakeup: NodeJS.Timeout | undefined;
 
   /** Starts the call or refuses it, now or later. */
@@ -40,7 +51,10 @@ export class AccountCalls extends Allowance {
     if (this.isOverdrawn(nowMs)) call.refuse("work");
     else if (waiting === 0 && this.hasRoomFor(call, nowMs) && this.restMs(nowMs) === 0)
       this.start(call, nowMs);
-    else if (waiting >= (this.isHeavy(nowMs) ? IN_FLIGHT.waitingIfHeavy : IN_FLIGHT.waiting))
+    else if (
+      waiting + this.elsewhere.waiting >=
+      (this.isHeavy(nowMs) ? IN_FLIGHT.waitingIfHeavy : IN_FLIGHT.waiting)
+    )
       call.refuse("calls");
     else {
       this.waiting ??= new Set();
@@ -68,6 +82,19 @@ export class AccountCalls extends Allowance {
     this.advanceIn(0);
   }
 
+  held(): Held {
+    const { running, bodyBytes, unreadBytes } = this;
+    return { running, waiting: this.waiting?.size ?? 0, bodyBytes, unreadBytes };
+  }
+
+  /** Counts what another process holds or, with a sign of -1, takes that back. */
+  countElsewhere(held: Held, sign: 1 | -1): void {
+    const sum = { ...this.elsewhere };
+    for (const key of Object.keys(sum) as (keyof Held)[]) sum[key] += sign * held[key];
+    this.elsewhere = sum;
+    this.advanceIn(0);
+  }
+
   /** Once it is overdrawn only one running call goes on, so that even a call that costs a whole burst can succeed. */
   mayGoOn(call: Entrant, nowMs: number): boolean {
     if (!this.isOverdrawn(nowMs)) return true;
@@ -77,14 +104,17 @@ export class AccountCalls extends Allowance {
 
   override isSettled(nowMs: number): boolean {
     const held = this.running + (this.waiting?.size ?? 0) + this.unreadBytes + this.refusals.count;
-    return held === 0 && super.isSettled(nowMs);
+    return held === 0 && !isAny(this.elsewhere) && super.isSettled(nowMs);
   }
 
   private hasRoomFor({ bodyBytes }: Entrant, nowMs: number): boolean {
+    const { elsewhere } = this;
+    if (this.unreadBytes + elsewhere.unreadBytes >= IN_FLIGHT.unreadBytes) return false;
+    // Each process may run one, or a queue in another would keep this one's calls waiting for ever.
+    if (this.running === 0) return true;
     return (
-      this.running < (this.isHeavy(nowMs) ? 1 : IN_FLIGHT.running) &&
-      this.bodyBytes + bodyBytes <= IN_FLIGHT.bodyBytes &&
-      this.unreadBytes < IN_FLIGHT.unreadBytes
+      this.running + elsewhere.running < (this.isHeavy(nowMs) ? 1 : IN_FLIGHT.running) &&
+      this.bodyBytes + elsewhere.bodyBytes + bodyBytes <= IN_FLIGHT.bodyBytes
     );
   }
 

@@ -28,8 +28,12 @@ export class Call extends Stopwatch {
     return this.reads && this.request.socket.destroyed ? new CallerGone() : undefined;
   }
 
+  /** Says that the handler has the call, and will `finish` it whatever its caller does. */
+  keep(): void {}
+
   /** Runs the handler as this call's work. `finish` must follow, however that ends. */
   run<Result>(handle: () => Promise<Result>): Promise<Result> {
+    this.keep();
     return this.timed ? this.turn().then(() => this.begin(handle)) : this.begin(handle);
   }
 

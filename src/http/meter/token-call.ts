@@ -76,9 +76,8 @@ export class TokenCall extends Call implements Entrant {
   }
 
   /** From here it keeps its place until it has stopped, or hanging up would be a way to start more. */
-  override run<Result>(handle: () => Promise<Result>): Promise<Result> {
+  override keep(): void {
     if (this.stage === "started") this.stage = "handling";
-    return super.run(handle);
   }
 
   override finish(sentBytes: number): void {

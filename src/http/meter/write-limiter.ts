@@ -18,7 +18,7 @@ export class WriteLimiter {
 
   constructor(
     private readonly perMinute: number,
-    private readonly clock: Clock,
+    private readonly clock: Clock = () => Math.floor(performance.now()),
   ) {}
 
   /** Throws `rate_limited`, and takes nothing, unless there is room for all the writes. */

@@ -10,8 +10,13 @@ import type { Uses } from "../../core/services.js";
 import { Hub } from "./hub.js";
 import { type Progress, type Sink, Stream, through } from "./stream.js";
 
-/** In one process, so that one user cannot take all its streams. */
+/** In one server, so that one user cannot take all its streams. */
 export const STREAMS_PER_TOKEN_ACCOUNT = 20;
+
+export function tooManyStreams(): FanlineError {
+  const detail = `This account has ${STREAMS_PER_TOKEN_ACCOUNT} live streams open; close one first`;
+  return new FanlineError("rate_limited", detail);
+}
 
 const IDLE_MS = 60_000;
 
@@ -81,10 +86,7 @@ export class Streams {
 
   private requireRoom(account: string, byToken: boolean): void {
     if (this.background.signal.aborted) throw shutDown();
-    if (byToken && (this.tokenStreams.get(account) ?? 0) >= STREAMS_PER_TOKEN_ACCOUNT) {
-      const detail = `This account has ${STREAMS_PER_TOKEN_ACCOUNT} live streams open; close one first`;
-      throw new FanlineError("rate_limited", detail);
-    }
+    if (byToken && (this.tokenStreams.get(account) ?? 0) >= STREAMS_PER_TOKEN_ACCOUNT) throw tooManyStreams();
     const { maxStreams } = this.services.settings;
     if (this.count < maxStreams) return;
     throw new FanlineError("overloaded", `This process holds all the ${maxStreams} live streams that it may`);
