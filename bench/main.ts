@@ -21,6 +21,7 @@ import { durablePosts, mixedTraffic } from "./benchmarks/mixed-traffic.js";
 import { networkPosts } from "./benchmarks/network-posts.js";
 import { notifications } from "./benchmarks/notifications.js";
 import { overload } from "./benchmarks/overload.js";
+import { processes } from "./benchmarks/processes.js";
 import { readerKinds } from "./benchmarks/reader-kinds.js";
 import { redisMemory } from "./benchmarks/redis-memory.js";
 import { redisPages } from "./benchmarks/redis-pages.js";
@@ -56,6 +57,7 @@ const BENCHMARKS = {
   "library-pages": libraryPages,
   "celebrity-post": celebrityPost,
   "feature-pages": featurePages,
+  processes,
   "live-streams": liveStreams,
   notifications,
   erasures,

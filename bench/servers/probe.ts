@@ -1,4 +1,5 @@
 // Preloaded into each process under test, ours and the baselines alike. It answers on a loopback port of its own.
+import cluster from "node:cluster";
 import { createServer } from "node:http";
 import { Session } from "node:inspector/promises";
 import { StallWatch } from "./stall-watch.js";
@@ -52,12 +53,12 @@ const questions = {
 
 export type Question = keyof typeof questions;
 
-createServer(async (request, response) => {
+const server = createServer(async (request, response) => {
   try {
     response.end(JSON.stringify((await questions[request.url?.slice(1) as Question]()) ?? null));
   } catch (error) {
     response.writeHead(500).end(String(error));
   }
-})
-  .listen(Number(process.env.BENCH_PROBE_PORT), "127.0.0.1")
-  .unref();
+});
+// A server's children inherit the probe, and their parent has its port.
+if (cluster.isPrimary) server.listen(Number(process.env.BENCH_PROBE_PORT), "127.0.0.1").unref();
