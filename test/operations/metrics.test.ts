@@ -52,7 +52,13 @@ describeWith([promtoolProgram], "promtool", () => {
     const named = [RULES, "docs/monitoring.md"].flatMap((file) =>
       readFileSync(file, "utf8").match(/fanline_\w*[a-z]\b/g),
     );
-    expect(named.filter((name) => !new RegExp(`^(# TYPE )?${name}\\b`, "m").test(text))).toEqual([]);
+    // Only a server of several processes has these, and its own tests look for them.
+    const ofGroups = ["fanline_processes", "fanline_process_deaths_total"];
+    expect(
+      named.filter(
+        (name) => !ofGroups.includes(name) && !new RegExp(`^(# TYPE )?${name}\\b`, "m").test(text),
+      ),
+    ).toEqual([]);
   });
 });
 
