@@ -41,8 +41,7 @@ export async function assemble(given: EngineParts) {
   await delivery.prepare?.(log);
   const openers = new Openers(parts, log);
   const background = new Background(parts.logger);
-  // A failed look is met again, and reported, by the loop that follows the log.
-  const committer = new Committer(parts, () => void log.catchUp().catch(() => {}));
+  const committer = new Committer(parts, log);
   const core = { ...parts, log, background, committer, readings: new Readings(log, openers.borrowing) };
   await adoptDefaultPrivacy(core);
 

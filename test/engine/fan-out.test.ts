@@ -141,6 +141,25 @@ describeOn([SQLITE, REDIS], (deployment) => {
     expect(node.tap.argsOf("accounts.byName")).toEqual([[fans]]);
   });
 
+  it("loads no post that it has committed itself, and shows another's later edit of one", async () => {
+    const { world, node } = await startWorld(deployment);
+    const other = await world.start({ worker: false });
+    await node.follow("ada", "bob");
+    await node.post("bob", "first");
+    await node.readAll("ada");
+    const { postLoads } = await node.engine.stats();
+    const { id } = await node.post("bob", "second");
+    await node.write({ op: "editPost", post: id, text: "edited" });
+    expect(await node.readAll("ada")).toEqual(["edited", "first"]);
+    expect(await node.engine.stats()).toMatchObject({ postLoads });
+
+    const looks = node.tap.hold("log.after", "before", { times: Infinity });
+    const third = await node.post("bob", "third");
+    await other.write({ op: "editPost", post: third.id, text: "overtaken" });
+    looks.release();
+    expect(await node.readAll("ada")).toEqual(["overtaken", "edited", "first"]);
+  });
+
   it("finds an account that was made while its name was being looked up for an earlier read", async () => {
     const { node } = await startWorld(deployment);
     await node.post("bob", "hello");

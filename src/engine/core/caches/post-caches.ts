@@ -5,7 +5,7 @@ import type { Post } from "../../../model/types.js";
 import { toUtf8, type Utf8 } from "../../../model/utf8.js";
 import { type PostRow, unreadBytes } from "../../../ports/rows.js";
 import type { PostReader } from "../../../ports/store.js";
-import { type ViewCache, viewCache } from "../log/view.js";
+import { type View, type ViewCache, viewCache } from "../log/view.js";
 import { PostTable } from "./post-table.js";
 import { ROW_BYTES, RowCache } from "./row-cache.js";
 
@@ -40,9 +40,17 @@ class PostCaches implements ViewCache {
   readonly outlines: RowCache<PostId, CachedPost>;
   /** For showing: the same rows, each with its body. */
   readonly whole: RowCache<PostId, CachedPost>;
+  private readonly table: PostTable<CachedPost>;
   private readonly created: PostId[] = [];
+  /** Rows that this process has committed, until the view comes to their commit. */
+  private readonly handed = new Map<PostId, CachedPost>();
 
-  constructor(store: PostReader, counters: Counts, budgetBytes: number) {
+  constructor(
+    private readonly view: View,
+    store: PostReader,
+    counters: Counts,
+    budgetBytes: number,
+  ) {
     async function load(ids: readonly PostId[], mostBytes?: number): Promise<Map<PostId, CachedPost>> {
       counters.postLoads += ids.length;
       const rows = await store.byId(ids, mostBytes);
@@ -50,6 +58,7 @@ class PostCaches implements ViewCache {
       return new Map(rows.map((row) => [row.id, row as CachedPost]));
     }
     const table = new PostTable<CachedPost>(budgetBytes, postRowBytes);
+    this.table = table;
     this.outlines = new RowCache({ table, load: (ids) => load(ids, EAGER_BODY_BYTES) });
     this.whole = new RowCache({
       table: {
@@ -66,20 +75,50 @@ class PostCaches implements ViewCache {
     });
   }
 
+  /** Takes the posts of a commit that has succeeded, so that they need not be loaded. Only readers make that pay. */
+  hand(rows: readonly PostRow[]): void {
+    if (this.table.empty || this.handed.size > WARMED_POSTS) return;
+    for (const { id, json, type, feeds, changed, author, arrival, visibility, thread, closedTo } of rows) {
+      // An imported post has no change of its own, and a large body is left until it is shown.
+      if (changed <= this.view.position || arrival === 0 || (json?.length ?? 0) > EAGER_BODY_BYTES) continue;
+      // The fields are in the order of a loaded row, so that V8 gives both one hidden class.
+      const row = {
+        id,
+        json: json && toUtf8<Post>(json),
+        type,
+        feeds,
+        changed,
+        author,
+        arrival,
+        visibility,
+        thread,
+        closedTo,
+      };
+      this.handed.set(id, row as CachedPost);
+    }
+  }
+
   apply(change: Change): void {
     if (change.kind === "imported") this.outlines.detachLoads();
     for (const id of postsChangedBy(change) ?? []) {
       this.outlines.invalidate(id);
       this.whole.invalidate(id);
+      if (change.position > (this.handed.get(id)?.changed ?? Infinity)) this.handed.delete(id);
       if (change.kind === "post.created") this.created.push(id);
     }
   }
 
   applied(): void {
-    this.outlines.warm(this.created.splice(0).slice(-WARMED_POSTS));
+    const unseen = this.created.splice(0).filter((id) => !this.handed.has(id));
+    for (const [id, row] of this.handed) {
+      if (row.changed > this.view.position) continue;
+      this.handed.delete(id);
+      this.table.set(id, row);
+    }
+    this.outlines.warm(unseen.slice(-WARMED_POSTS));
   }
 }
 
 export const postsIn = viewCache(
-  ({ store, counters, budgets }) => new PostCaches(store.posts, counters, budgets.posts),
+  ({ view, store, counters, budgets }) => new PostCaches(view, store.posts, counters, budgets.posts),
 );

@@ -1,7 +1,9 @@
 import { setImmediate } from "node:timers/promises";
 import { FanlineError, isOutage } from "../../../model/errors.js";
 import { LIMITS } from "../../../model/limits.js";
-import type { WriteTransaction } from "../../../ports/write-transaction.js";
+import type { Delta, WriteTransaction } from "../../../ports/write-transaction.js";
+import { postsIn } from "../caches/post-caches.js";
+import type { LogFollower } from "../log/log-follower.js";
 import type { Parts } from "../parts.js";
 import { Draft } from "./draft.js";
 import { Needs } from "./needs.js";
@@ -39,7 +41,7 @@ export class Committer {
 
   constructor(
     private readonly parts: Pick<Parts, "store" | "clock">,
-    private readonly onCommit: () => void,
+    private readonly log: LogFollower,
   ) {}
 
   commit<Result>(task: Task<Result>): Promise<Result> {
@@ -87,9 +89,15 @@ export class Committer {
       return chosen;
     };
     try {
-      const answers = await this.parts.store.write((transaction) => this.write(transaction, choose()));
+      // A view that was loaded later may be of a database that has since lost this commit.
+      const { view } = this.log;
+      const { answers, delta } = await this.parts.store.write((transaction) =>
+        this.write(transaction, choose()),
+      );
       for (const answer of answers) answer();
-      this.onCommit();
+      postsIn(view).hand(delta?.posts.flatMap(({ after }) => after ?? []) ?? []);
+      // A failed look is met again, and reported, by the loop that follows the log.
+      this.log.catchUp().catch(() => {});
     } catch (error) {
       const group = choose();
       if (isOutage(error)) {
@@ -100,8 +108,11 @@ export class Committer {
     }
   }
 
-  /** Resolves to the calls that answer each request, which must wait until the commit is on disk. */
-  private async write(transaction: WriteTransaction, group: Request[]): Promise<(() => void)[]> {
+  /** `answers` are the calls that answer each request, which must wait until the commit is on disk. */
+  private async write(
+    transaction: WriteTransaction,
+    group: Request[],
+  ): Promise<{ answers: (() => void)[]; delta: Delta | undefined }> {
     const head = { ...transaction.head, timeMs: this.timeAfter(transaction.head.timeMs) };
     const needs = new Needs(head.timeMs);
     for (const { task } of group) task.declare(needs);
@@ -119,7 +130,7 @@ export class Committer {
     const delta = draft.delta();
     if (delta) await transaction.save(delta);
     for (const task of applied) if (task.finish) await task.finish(transaction);
-    return answers;
+    return { answers, delta };
   }
 
   /** Skew between servers must not sort a later post below an earlier one. A clock that was far off is forgotten. */
