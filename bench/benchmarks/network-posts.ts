@@ -14,8 +14,8 @@ const SERVERS = [1, 4, 8];
 const CLOUD = { roundTripMs: 2, servers: 4 };
 const FEW_CLIENTS = 2;
 const MANY_CLIENTS = 64;
-/** All the textbook's servers together. */
-const MOST_CONNECTIONS = 256;
+/** All the textbook's servers together. With one for each client, Postgres's processes would crowd a small machine. */
+const ALL_CONNECTIONS = 64;
 const WRITERS = 1_000;
 const FREEZES = 8;
 const FROZEN_MS = 1_000;
@@ -79,7 +79,7 @@ async function startSides(bench: Bench, databaseUrl: string, count: number): Pro
     THRESHOLD: 0,
     PROFILES: 0,
   };
-  const CONNECTIONS = Math.min(MANY_CLIENTS, MOST_CONNECTIONS / count);
+  const CONNECTIONS = ALL_CONNECTIONS / count;
   const [ours, theirs]: [Probed[], Probed[]] = [[], []];
   for (let SERVER = 0; SERVER < count; SERVER++) {
     const [one, other] = await Promise.all([

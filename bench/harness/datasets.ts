@@ -15,7 +15,7 @@ import { importInto } from "./product.js";
 import { copyDatabase, filledDatabase, startCache } from "./stack.js";
 
 export const DURABLE_POSTGRES = {
-  settings: { max_connections: 200, fsync: "on", shared_buffers: "1GB", max_wal_size: "4GB" },
+  settings: { max_connections: 300, fsync: "on", shared_buffers: "1GB", max_wal_size: "4GB" },
 };
 
 const ACTIVE_POSTS_EACH = 5;

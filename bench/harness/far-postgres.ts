@@ -23,7 +23,7 @@ export async function farAway(bench: Bench, databaseUrl: string, roundTripMs: nu
 
 /** An empty Postgres that flushes as one with a synchronous standby does. Gives its URL. */
 export async function startSlowlyFlushing(bench: Bench): Promise<string> {
-  const settings = { ...DURABLE_POSTGRES.settings, ...SLOW_FLUSH, max_connections: 500 };
+  const settings = { ...DURABLE_POSTGRES.settings, ...SLOW_FLUSH };
   const postgres = await startPostgres({ settings });
   bench.defer(() => postgres.kill());
   return postgres.url;
