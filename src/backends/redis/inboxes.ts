@@ -2,10 +2,10 @@ import type { AccountKey, Epoch, Position } from "../../model/change.js";
 import { Stopwatch } from "../../model/stopwatch.js";
 import type { Inboxes, InboxLimits, OpenInbox, Pass, Push, ReaderState } from "../../ports/inbox-cache.js";
 import type { Argument } from "./connection.js";
-import { FIXED_ELEMENTS, headAndNotes, Layout, needsBody, newStamp } from "./layout.js";
+import { FIXED_ELEMENTS, Layout, needsBody, newStamp } from "./layout.js";
 import { CountedCalls, expectedMarks } from "./marks.js";
 import type { Runner, ScriptWork } from "./runner.js";
-import { DROP, OPEN, PUSH, READ, REWRITE, sha1 } from "./scripts.js";
+import { DROP, OPEN, PUSH, READ, REWRITE } from "./scripts.js";
 
 /** How long an opened inbox waits to be filled. */
 const LEASE_MS = 60_000;
@@ -45,7 +45,7 @@ interface InboxWrite {
 /** A reader, and the arguments of its rewrite. */
 type Rewrite = [
   reader: AccountKey,
-  digest: string,
+  stamp: Buffer,
   notes: number,
   body: Buffer,
   head: Buffer,
@@ -96,8 +96,7 @@ export class RedisInboxes implements Inboxes {
       reader,
     ]);
     return {
-      fill: async (state) =>
-        runner.run(REWRITING, [[reader, sha1(stamp), 0, ...layout.pack(state), limits.ttlMs]]),
+      fill: async (state) => runner.run(REWRITING, [[reader, stamp, 0, ...layout.pack(state), limits.ttlMs]]),
     };
   }
 
@@ -154,7 +153,7 @@ export class RedisInboxes implements Inboxes {
         script: READ,
         batchSize: hasBody ? this.statesPerCall : HEADS_PER_CALL,
         readerOf: ({ reader }) => reader,
-        args: () => [expectedMarks(this.epoch), hasBody ? 0 : 1, ...(peek ? [] : [this.limits.ttlMs])],
+        args: () => [expectedMarks(this.epoch), hasBody ? 0 : 1, peek ? "" : this.limits.ttlMs],
         done: (batch, reply) => this.answer(batch, reply as (Buffer | null)[], hasBody),
         failed: rejectAll,
       };
@@ -182,12 +181,13 @@ export class RedisInboxes implements Inboxes {
     if (readers.length === 0) return;
     for (const reader of readers) this.compacting.add(reader);
     const writes: Promise<unknown>[] = [];
+    const stamp = newStamp();
     const fetching: ScriptWork<AccountKey> = {
       script: READ,
       batchSize: this.statesPerCall,
       readerOf: itself,
-      args: () => [expectedMarks(this.epoch), 0],
-      done: (batch, reply) => writes.push(this.rewrite(batch, reply as (Buffer | null)[])),
+      args: () => [expectedMarks(this.epoch), 0, "", stamp],
+      done: (batch, reply) => writes.push(this.rewrite(batch, reply as (Buffer | null)[], stamp)),
       failed() {},
     };
     await Promise.allSettled([this.runner.run(fetching, readers)]);
@@ -195,15 +195,18 @@ export class RedisInboxes implements Inboxes {
     for (const reader of readers) this.compacting.delete(reader);
   }
 
-  private rewrite(readers: readonly AccountKey[], states: (Buffer | null)[]): Promise<unknown> {
+  private rewrite(
+    readers: readonly AccountKey[],
+    states: (Buffer | null)[],
+    stamp: Buffer,
+  ): Promise<unknown> {
     const rewrites: Rewrite[] = [];
     const unreadable: AccountKey[] = [];
     readers.forEach((reader, index) => {
       const bytes = states[index];
       if (!bytes) return;
       const state = this.layout.unpack(bytes, true, this.limits.size);
-      if (state)
-        rewrites.push([reader, sha1(headAndNotes(bytes)), state.notes, ...this.layout.pack(state), ""]);
+      if (state) rewrites.push([reader, stamp, state.notes, ...this.layout.pack(state), ""]);
       else unreadable.push(reader);
     });
     return Promise.allSettled([this.runner.run(REWRITING, rewrites), this.drop(unreadable)]);

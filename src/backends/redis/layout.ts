@@ -52,11 +52,6 @@ export function needsBody(wanted: number): boolean {
   return wanted >= HEAD_IDS;
 }
 
-/** What follows the body, in a state that was fetched with it and found sound. */
-export function headAndNotes(bytes: Buffer): Buffer {
-  return bytes.subarray(SEAL_BYTES + bytes.readUInt32LE(4));
-}
-
 /** Writes and reads the states of one epoch. */
 export class Layout {
   private readonly epoch: Buffer;

@@ -59,14 +59,18 @@ end`;
 
 function script(flags: string, body: string): Script {
   const source = `#!lua flags=${flags}${PRELUDE}${body}`;
-  return { source, sha: sha1(source) };
+  return { source, sha: createHash("sha1").update(source).digest("hex") };
 }
 
-/** Takes the first element wanted and the new idle time, if any. Gives each filled state's elements, joined. */
+/**
+ * Takes the first element wanted, the new idle time or nothing, and for a compaction a new stamp. With the old stamp,
+ * its rewrite could land on a server that had gone back in time and then been given other notes.
+ * Gives each filled state's elements, joined.
+ */
 export const READ: Script = script(
   "allow-oom",
   `${CHECK_MARKS}
-local first, ttl, states = ARGV[2], ARGV[3], {}
+local first, ttl, stamp, states = ARGV[2], ARGV[3], ARGV[4], {}
 local head_at = 2 - first
 for i = 1, #KEYS do
   local key = KEYS[i]
@@ -76,7 +80,8 @@ for i = 1, #KEYS do
   if list.err then
     discard(key, list)
   elseif head and #head ~= ${STAMP_BYTES} then
-    if ttl then call('PEXPIRE', key, ttl) end
+    if ttl ~= '' then call('PEXPIRE', key, ttl) end
+    if stamp then call('LSET', key, '1', stamp .. string.sub(head, ${STAMP_BYTES} + 1)) end
     states[i] = list[2] and table.concat(list) or head
   end
 end
@@ -94,19 +99,18 @@ call('PEXPIRE', key, ARGV[2])`,
 );
 
 /**
- * Takes five arguments a key: the SHA-1 of the head and the notes that the new state takes in, how many notes those
- * are, its body, its head, and a new idle time or nothing. The stamp alone would not show that a server had gone back
- * in time and then been given other notes.
+ * Takes five arguments a key: the stamp that the head must still have, how many notes the new state takes in, its
+ * body, its head, and a new idle time or nothing.
  */
 export const REWRITE: Script = script(
   "",
   `
 for i = 1, #KEYS do
   local key, at = KEYS[i], 5 * i - 4
-  local taken = pcall('LRANGE', key, '1', ARGV[at + 1] + 1)
-  if taken.err then
-    discard(key, taken)
-  elseif redis.sha1hex(table.concat(taken)) == ARGV[at] then
+  local head = pcall('LINDEX', key, '1')
+  if type(head) == 'table' then
+    discard(key, head)
+  elseif head and string.sub(head, 1, ${STAMP_BYTES}) == ARGV[at] then
     call('LTRIM', key, ARGV[at + 1], '-1')
     call('LSET', key, '0', ARGV[at + 2])
     call('LSET', key, '1', ARGV[at + 3])
@@ -159,8 +163,3 @@ if size > ${MOST_MARKS} then marks = {} end
 marks[epoch], marks[ARGV[2]] = math.max(covered, tonumber(ARGV[4])), true
 save_marks(marks)`,
 );
-
-/** What `redis.sha1hex` gives. */
-export function sha1(content: string | Buffer): string {
-  return createHash("sha1").update(content).digest("hex");
-}
