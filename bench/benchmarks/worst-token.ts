@@ -7,7 +7,8 @@ import { accountName } from "../../src/workload/workload.js";
 import type { Bench } from "../harness/bench.js";
 import { settled } from "../harness/community.js";
 import { type Backend, onEachBackend } from "../harness/datasets.js";
-import { type Probed, startFanline, timelinePath } from "../harness/processes.js";
+import { encodeGet, load } from "../harness/load.js";
+import { ADMIN_KEY, type Probed, startFanline, timelinePath } from "../harness/processes.js";
 import { built } from "../harness/product.js";
 import { median, type Series } from "../harness/rounds.js";
 import type { Round, Tally } from "../servers/hammer.js";
@@ -66,7 +67,10 @@ async function onBackend(bench: Bench, backend: Backend): Promise<void> {
   }, 50);
   bench.defer(() => clearInterval(sampler));
 
-  await pageTimes(server, tokens, ATTACK_MS);
+  // At the readers' pace it would take a minute for the server's code to be fully compiled.
+  const warming = tokens.map((_, at) => encodeGet(timelinePath(accountName(at)), ADMIN_KEY));
+  await load(server.port, warming, ATTACK_MS);
+  await pageTimes(server, tokens, 2 * ATTACK_MS);
   const quiet = async (): Promise<number> => median(await pageTimes(server, tokens, ATTACK_MS));
   const quietTimesMs = [await quiet()];
   report.note(`${backend.name}: left alone, it holds ${Math.round(peakMb)} MB`);
@@ -100,7 +104,7 @@ async function onBackend(bench: Bench, backend: Backend): Promise<void> {
     await settled(server);
   }
 
-  // The first of these is taken before the server's code is fully compiled, and would flatter the ratio.
+  // The quickest is the baseline, so that a slow moment cannot flatter the ratio.
   quietTimesMs.push(await quiet(), await quiet());
   const quietMs = Math.min(...quietTimesMs);
   report.note(

@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { keyNamer } from "../../src/backends/redis/keys.js";
 import { REWRITE } from "../../src/backends/redis/scripts.js";
 import { Server } from "../../src/backends/redis/server.js";
+import { Stopwatch } from "../../src/model/stopwatch.js";
 import { build, id, idsOf, look, newEpoch, pushTo, range, stateOf } from "../support/inboxes.js";
 import { cacheAt, inboxesAt } from "../support/redis-cache.js";
 import { describeWith } from "../support/servers/available.js";
@@ -123,6 +124,18 @@ describeWith([redisServer], "a Redis key", () => {
       undefined,
       [id(7)],
     ]);
+  });
+
+  it("is charged to the call that reads it, if it holds many relations", async () => {
+    const { inboxes } = await inboxesAt(server.url);
+    await build(inboxes, [1], stateOf([]));
+    await build(inboxes, [2], stateOf([], { sources: range(0, 100_000) }));
+    const charge = vi.fn();
+    Stopwatch.beginning = { charge };
+    const reads = [inboxes.read(1, 32), inboxes.read(2, 32)];
+    Stopwatch.beginning = undefined;
+    await Promise.all(reads);
+    expect(charge.mock.calls).toEqual([[expect.closeTo(2)]]);
   });
 
   it("is read in one command with the others of its turn", async () => {

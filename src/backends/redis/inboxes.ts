@@ -21,10 +21,15 @@ const KEYS_PER_CALL = 500;
 /** Copying this much of a note costs Redis about as much as finding a key. */
 const NOTE_BYTES_PER_KEY = 512;
 
+/** States are received and unpacked in batches, which no stopwatch times. A call's fixed price covers a small one. */
+const MS_PER_RELATION = 0.00002;
+const FREE_RELATIONS = 1_000;
+
 interface Read {
   reader: AccountKey;
   wanted: number;
   peek: boolean;
+  watch: Stopwatch | undefined;
   resolve(state: ReaderState | undefined): void;
   reject(error: unknown): void;
 }
@@ -80,9 +85,10 @@ export class RedisInboxes implements Inboxes {
 
   read(reader: AccountKey, depth: number, peek = false): Promise<ReaderState | undefined> {
     const state = new Promise<ReaderState | undefined>((resolve, reject) => {
+      const watch = Stopwatch.running ?? Stopwatch.beginning;
       const wanted = Math.min(depth, this.limits.size);
       // Requests arrive on many sockets in one turn of the event loop, and leave for Redis together.
-      const waiting = this.reads.push({ reader, wanted, peek, resolve, reject });
+      const waiting = this.reads.push({ reader, wanted, peek, watch, resolve, reject });
       if (waiting === 1) setImmediate(() => this.sendReads());
     });
     return Stopwatch.across(state);
@@ -162,9 +168,11 @@ export class RedisInboxes implements Inboxes {
   }
 
   private answer(batch: readonly Read[], states: (Buffer | null)[], hasBody: boolean): void {
-    batch.forEach(({ reader, wanted, resolve }, index) => {
+    batch.forEach(({ reader, wanted, watch, resolve }, index) => {
       const bytes = states[index];
       const state = bytes ? this.layout.unpack(bytes, hasBody, wanted) : undefined;
+      if (state && state.sources.length > FREE_RELATIONS)
+        watch?.charge(state.sources.length * MS_PER_RELATION);
       resolve(state);
       // Reads pay for as much compaction as notes have cost them, and it falls mostly on those with most notes.
       this.notesRead += state?.notes ?? 0;
