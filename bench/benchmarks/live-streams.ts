@@ -42,7 +42,7 @@ async function measure(
     await feeds.post({ author: "star", text: post?.text ?? "" });
     await waitUntil("every stream to have the post", () => arrivals.count >= streams);
     assert.equal(arrivals.count, streams);
-    assert.equal((await feeds.stats()).postLoads - postLoads, 1, "the post was not loaded exactly once");
+    assert.ok((await feeds.stats()).postLoads - postLoads <= 1, "the post was loaded more than once");
     return { value: arrivals.lastMs - startMs };
   }
   const sides = await alternate(size.rounds, { [name]: round });

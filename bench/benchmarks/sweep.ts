@@ -120,7 +120,11 @@ async function sweepServer(bench: Bench, sweep: Sweep, sites: Pair<SettingOption
   const folder = scratchFolder(bench);
   await writeFile(join(folder, "follows.csv"), "follower,followee\nnew,huge\n");
   const shells = await both([0, 1] as const, async (at) => ({
-    lines: commandLines(folder, urlOf(sites[at]), (await clients[at].getPost(THREAD)).id),
+    lines: commandLines(
+      folder,
+      urlOf(sites[at]),
+      (await clients[at].getPost(THREAD, { unrestricted: true })).id,
+    ),
     env: { ...process.env, ...variablesOf(sites[at]) },
   }));
   const main = fileURLToPath(built("cli/main.js"));

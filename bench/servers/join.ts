@@ -11,5 +11,7 @@ const database = new DatabaseSync(setting("DATABASE"), {
 });
 for (const pragma of SQLITE_PRAGMAS) database.exec(`pragma ${pragma}`);
 const page = database.prepare(sqliteJoin());
+// A statement does not keep its database from being collected, and this does.
+process.once("exit", () => database.close());
 
 await listen(timelineServer((name) => page.all({ name }).map(([body]) => body)));
