@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
+import { sum } from "../../src/simulate/statistics.js";
 import type { Bench } from "../harness/bench.js";
 import { FIXED_ROUTING } from "../harness/datasets.js";
 import { farAway, startSlowlyFlushing } from "../harness/far-postgres.js";
@@ -20,8 +21,6 @@ const WRITERS = 1_000;
 const FREEZES = 8;
 const FROZEN_MS = 1_000;
 const UNHINDERED_MS = 250;
-
-const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
 /** One design's servers, and how many posts they have acknowledged. Nobody follows the authors. */
 class Side {

@@ -1,21 +1,19 @@
 import type { AccountKey } from "../../../model/change.js";
-import type { AccountRow } from "../../../ports/rows.js";
 import type { AccountReader } from "../../../ports/store.js";
 import { viewCache } from "../log/view.js";
+import { inBatches } from "./batches.js";
 import { Generations } from "./generations.js";
 
 const OVERHEAD_BYTES = 80;
-const NAMES_PER_QUERY = 256;
-
-interface Batch {
-  names: Set<string>;
-  rows: Promise<Map<string, AccountRow>>;
-}
 
 /** Names to keys. That a name is unused is never cached, since any write may use it. */
 export class AccountKeys {
   private readonly keys: Generations<string, AccountKey>;
-  private gathering: Batch | undefined;
+  /** Unlike a `RowCache`, it joins no query that has been sent, which may miss a new account. */
+  private readonly lookUp = inBatches(async (names: readonly string[]) => {
+    const rows = await this.store.byName([...new Set(names)]);
+    return new Map(rows.map((row) => [row.name, row]));
+  });
 
   constructor(
     private readonly store: AccountReader,
@@ -41,20 +39,6 @@ export class AccountKeys {
     if (!row || row.erased || this.erased.has(row.key)) return undefined;
     this.keys.set(row.name, row.key);
     return row.key;
-  }
-
-  /** Names that are asked for together share a query. None joins one that has been sent, which may miss a new account. */
-  private lookUp(name: string): Batch["rows"] {
-    if (!this.gathering || this.gathering.names.size === NAMES_PER_QUERY) {
-      const names = new Set<string>();
-      const rows = new Promise((begin) => process.nextTick(begin)).then(async () => {
-        if (this.gathering?.names === names) this.gathering = undefined;
-        return new Map((await this.store.byName([...names])).map((row) => [row.name, row]));
-      });
-      this.gathering = { names, rows };
-    }
-    this.gathering.names.add(name);
-    return this.gathering.rows;
   }
 }
 

@@ -1,15 +1,13 @@
 import type { Change } from "../../../model/change.js";
 import type { Budgets } from "../../../settings/budgets.js";
 import { type CacheParts, type View, type ViewCache, viewCache } from "../log/view.js";
+import { inBatches } from "./batches.js";
 import { Generations } from "./generations.js";
 
 type Load<Key, Row> = Promise<Map<Key, Row>>;
 
 /** Measured, as are the other sizes of cached rows: test/engine/memory.test.ts holds them to the heap. */
 export const ROW_BYTES = 230;
-
-/** Few enough that the database works on one batch while this process takes in another. */
-const KEYS_PER_LOAD = 256;
 
 export type RowTable<Key, Row extends object> = Pick<
   Generations<Key, Row>,
@@ -28,7 +26,7 @@ export interface RowLoader<Key, Row extends object> {
 export class RowCache<Key extends bigint | number | string, Row extends object> implements ViewCache {
   private readonly rows: RowTable<Key, Row>;
   private readonly loading = new Map<Key, Load<Key, Row>>();
-  private gathering: { keys: Key[]; load: Load<Key, Row> } | undefined;
+  private readonly join = inBatches<Key, Map<Key, Row>>((keys, load) => this.load(keys, load));
 
   constructor(private readonly loader: RowLoader<Key, Row>) {
     this.rows = loader.table;
@@ -87,25 +85,13 @@ export class RowCache<Key extends bigint | number | string, Row extends object> 
     return rows;
   }
 
-  /** Reads that were woken together miss together, so their keys go to the store in one query. */
   private request(key: Key): Load<Key, Row> {
-    if (!this.gathering || this.gathering.keys.length === KEYS_PER_LOAD) {
-      const keys: Key[] = [];
-      const load: Load<Key, Row> = new Promise<void>((begin) => process.nextTick(begin)).then(() =>
-        this.load(keys, load),
-      );
-      // A failure is for whoever needs a row to meet, and there may be nobody.
-      load.catch(() => {});
-      this.gathering = { keys, load };
-    }
-    const { keys, load } = this.gathering;
-    keys.push(key);
+    const load = this.join(key);
     this.loading.set(key, load);
     return load;
   }
 
   private async load(keys: readonly Key[], load: Load<Key, Row>): Load<Key, Row> {
-    if (this.gathering?.load === load) this.gathering = undefined;
     let rows: Map<Key, Row> | undefined;
     try {
       rows = await this.loader.load(keys);

@@ -12,7 +12,7 @@ import { queueHandler } from "./queue-handler.js";
 const QUEUE_GRACE_MS = 10_000;
 /**
  * Each pass ends in a commit that writes have to wait for. So the busier they are, the longer jobs gather: a
- * millisecond more for each in the last light pass. Readings see a post meanwhile all the same.
+ * millisecond more for each in the last light pass. Readers see a post meanwhile all the same.
  */
 const GATHER_MS = { least: 20, most: 100 };
 /** Gathering is lag too, and may use only this much of the objective. */
